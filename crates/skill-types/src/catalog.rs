@@ -1,0 +1,148 @@
+//! An immutable set of skills with distinct names.
+
+use std::collections::hash_map::Entry;
+use std::sync::{Arc, OnceLock};
+
+use foldhash::{HashMap, HashMapExt};
+
+use crate::resolve::{self, Resolved};
+use crate::{Clash, ClashOutcome, NameRules, SkillInfo, SkillName, SkillScope};
+
+/// Skills with distinct names, in order of priority. Immutable, and cheap to clone and share.
+#[derive(Clone, Debug, Default)]
+pub struct Catalog(Arc<Inner>);
+
+#[derive(Debug, Default)]
+struct Inner {
+    resolved: Resolved,
+    rules: NameRules,
+    /// Built on the first look-up that needs one. `None` marks a name that is ambiguous.
+    aliases: OnceLock<HashMap<String, Option<Arc<SkillInfo>>>>,
+}
+
+impl Catalog {
+    /// Settles who gets which name. Within a scope, give the skills in order of preference.
+    ///
+    /// Across scopes the loser is shadowed, and reachable as `user:name`. Within a scope both
+    /// stay: the skill whose folder bears the name keeps it, else the first, and the other goes by
+    /// its folder. If that is taken too, it becomes `category:name` within one root, and is
+    /// shadowed across roots.
+    pub fn resolve(skills: Vec<Arc<SkillInfo>>, rules: &NameRules) -> Self {
+        let resolved = resolve::resolve(skills, rules);
+        Self(Arc::new(Inner { resolved, rules: rules.clone(), aliases: OnceLock::new() }))
+    }
+
+    /// A catalog of late arrivals that displaces nothing in this one. A skill whose name is taken
+    /// is qualified by the folders that `folders_of` gives, as in `pkg/api:name`.
+    pub fn beside(
+        &self,
+        skills: impl IntoIterator<Item = Arc<SkillInfo>>,
+        folders_of: impl Fn(&SkillInfo) -> Vec<String>,
+    ) -> Self {
+        let rules = &self.0.rules;
+        let mut owners = HashMap::new();
+        let mut renamed = Vec::new();
+        let skills = skills.into_iter().map(|mut skill| {
+            let wanted = skill.name.clone();
+            let owner = owners.entry(wanted.clone()).or_insert_with(|| Arc::clone(&skill));
+            let rival = (owner.origin.owner != skill.origin.owner).then_some(&*owner);
+            let holder = self.get(wanted.as_str()).or(rival).cloned();
+            if holder.is_some() || rules.reserved.contains(&wanted) {
+                let folders = folders_of(&skill);
+                let qualify = |name: &SkillName| name.under_folders(folders.iter().map(|f| &**f));
+                let qualified = Arc::make_mut(&mut skill);
+                qualified.visibility = rules.visibility(qualified, &wanted);
+                qualified.folder_name = qualify(&qualified.folder_name);
+                qualified.name = qualify(&wanted);
+                let skill = Arc::clone(&skill);
+                renamed.push(Clash { skill, wanted, holder, outcome: ClashOutcome::Renamed });
+            }
+            skill
+        });
+        let mut resolved = resolve::resolve(skills.collect(), rules);
+        resolved.clashes.append(&mut renamed);
+        Self(Arc::new(Inner { resolved, rules: rules.clone(), aliases: OnceLock::new() }))
+    }
+
+    /// The skills, by scope and then in the order given.
+    pub fn skills(&self) -> &[Arc<SkillInfo>] {
+        &self.0.resolved.skills
+    }
+
+    /// The skills that did not get the name that they asked for.
+    pub fn clashes(&self) -> &[Clash] {
+        &self.0.resolved.clashes
+    }
+
+    /// The place in [`skills`](Self::skills) of the skill with exactly this name.
+    pub fn position(&self, name: &SkillName) -> Option<usize> {
+        self.0.resolved.positions.get(name).copied()
+    }
+
+    /// Finds a skill by a name as someone typed it, in any letter case: its own name,
+    /// `scope:name`, and, while they are free, its folder's name or a plugin skill's bare name.
+    pub fn get(&self, typed: &str) -> Option<&Arc<SkillInfo>> {
+        let name: SkillName = typed.parse().ok()?;
+        if let Some(skill) = self.named(name.as_str()) {
+            return Some(skill);
+        }
+        let in_scope = name.as_str().split_once(':').and_then(|(scope, rest)| {
+            self.named(rest).filter(|skill| skill.scope.as_str() == scope)
+        });
+        if in_scope.is_some() || self.0.rules.reserved.contains(&name) {
+            return in_scope;
+        }
+        self.0.aliases.get_or_init(|| self.aliases()).get(name.as_str())?.as_ref()
+    }
+
+    /// Up to three names close to one that was not found, among the skills that pass `offer`.
+    pub fn near(&self, typed: &str, offer: impl Fn(&SkillInfo) -> bool) -> Vec<SkillName> {
+        const CLOSE_ENOUGH: f64 = 0.8;
+        let Ok(typed) = crate::text::cut(typed, 128).parse::<SkillName>() else {
+            return Vec::new();
+        };
+        let scored = self.skills().iter().filter(|skill| offer(skill)).map(|skill| {
+            (strsim::jaro_winkler(typed.bare(), crate::text::cut(skill.name.bare(), 128)), skill)
+        });
+        let mut close: Vec<_> = scored.filter(|(score, _)| *score >= CLOSE_ENOUGH).collect();
+        close.sort_by(|a, b| b.0.total_cmp(&a.0));
+        close.into_iter().take(3).map(|(_, skill)| skill.name.clone()).collect()
+    }
+
+    /// Whether the two are clones of one catalog.
+    pub fn ptr_eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
+    fn named(&self, name: &str) -> Option<&Arc<SkillInfo>> {
+        self.skills().get(*self.0.resolved.positions.get(name)?)
+    }
+
+    fn aliases(&self) -> HashMap<String, Option<Arc<SkillInfo>>> {
+        let mut aliases = HashMap::new();
+        let shadowed = self.clashes().iter().filter(|clash| clash.skill.name != clash.wanted);
+        let by_name = shadowed.map(|clash| (&clash.skill.name, &clash.skill));
+        let moved = self.skills().iter().filter(|skill| skill.folder_name != skill.name);
+        for (name, skill) in by_name.chain(moved.map(|skill| (&skill.folder_name, skill))) {
+            aliases.entry(name.to_string()).or_insert_with(|| Some(Arc::clone(skill)));
+        }
+        let is_remote = |skill: &SkillInfo| skill.location.file().is_none();
+        for skill in self.skills().iter().filter(|skill| skill.scope == SkillScope::Plugin) {
+            match aliases.entry(skill.name.bare().to_owned()) {
+                Entry::Vacant(free) => drop(free.insert(Some(Arc::clone(skill)))),
+                // Which server answered first must not decide whose instructions are loaded.
+                Entry::Occupied(mut taken) if taken.get().as_deref().is_some_and(is_remote) => {
+                    taken.insert((!is_remote(skill)).then(|| Arc::clone(skill)));
+                }
+                Entry::Occupied(_) => {}
+            }
+        }
+        aliases
+    }
+}
+
+impl FromIterator<SkillInfo> for Catalog {
+    fn from_iter<I: IntoIterator<Item = SkillInfo>>(skills: I) -> Self {
+        Self::resolve(skills.into_iter().map(Arc::new).collect(), &NameRules::default())
+    }
+}

@@ -1,0 +1,160 @@
+//! The typed reason for anything that was skipped, repaired or withheld.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use serde::{Serialize, Serializer};
+
+/// How much a finding matters. Hosts show warnings and errors, and keep notes for those who ask.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// Cosmetic: the skill works as its author meant.
+    Note,
+    /// Something was repaired or ignored, and other agents may read it differently.
+    Warning,
+    /// Something did not load.
+    Error,
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Note => "note",
+            Self::Warning => "warning",
+            Self::Error => "error",
+        })
+    }
+}
+
+macro_rules! codes {
+    ($($variant:ident $name:literal $severity:ident $meaning:literal,)*) => {
+        /// The kind of a [`Diagnostic`]. Its kebab-case name is stable.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[non_exhaustive]
+        pub enum Code {
+            $(#[doc = $meaning] $variant,)*
+        }
+
+        impl Code {
+            /// Every code.
+            pub const ALL: &[Code] = &[$(Self::$variant),*];
+
+            /// The stable name, such as `invalid-yaml`.
+            pub fn as_str(self) -> &'static str {
+                match self { $(Self::$variant => $name,)* }
+            }
+
+            /// How much a finding of this kind matters.
+            pub fn severity(self) -> Severity {
+                match self { $(Self::$variant => Severity::$severity,)* }
+            }
+
+            /// One sentence on what the code means.
+            pub fn meaning(self) -> &'static str {
+                match self { $(Self::$variant => $meaning,)* }
+            }
+        }
+    };
+}
+
+codes! {
+    InvalidEncoding "invalid-encoding" Warning "The file has bytes that are not text; each was replaced.",
+    InvalidYaml "invalid-yaml" Warning "Strict YAML rejects an entry; it was taken as text or salvaged.",
+    DamagedFence "damaged-fence" Warning "A `---` line is missing or misplaced, so the frontmatter's extent was guessed.",
+    DuplicateKey "duplicate-key" Warning "A key appears twice; the more restrictive reading holds.",
+    InvalidField "invalid-field" Warning "A field has a value of the wrong kind.",
+    InvalidToolRule "invalid-tool-rule" Warning "A tool rule is neither `Tool` nor `Tool(specifier)`.",
+    InvalidHook "invalid-hook" Warning "A hook is malformed.",
+    InvalidPattern "invalid-pattern" Warning "A pattern in `paths` is malformed and matches nothing.",
+    KeptAsText "kept-as-text" Note "YAML reads a value as something other than the text that was kept.",
+    KeySpelling "key-spelling" Note "A key was understood, but other agents need its usual spelling.",
+    NoDescription "no-description" Note "There is no `description`; the body's first paragraph stands in.",
+    InvalidName "invalid-name" Error "Neither the frontmatter nor the folder gives a usable name.",
+    SpecViolation "spec-violation" Error "The file breaks the Agent Skills specification (`--strict` only).",
+    LiteralPlaceholder "literal-placeholder" Note "A `$N` in the body will not be substituted.",
+    InertSnippet "inert-snippet" Note "A shell snippet stands where it will not run.",
+    UncoveredSnippet "uncovered-snippet" Warning "No rule in `allowed-tools` covers a shell snippet.",
+    MissingLink "missing-link" Warning "The body links to a file that does not exist.",
+    LimitExceeded "limit-exceeded" Error "The input is past a limit, which the message names.",
+    Unreadable "unreadable" Error "A file or folder could not be read.",
+    NotRegularFile "not-regular-file" Error "A skill file is a pipe, socket, device or folder, and was not opened.",
+    BrokenLink "broken-link" Warning "A link dangles or loops.",
+    UnsafeLink "unsafe-link" Error "A link leads to a file that is not Markdown, or out of its plugin.",
+    LooseFile "loose-file" Warning "A Markdown file in `skills/` is not in a skill's folder.",
+    Shadowed "shadowed" Note "Another skill has this name.",
+    Renamed "renamed" Note "The name was taken, so the skill is listed under another.",
+    Withheld "withheld" Warning "A folder was not read because it is not trusted.",
+    InvalidPlugin "invalid-plugin" Error "A plugin's manifest or install record is unusable.",
+    InvalidSettings "invalid-settings" Error "A settings file has a mistake.",
+    StorageFailed "storage-failed" Error "Bundled skills or trust decisions could not be read or stored.",
+    WatchDegraded "watch-degraded" Warning "Some folders are polled because they cannot be watched.",
+    SourceFailed "source-failed" Error "A remote source failed, or sent something that does not verify.",
+}
+
+impl fmt::Display for Code {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.as_str())
+    }
+}
+
+impl Serialize for Code {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.as_str())
+    }
+}
+
+/// One finding, with its place.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Diagnostic {
+    /// The kind of finding.
+    pub code: Code,
+    /// How much it matters.
+    pub severity: Severity,
+    /// What happened, for a person. It may quote the file: filter it before it reaches a terminal.
+    pub message: String,
+    /// The file or folder concerned.
+    #[serde(serialize_with = "lossy_path")]
+    pub path: Option<PathBuf>,
+    /// The line, counted from one.
+    pub line: Option<usize>,
+}
+
+impl Diagnostic {
+    /// A finding without a place yet.
+    pub fn new(code: Code, message: impl Into<String>) -> Self {
+        Self { code, severity: code.severity(), message: message.into(), path: None, line: None }
+    }
+
+    /// Places the finding on a line, counted from one.
+    #[must_use]
+    pub fn on_line(self, line: usize) -> Self {
+        Self { line: Some(line), ..self }
+    }
+
+    /// Places the finding in a file or folder.
+    #[must_use]
+    pub fn at(self, path: impl Into<PathBuf>) -> Self {
+        Self { path: Some(path.into()), ..self }
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.path, self.line) {
+            (Some(path), Some(line)) => write!(f, "{}:{line}: ", path.display())?,
+            (Some(path), None) => write!(f, "{}: ", path.display())?,
+            (None, Some(line)) => write!(f, "line {line}: ")?,
+            (None, None) => {}
+        }
+        write!(f, "{} [{}]", self.message, self.code)
+    }
+}
+
+impl std::error::Error for Diagnostic {}
+
+/// serde refuses a path that is not UTF-8, and one such folder must not cost the whole report.
+fn lossy_path<S: Serializer>(path: &Option<PathBuf>, serializer: S) -> Result<S::Ok, S::Error> {
+    path.as_ref().map(|path| path.to_string_lossy()).serialize(serializer)
+}

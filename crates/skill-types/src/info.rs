@@ -1,0 +1,217 @@
+//! All that is known of a skill without its body.
+
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize, Serializer};
+
+use crate::{Diagnostic, SkillFields, SkillName, SkillScope};
+
+/// One skill: its names, its place and its frontmatter. The body is read on invocation.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct SkillInfo {
+    /// The name that identifies it within a [`Catalog`](crate::Catalog).
+    pub name: SkillName,
+    /// The name as its author wrote it.
+    pub display_name: String,
+    /// The name that its folder, or a command's file, gives it. It works while it is free.
+    #[serde(skip)]
+    pub folder_name: SkillName,
+    /// What it is for.
+    pub description: String,
+    /// Where its file is.
+    #[serde(rename = "path")]
+    pub location: Location,
+    /// Where it comes from.
+    pub scope: SkillScope,
+    /// A skill proper, or a legacy command.
+    pub kind: SkillKind,
+    /// How much of it the settings let through.
+    pub visibility: Visibility,
+    /// The rest of the frontmatter.
+    #[serde(flatten)]
+    pub fields: SkillFields,
+    /// What it shares with the other skills of its root.
+    #[serde(skip)]
+    pub origin: Arc<Origin>,
+    /// The version of the file that was read.
+    #[serde(skip)]
+    pub revision: Option<Revision>,
+    /// What came up in reading the file. [`diagnostics`](Self::diagnostics) completes these.
+    #[serde(skip)]
+    pub findings: Vec<Diagnostic>,
+}
+
+impl SkillInfo {
+    /// A skill with default fields.
+    pub fn new(
+        name: SkillName,
+        description: impl Into<String>,
+        scope: SkillScope,
+        location: Location,
+    ) -> Self {
+        Self::with_origin(name, description.into(), scope, location, Arc::default())
+    }
+
+    /// A skill with default fields that shares its origin with others.
+    pub fn with_origin(
+        name: SkillName,
+        description: String,
+        scope: SkillScope,
+        location: Location,
+        origin: Arc<Origin>,
+    ) -> Self {
+        Self {
+            display_name: name.bare().to_owned(),
+            folder_name: name.clone(),
+            name,
+            description,
+            location,
+            scope,
+            kind: SkillKind::Skill,
+            visibility: Visibility::On,
+            fields: SkillFields::default(),
+            origin,
+            revision: None,
+            findings: Vec::new(),
+        }
+    }
+
+    /// Whether the model may see and load the skill, once any gate is open.
+    pub fn model_may_use(&self) -> bool {
+        !self.fields.disable_model_invocation && self.visibility < Visibility::ManualOnly
+    }
+
+    /// Whether the user may type `/name`.
+    pub fn user_may_use(&self) -> bool {
+        self.fields.user_invocable && self.visibility != Visibility::Off
+    }
+
+    /// Every finding about the file, each with its path.
+    pub fn diagnostics(&self) -> impl Iterator<Item = Diagnostic> {
+        let all = self.findings.iter().chain(&self.fields.extras.diagnostics);
+        all.map(|finding| self.location.place(finding.clone()))
+    }
+}
+
+/// Where a skill's file is. In JSON it is one string: the path or the URI.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Location {
+    /// On this disk.
+    File(PathBuf),
+    /// With a remote source. Such a skill never runs a snippet.
+    Remote {
+        /// The host's own label for the source.
+        source: SkillName,
+        /// The skill's address within the source.
+        uri: String,
+    },
+}
+
+impl Location {
+    /// The file, if it is on this disk.
+    pub fn file(&self) -> Option<&Path> {
+        match self {
+            Self::File(path) => Some(path),
+            Self::Remote { .. } => None,
+        }
+    }
+
+    /// The path or the URI.
+    pub fn to_text(&self) -> Cow<'_, str> {
+        match self {
+            Self::File(path) => path.to_string_lossy(),
+            Self::Remote { uri, .. } => Cow::Borrowed(uri),
+        }
+    }
+
+    /// The folder that holds the file, against which the body's relative links resolve.
+    pub fn base(&self) -> Cow<'_, str> {
+        match self {
+            Self::File(path) => path.parent().unwrap_or(path).to_string_lossy(),
+            Self::Remote { uri, .. } => {
+                uri.rsplit_once('/').map_or(&**uri, |(base, _)| base).into()
+            }
+        }
+    }
+
+    /// Gives a finding this location as its path.
+    pub fn place(&self, finding: Diagnostic) -> Diagnostic {
+        match self {
+            Self::File(path) => finding.at(path),
+            Self::Remote { uri, .. } => finding.at(uri),
+        }
+    }
+}
+
+impl Serialize for Location {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&self.to_text())
+    }
+}
+
+/// The two layouts of a skill.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum SkillKind {
+    /// A folder with a `SKILL.md`.
+    Skill,
+    /// One Markdown file.
+    Command,
+}
+
+/// A skill's state in the settings, from the most shown to the least.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Visibility {
+    /// Among the last to lose detail when the listing is over budget.
+    Pinned,
+    /// Listed as usual.
+    #[default]
+    On,
+    /// Listed without a description.
+    NameOnly,
+    /// Hidden from the model; the user can still type it.
+    #[serde(alias = "user-invocable-only")]
+    ManualOnly,
+    /// Hidden from everyone.
+    Off,
+}
+
+/// What the skills of one root have in common.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Origin {
+    /// The folder that was walked.
+    pub root: Option<PathBuf>,
+    /// The folder that holds the dot-folder, to which `paths` patterns are relative. Without one
+    /// they are relative to the project's root.
+    pub owner: Option<PathBuf>,
+    /// The plugin that supplies the skills.
+    pub plugin: Option<PluginInfo>,
+    /// An administrator put the skills there, and no other skill can take their names.
+    pub managed: bool,
+}
+
+/// The plugin behind a skill.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct PluginInfo {
+    /// Its namespace.
+    pub name: SkillName,
+    /// Its folder.
+    pub root: PathBuf,
+    /// Its folder for data that outlives an update.
+    pub data: Option<PathBuf>,
+}
+
+/// One version of a skill's file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Revision {
+    /// Differs between two versions of the file.
+    pub stamp: u64,
+    /// When this version was written, or was first seen in a place that was known without it.
+    pub since: SystemTime,
+}

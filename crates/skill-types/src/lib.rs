@@ -1,0 +1,42 @@
+//! The vocabulary that every Skillgate crate shares, and the one resolver of skill names.
+//!
+//! ```
+//! use skill_types::{Catalog, Location, SkillInfo, SkillScope};
+//!
+//! let deploy = |scope, path: &str| -> Result<SkillInfo, skill_types::InvalidName> {
+//!     Ok(SkillInfo::new("Deploy".parse()?, "Ship it", scope, Location::File(path.into())))
+//! };
+//! let catalog = Catalog::from_iter([
+//!     deploy(SkillScope::User, "/home/me/.agents/skills/deploy/SKILL.md")?,
+//!     deploy(SkillScope::Repo, "/src/app/.agents/skills/deploy/SKILL.md")?,
+//! ]);
+//!
+//! // The repository's skill wins the name, and the user's stays within reach.
+//! assert_eq!(catalog.get("deploy").unwrap().scope, SkillScope::Repo);
+//! assert_eq!(catalog.get("user:deploy").unwrap().scope, SkillScope::User);
+//! assert_eq!(catalog.clashes().len(), 1);
+//! # Ok::<(), skill_types::InvalidName>(())
+//! ```
+//!
+//! Nothing here opens a file or reads YAML.
+
+mod catalog;
+mod diagnostic;
+mod fields;
+mod hook;
+mod info;
+mod name;
+mod resolve;
+mod scope;
+pub mod text;
+mod tool_rule;
+
+pub use catalog::Catalog;
+pub use diagnostic::{Code, Diagnostic, Severity};
+pub use fields::{Context, Effort, ExtraFields, Extras, Repaired, Shell, SkillFields};
+pub use hook::{Hook, HookAction, HookEvent, OnFailure};
+pub use info::{Location, Origin, PluginInfo, Revision, SkillInfo, SkillKind, Visibility};
+pub use name::{InvalidName, SkillName};
+pub use resolve::{Clash, ClashOutcome, NameRules};
+pub use scope::SkillScope;
+pub use tool_rule::{InvalidToolRule, ToolRule};

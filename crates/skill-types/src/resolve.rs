@@ -1,0 +1,212 @@
+//! Who gets a name that several skills ask for.
+
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashMapExt};
+
+use crate::{Code, Diagnostic, SkillInfo, SkillKind, SkillName, SkillScope, Visibility};
+
+/// What the host and the settings say about names.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct NameRules {
+    /// The host's built-in commands. A skill that asks for one becomes `scope:name`.
+    pub reserved: BTreeSet<SkillName>,
+    /// States from the settings. An entry follows a skill whose name had to be qualified.
+    pub visibility: BTreeMap<SkillName, Visibility>,
+}
+
+impl NameRules {
+    /// The most restrictive state that any of the skill's names is given.
+    pub(crate) fn visibility(&self, skill: &SkillInfo, wanted: &SkillName) -> Visibility {
+        // A copy that goes by its folder is no longer the skill that `wanted` names.
+        let wanted = if skill.name == skill.folder_name { &skill.name } else { wanted };
+        let names = [&skill.name, &skill.folder_name, wanted];
+        let set = names.into_iter().filter_map(|name| self.visibility.get(name).copied());
+        let own = Some(skill.visibility).filter(|own| *own != Visibility::On);
+        set.chain(own).max().unwrap_or_default()
+    }
+}
+
+/// A skill that did not get the name that it asked for.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Clash {
+    /// The skill, under the name that now reaches it, if any does.
+    pub skill: Arc<SkillInfo>,
+    /// The name that it asked for.
+    pub wanted: SkillName,
+    /// Who has that name. `None` if the host reserves it.
+    pub holder: Option<Arc<SkillInfo>>,
+    /// What became of the skill.
+    pub outcome: ClashOutcome,
+}
+
+/// What became of the loser of a [`Clash`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ClashOutcome {
+    /// It is listed under another name.
+    Renamed,
+    /// It is not listed.
+    Shadowed,
+}
+
+impl Clash {
+    /// The clash in words.
+    pub fn diagnostic(&self) -> Diagnostic {
+        let Self { skill, wanted, .. } = self;
+        let holder = match &self.holder {
+            Some(holder) => format!("the {} skill at {}", holder.scope, holder.location.to_text()),
+            None => "a built-in command".to_owned(),
+        };
+        let (code, fate) = match self.outcome {
+            ClashOutcome::Renamed => (Code::Renamed, format!("is listed as `{}`", skill.name)),
+            ClashOutcome::Shadowed if skill.name == *wanted => (Code::Shadowed, "is unused".into()),
+            ClashOutcome::Shadowed => (Code::Shadowed, format!("answers to `{}`", skill.name)),
+        };
+        let message = format!("`{wanted}` is taken by {holder}; this one {fate}");
+        skill.location.place(Diagnostic::new(code, message))
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Resolved {
+    pub(crate) skills: Vec<Arc<SkillInfo>>,
+    pub(crate) positions: HashMap<SkillName, usize>,
+    pub(crate) clashes: Vec<Clash>,
+}
+
+/// The order in which skills ask for their names. Those of one tier do not shadow each other.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Turn {
+    tier: (bool, SkillScope),
+    kind: SkillKind,
+    differs_from_folder: bool,
+    index: usize,
+}
+
+pub(crate) fn resolve(mut skills: Vec<Arc<SkillInfo>>, rules: &NameRules) -> Resolved {
+    let turns_of = |skills: &[Arc<SkillInfo>]| -> Vec<Turn> {
+        let turn = |(index, skill): (usize, &Arc<SkillInfo>)| Turn {
+            tier: (!skill.origin.managed, skill.scope),
+            kind: skill.kind,
+            differs_from_folder: skill.name != skill.folder_name,
+            index,
+        };
+        skills.iter().enumerate().map(turn).collect()
+    };
+    let mut turns = turns_of(&skills);
+    if !turns.is_sorted_by_key(|turn| turn.tier.1) {
+        skills.sort_by_key(|skill| skill.scope);
+        turns = turns_of(&skills);
+    }
+    turns.sort();
+
+    let positions = HashMap::with_capacity(skills.len());
+    let mut names = Names { skills, positions, rules, losses: Vec::new() };
+    for tier in turns.chunk_by(|a, b| a.tier == b.tier) {
+        let losers: Vec<_> = tier.iter().filter(|turn| !names.claim_own(turn.index)).collect();
+        for loser in losers {
+            names.settle(loser.index);
+        }
+    }
+    names.finish()
+}
+
+struct Names<'a> {
+    skills: Vec<Arc<SkillInfo>>,
+    positions: HashMap<SkillName, usize>,
+    rules: &'a NameRules,
+    losses: Vec<Loss>,
+}
+
+struct Loss {
+    index: usize,
+    wanted: SkillName,
+    holder: Option<usize>,
+    outcome: ClashOutcome,
+}
+
+impl Names<'_> {
+    fn claim(&mut self, name: SkillName, index: usize) -> bool {
+        if self.rules.reserved.contains(&name) {
+            return false;
+        }
+        let Entry::Vacant(free) = self.positions.entry(name) else { return false };
+        free.insert(index);
+        true
+    }
+
+    fn claim_own(&mut self, index: usize) -> bool {
+        self.claim(self.skills[index].name.clone(), index)
+    }
+
+    /// Finds another name for a skill that lost its own, or shadows it.
+    fn settle(&mut self, index: usize) {
+        let skill = &self.skills[index];
+        let wanted = skill.name.clone();
+        let holder = self.positions.get(&wanted).copied();
+        let scoped = wanted.under(&skill.scope.into());
+        let (choices, as_shadowed) = match holder.map(|holder| &self.skills[holder]) {
+            None => (vec![scoped], None),
+            Some(holder) if holder.scope != skill.scope => (Vec::new(), Some(scoped)),
+            Some(holder) if holder.origin.managed != skill.origin.managed => (Vec::new(), None),
+            Some(_) => {
+                let rival = self.positions.get(&skill.folder_name).map(|&at| &self.skills[at]);
+                let same_root = rival.is_some_and(|rival| rival.origin.root == skill.origin.root);
+                let in_category = same_root.then(|| in_category(skill)).flatten();
+                ([skill.folder_name.clone()].into_iter().chain(in_category).collect(), None)
+            }
+        };
+        let granted = choices.into_iter().find(|name| self.claim(name.clone(), index));
+        let outcome =
+            if granted.is_some() { ClashOutcome::Renamed } else { ClashOutcome::Shadowed };
+        if let Some(name) = granted.or(as_shadowed) {
+            let skill = Arc::make_mut(&mut self.skills[index]);
+            skill.name = name;
+            skill.visibility = self.rules.visibility(skill, &wanted);
+        }
+        self.losses.push(Loss { index, wanted, holder, outcome });
+    }
+
+    fn finish(self) -> Resolved {
+        let Self { mut skills, mut positions, rules, mut losses } = self;
+        if !rules.visibility.is_empty() {
+            for skill in &mut skills {
+                let visibility = rules.visibility(skill, &skill.name);
+                if visibility != skill.visibility {
+                    Arc::make_mut(skill).visibility = visibility;
+                }
+            }
+        }
+        losses.sort_by_key(|loss| loss.index);
+        let is_shadowed = |loss: &&Loss| loss.outcome == ClashOutcome::Shadowed;
+        let shadowed: Vec<usize> =
+            losses.iter().filter(is_shadowed).map(|loss| loss.index).collect();
+        let clash = |Loss { index, wanted, holder, outcome }| Clash {
+            skill: Arc::clone(&skills[index]),
+            holder: holder.map(|holder: usize| Arc::clone(&skills[holder])),
+            wanted,
+            outcome,
+        };
+        let clashes = losses.into_iter().map(clash).collect();
+        if !shadowed.is_empty() {
+            let mut indices = 0..;
+            skills
+                .retain(|_| indices.next().is_some_and(|at| shadowed.binary_search(&at).is_err()));
+            for position in positions.values_mut() {
+                *position -= shadowed.partition_point(|at| at < position);
+            }
+        }
+        Resolved { skills, positions, clashes }
+    }
+}
+
+/// `category:name`, for a skill that lies in category folders.
+fn in_category(skill: &SkillInfo) -> Option<SkillName> {
+    let inside = skill.location.file()?.strip_prefix(skill.origin.root.as_ref()?).ok()?;
+    let categories = inside.parent()?.parent()?.iter().rev();
+    let parts = categories.filter_map(|part| SkillName::from_title(&part.to_string_lossy()).ok());
+    Some(parts.fold(skill.name.clone(), |name, part| name.under(&part)))
+}

@@ -1,0 +1,110 @@
+//! Entries of `allowed-tools` and `disallowed-tools`.
+
+use std::fmt;
+use std::str::FromStr;
+
+use compact_str::CompactString;
+use serde::{Deserialize, Serialize};
+
+/// `Tool` or `Tool(specifier)`, as its author wrote it.
+///
+/// ```
+/// use skill_types::ToolRule;
+///
+/// let rules: Vec<ToolRule> = ToolRule::parse_list("Bash(git add *), Read").flatten().collect();
+/// assert_eq!((rules[0].tool(), rules[0].specifier()), ("Bash", Some("git add *")));
+/// assert_eq!((rules[1].tool(), rules[1].specifier()), ("Read", None));
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct ToolRule(CompactString);
+
+/// Text that is neither `Tool` nor `Tool(specifier)`.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("`{0}` is neither `Tool` nor `Tool(specifier)`")]
+pub struct InvalidToolRule(String);
+
+impl ToolRule {
+    /// Reads rules separated by commas or white space. Neither separates inside parentheses.
+    pub fn parse_list(text: &str) -> impl Iterator<Item = Result<Self, InvalidToolRule>> {
+        let is_separator = |c: char| matches!(c, ',' | '，' | '、') || c.is_whitespace();
+        let mut rest = text;
+        std::iter::from_fn(move || {
+            rest = rest.trim_start_matches(is_separator);
+            let mut depth = 0_usize;
+            let mut chars = rest.char_indices();
+            let end = loop {
+                match chars.next() {
+                    None => break rest.len(),
+                    Some((_, '(')) => depth += 1,
+                    Some((_, ')')) => depth = depth.saturating_sub(1),
+                    // `Bash (git *)` must not fall apart into an unrestricted `Bash`.
+                    Some((at, c)) if depth == 0 && is_separator(c) => {
+                        if c != ' ' || !rest[at..].trim_start_matches(' ').starts_with('(') {
+                            break at;
+                        }
+                        chars.by_ref().find(|&(_, c)| c == '(');
+                        depth = 1;
+                    }
+                    Some(_) => {}
+                }
+            };
+            let (rule, after) = rest.split_at(end);
+            rest = after;
+            (!rule.is_empty()).then(|| rule.parse())
+        })
+    }
+
+    /// The tool's name, which may hold a `*`.
+    pub fn tool(&self) -> &str {
+        self.0.split('(').next().unwrap_or_default().trim_end()
+    }
+
+    /// The text between the parentheses.
+    pub fn specifier(&self) -> Option<&str> {
+        self.0.split_once('(')?.1.strip_suffix(')').map(str::trim)
+    }
+
+    /// The whole rule.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl InvalidToolRule {
+    /// The text that was refused.
+    pub fn text(&self) -> &str {
+        &self.0
+    }
+}
+
+impl FromStr for ToolRule {
+    type Err = InvalidToolRule;
+
+    fn from_str(text: &str) -> Result<Self, InvalidToolRule> {
+        let text = text.trim();
+        let is_name =
+            |c: char| c.is_alphanumeric() || matches!(c, '_' | '-' | '*' | '.' | ':' | '/');
+        let rest = text.trim_start_matches(is_name);
+        let is_enclosed = || rest.trim_start().starts_with('(') && rest.ends_with(')');
+        if rest.len() < text.len() && (rest.is_empty() || is_enclosed()) {
+            Ok(Self(text.into()))
+        } else {
+            Err(InvalidToolRule(text.to_owned()))
+        }
+    }
+}
+
+impl TryFrom<String> for ToolRule {
+    type Error = InvalidToolRule;
+
+    fn try_from(text: String) -> Result<Self, InvalidToolRule> {
+        text.parse()
+    }
+}
+
+impl fmt::Display for ToolRule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}
