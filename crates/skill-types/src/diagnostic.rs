@@ -60,7 +60,8 @@ macro_rules! codes {
 
 codes! {
     InvalidEncoding "invalid-encoding" Warning "The file has bytes that are not text; each was replaced.",
-    InvalidYaml "invalid-yaml" Warning "Strict YAML rejects an entry; it was taken as text or salvaged.",
+    InvalidYaml "invalid-yaml" Warning "Strict YAML rejects a value, so it was taken as text.",
+    Salvaged "salvaged" Warning "An entry is not YAML, and was read line by line.",
     DamagedFence "damaged-fence" Warning "A `---` line is missing or misplaced, so the frontmatter's extent was guessed.",
     DuplicateKey "duplicate-key" Warning "A key appears twice; the more restrictive reading holds.",
     InvalidField "invalid-field" Warning "A field has a value of the wrong kind.",

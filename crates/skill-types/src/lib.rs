@@ -22,6 +22,7 @@
 
 mod catalog;
 mod diagnostic;
+mod fence;
 mod fields;
 mod hook;
 mod info;

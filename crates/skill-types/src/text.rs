@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+pub use crate::fence::{Fence, fences};
+
 /// The tags that carry authority, with `-` for either `-` or `_`. `skill` is a common word, so it
 /// counts only as a whole tag name.
 const TAGS: [&str; 5] =

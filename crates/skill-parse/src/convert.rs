@@ -1,0 +1,245 @@
+//! Untyped values to typed fields, one by one, so that a wrong type spoils one field only.
+
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use skill_types::{Code, Context, Diagnostic, ExtraFields, ToolRule};
+
+use crate::field::Field;
+use crate::read::Item;
+use crate::{Frontmatter, hooks, literal};
+
+/// Converts the known fields, and hands back the items that are for the host alone.
+pub(crate) fn typed<'a>(
+    items: Vec<Item<'a>>,
+    findings: &mut Vec<Diagnostic>,
+) -> (Frontmatter, Vec<Item<'a>>) {
+    let mut frontmatter = Frontmatter::default();
+    let mut extras = Vec::new();
+    // Whether each field was seen, and if so whether under its usual spelling.
+    let mut seen = [None; Field::COUNT];
+    for item in items {
+        let Some(field) = item.field.filter(|field| *field != Field::Metadata) else {
+            extras.push(item);
+            continue;
+        };
+        let mut site = Site { key: &item.key, line: item.line, findings };
+        let is_usual = item.key == field.key();
+        if !is_usual && item.key != "when-to-use" {
+            site.report(Code::KeySpelling, &format!("was read as `{}`", field.key()));
+        }
+        let earlier = seen[field as usize];
+        seen[field as usize] = Some(is_usual || earlier == Some(true));
+        if earlier.is_some() {
+            site.report(Code::DuplicateKey, "repeats an earlier key");
+        }
+        let repaired = &mut frontmatter.fields.repaired;
+        match field {
+            Field::AllowedTools => repaired.allowed_tools |= item.repaired || earlier.is_some(),
+            Field::Hooks => repaired.hooks |= item.repaired || earlier.is_some(),
+            _ => {}
+        }
+        let fills_gap = field == Field::Description && frontmatter.description.is_none();
+        if earlier.is_none_or(|was_usual| is_usual && !was_usual) || field.restricts() || fills_gap
+        {
+            site.set(&mut frontmatter, field, item.value);
+        }
+    }
+    (frontmatter, extras)
+}
+
+pub(crate) fn extras(items: Vec<Item<'_>>, mut findings: Vec<Diagnostic>) -> ExtraFields {
+    let mut extras = ExtraFields::default();
+    let mut has_metadata = false;
+    for item in items {
+        let mut site = Site { key: &item.key, line: item.line, findings: &mut findings };
+        let is_repeated = match (item.field, item.value) {
+            (None, value) => {
+                extras.unknown.insert(item.key.to_string(), value.unwrap_or_default()).is_some()
+            }
+            (Some(_), value) => {
+                match value {
+                    Some(Value::Object(map)) => extras.metadata.extend(map),
+                    None | Some(Value::Null) => {}
+                    Some(_) if item.repaired => {}
+                    Some(_) => site.report(Code::InvalidField, "must be a map, and was ignored"),
+                }
+                std::mem::replace(&mut has_metadata, true)
+            }
+        };
+        if is_repeated {
+            site.report(Code::DuplicateKey, "repeats an earlier key");
+        }
+    }
+    extras.diagnostics = findings;
+    extras
+}
+
+/// The key whose value is being converted.
+struct Site<'a> {
+    key: &'a str,
+    line: usize,
+    findings: &'a mut Vec<Diagnostic>,
+}
+
+impl Site<'_> {
+    fn set(&mut self, frontmatter: &mut Frontmatter, field: Field, value: Option<Value>) {
+        let fields = &mut frontmatter.fields;
+        match field {
+            Field::Name => frontmatter.name = text(value),
+            Field::Description => frontmatter.description = text(value),
+            Field::WhenToUse => fields.when_to_use = text(value),
+            Field::ArgumentHint => fields.argument_hint = text(value),
+            Field::Version => fields.version = text(value),
+            Field::Agent => fields.agent = text(value),
+            Field::License => fields.license = text(value),
+            Field::Compatibility => fields.compatibility = text(value),
+            Field::Model => {
+                fields.model = text(value).filter(|m| !m.eq_ignore_ascii_case("inherit"));
+            }
+            Field::Effort => fields.effort = self.choice(value, "low, medium, high, xhigh or max"),
+            Field::Shell => {
+                fields.shell = self.choice(value, "bash or powershell").unwrap_or_default();
+            }
+            Field::Context => {
+                let forks = text(value).is_some_and(|text| text.eq_ignore_ascii_case("fork"));
+                fields.context = if forks { Context::Fork } else { Context::Inline };
+            }
+            Field::Background => fields.background = self.flag(value, true),
+            Field::DisableModelInvocation => {
+                fields.disable_model_invocation |= self.flag(value, true);
+            }
+            Field::UserInvocable => fields.user_invocable &= self.flag(value, false),
+            Field::Arguments => fields.arguments = self.argument_names(value),
+            Field::AllowedTools => fields.allowed_tools = self.rules(value, |_| None),
+            Field::DisallowedTools => fields.disallowed_tools.extend(self.rules(value, whole_tool)),
+            Field::Paths => {
+                let (patterns, is_whole) = self.list(value);
+                let patterns = patterns.iter().flat_map(|text| literal::split_commas(text));
+                fields.paths.extend(patterns.map(|pattern| literal::unquoted(pattern).to_owned()));
+                fields.paths_unreadable |= !is_whole;
+            }
+            Field::Hooks => {
+                let read = hooks::read(value.unwrap_or_default());
+                read.problems.iter().for_each(|problem| self.report(Code::InvalidHook, problem));
+                fields.repaired.hooks |= read.repaired;
+                fields.hooks = read.hooks;
+            }
+            Field::Metadata => {}
+        }
+    }
+
+    fn flag(&mut self, value: Option<Value>, unreadable: bool) -> bool {
+        let mut word = text(value).unwrap_or_default();
+        word.make_ascii_lowercase();
+        match word.as_str() {
+            "true" | "yes" | "on" | "1" | "是" => true,
+            "false" | "no" | "off" | "0" | "否" => false,
+            _ => {
+                self.report(
+                    Code::InvalidField,
+                    &format!("must be true or false; it counts as {unreadable}"),
+                );
+                unreadable
+            }
+        }
+    }
+
+    fn choice<T: DeserializeOwned>(&mut self, value: Option<Value>, choices: &str) -> Option<T> {
+        let choice = serde_json::from_value(text(value)?.to_lowercase().into()).ok();
+        if choice.is_none() {
+            self.report(Code::InvalidField, &format!("must be {choices}, and was ignored"));
+        }
+        choice
+    }
+
+    /// The texts in a value, and whether that is all that it holds.
+    fn list(&mut self, value: Option<Value>) -> (Vec<String>, bool) {
+        let mut is_whole = value.is_some();
+        let mut texts = Vec::new();
+        let mut take = |value: Value| {
+            is_whole &= !value.is_object() && !value.is_array();
+            // `- Bash(git commit: x)` reads as a map.
+            match value {
+                Value::Object(map) => texts.extend(map.into_iter().filter_map(|(key, value)| {
+                    Some(format!("{key}: {}", value.as_str()?)).filter(|_| key.contains('('))
+                })),
+                scalar => texts.extend(text(Some(scalar))),
+            }
+        };
+        match value {
+            Some(Value::Array(items)) => items.into_iter().for_each(take),
+            Some(other) => take(other),
+            None => {}
+        }
+        if !is_whole {
+            self.report(Code::InvalidField, "must be text or a list of texts");
+        }
+        (texts, is_whole)
+    }
+
+    fn rules(
+        &mut self,
+        value: Option<Value>,
+        instead: fn(&str) -> Option<ToolRule>,
+    ) -> Vec<ToolRule> {
+        let mut rules = Vec::new();
+        if let Some(Value::Object(map)) = &value {
+            rules.extend(map.keys().filter_map(|key| instead(key)));
+        }
+        let mut texts = self.list(value).0;
+        // In `[Bash(git a, b)]` YAML splits inside the parentheses.
+        texts.dedup_by(|next, open| {
+            let continues = open.contains('(')
+                && !open.contains(')')
+                && !next.contains('(')
+                && next.ends_with(')');
+            if continues {
+                open.extend([", ", next]);
+            }
+            continues
+        });
+        for rule in texts.iter().flat_map(|text| ToolRule::parse_list(text)) {
+            rules.extend(rule.map(Some).unwrap_or_else(|invalid| {
+                let unquoted = literal::unquoted(invalid.text()).parse().ok();
+                unquoted.or_else(|| {
+                    self.report(Code::InvalidToolRule, &format!("has a bad rule: {invalid}"));
+                    instead(invalid.text())
+                })
+            }));
+        }
+        rules
+    }
+
+    fn argument_names(&mut self, mut value: Option<Value>) -> Vec<String> {
+        // Some authors describe each argument in a map of its own.
+        for item in value.iter_mut().filter_map(Value::as_array_mut).flatten() {
+            if let Some(name) = item.get_mut("name") {
+                *item = name.take();
+            }
+        }
+        let texts = self.list(value).0;
+        let names = texts.iter().flat_map(|text| text.split([' ', ',', '\t', '\n']));
+        let names = names.map(|name| name.trim_matches(['$', '<', '>', '[', ']']));
+        names.filter(|name| !name.is_empty()).map(str::to_owned).collect()
+    }
+
+    fn report(&mut self, code: Code, predicate: &str) {
+        let message = format!("`{}` {predicate}", self.key);
+        self.findings.push(Diagnostic::new(code, message).on_line(self.line));
+    }
+}
+
+fn text(value: Option<Value>) -> Option<String> {
+    let text = match value? {
+        Value::String(text) if text.trim().len() == text.len() => text,
+        Value::String(text) => text.trim().to_owned(),
+        scalar @ (Value::Bool(_) | Value::Number(_)) => scalar.to_string(),
+        _ => return None,
+    };
+    (!text.is_empty()).then_some(text)
+}
+
+/// A withdrawal that cannot be read withdraws the whole tool.
+fn whole_tool(broken_rule: &str) -> Option<ToolRule> {
+    broken_rule.split(['(', ')', '[', ']', '"', '\'']).find_map(|part| part.parse().ok())
+}

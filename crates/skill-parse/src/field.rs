@@ -1,0 +1,80 @@
+//! The keys that Skillgate knows, however they are spelled.
+
+/// What kind of value a field holds, which decides how damaged text is read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Shape {
+    /// Sentences, in which `#` starts no comment.
+    Prose,
+    /// One short value, or a flag.
+    Text,
+    List,
+    Map,
+}
+
+macro_rules! fields {
+    ($($variant:ident $key:literal $shape:ident $($folded:literal)|+,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub(crate) enum Field { $($variant,)* }
+
+        impl Field {
+            pub(crate) const COUNT: usize = [$($key),*].len();
+
+            /// The usual spelling.
+            pub(crate) fn key(self) -> &'static str {
+                match self { $(Self::$variant => $key,)* }
+            }
+
+            pub(crate) fn shape(self) -> Shape {
+                match self { $(Self::$variant => Shape::$shape,)* }
+            }
+
+            fn from_folded(folded: &str) -> Option<Self> {
+                match folded { $($($folded)|+ => Some(Self::$variant),)* _ => None }
+            }
+        }
+    };
+}
+
+// Machine translation of a skill often translates its keys too.
+fields! {
+    Name "name" Text "name" | "名称" | "名稱" | "名前",
+    Description "description" Prose "description" | "描述" | "说明" | "說明" | "説明",
+    WhenToUse "when_to_use" Prose "whentouse",
+    AllowedTools "allowed-tools" List "allowedtools",
+    DisallowedTools "disallowed-tools" List "disallowedtools",
+    ArgumentHint "argument-hint" Text "argumenthint",
+    Arguments "arguments" List "arguments",
+    Version "version" Text "version" | "版本",
+    Model "model" Text "model",
+    Effort "effort" Text "effort",
+    DisableModelInvocation "disable-model-invocation" Text "disablemodelinvocation" | "禁用模型调用",
+    UserInvocable "user-invocable" Text "userinvocable" | "userinvokable" | "用户可调用" | "用户可调用性",
+    Hooks "hooks" Map "hooks",
+    Context "context" Text "context",
+    Agent "agent" Text "agent",
+    Background "background" Text "background",
+    Shell "shell" Text "shell",
+    Paths "paths" List "paths" | "globs",
+    License "license" Text "license",
+    Compatibility "compatibility" Text "compatibility",
+    Metadata "metadata" Map "metadata",
+}
+
+impl Field {
+    /// Matches a key in any letter case, whether kebab, snake or camel.
+    pub(crate) fn from_key(key: &str) -> Option<Self> {
+        let mut folded = [0; 32];
+        let mut len = 0;
+        for byte in key.bytes().filter(|byte| !matches!(byte, b'-' | b'_' | b' ')) {
+            *folded.get_mut(len)? = byte.to_ascii_lowercase();
+            len += 1;
+        }
+        Self::from_folded(str::from_utf8(&folded[..len]).ok()?)
+    }
+
+    /// Whether losing the field would let the skill do more than its author allowed.
+    pub(crate) fn restricts(self) -> bool {
+        use Field::*;
+        matches!(self, DisableModelInvocation | UserInvocable | DisallowedTools | Paths)
+    }
+}

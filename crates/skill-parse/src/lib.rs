@@ -1,0 +1,104 @@
+//! Turns the bytes of a `SKILL.md` into typed fields, a body and diagnostics.
+//!
+//! ```
+//! use skill_parse::{Recovery, parse_skill_frontmatter};
+//!
+//! let file = "---\nname: fix-ci\ndescription: Use when: the build is red\npaths: **/*.yml\n---\nRead the log.\n";
+//! let parsed = parse_skill_frontmatter(file.as_bytes())?;
+//!
+//! // Strict YAML rejects both lines, and both are read as their author meant.
+//! assert_eq!(parsed.description(), "Use when: the build is red");
+//! assert_eq!(parsed.frontmatter.fields.paths, ["**/*.yml"]);
+//! assert_eq!(parsed.recovery(), Recovery::Literal);
+//! assert_eq!(parsed.diagnostics()[0].line, Some(3));
+//! assert_eq!(parsed.body(), "Read the log.\n");
+//! # Ok::<(), skill_types::Diagnostic>(())
+//! ```
+//!
+//! Each key is read on its own, in up to three [layers](Recovery), so a broken line costs at most
+//! that line. Damage never lifts a restriction, and repair never widens a grant. Only a file past
+//! one of the [`Limits`] is refused. This crate opens no file.
+
+mod block;
+mod convert;
+mod entry;
+mod field;
+mod hooks;
+mod limits;
+mod literal;
+mod parsed;
+mod read;
+mod spec;
+mod summary;
+mod yaml;
+
+use std::borrow::Cow;
+
+pub use limits::Limits;
+pub use parsed::{Frontmatter, Parsed, Placement, Recovery};
+use skill_types::{Code, Diagnostic};
+pub use spec::check_spec;
+
+/// Parses a skill or a legacy command within the default [`Limits`].
+pub fn parse_skill_frontmatter(bytes: &[u8]) -> Result<Parsed<'_>, Diagnostic> {
+    parse_within(bytes, &Limits::default())
+}
+
+/// Parses a skill or a legacy command. Fails only if it is past one of the `limits`.
+pub fn parse_within<'a>(bytes: &'a [u8], limits: &Limits) -> Result<Parsed<'a>, Diagnostic> {
+    limits.check_file(bytes.len() as u64)?;
+    let (text, _, has_bad_bytes) = encoding_rs::UTF_8.decode(bytes);
+    let mut parsed = Parsed::new(unify_line_ends(text), limits)?;
+    if has_bad_bytes {
+        let before = parsed.text().split(char::REPLACEMENT_CHARACTER).next().unwrap_or_default();
+        let message = "the file is not UTF-8: some bytes were replaced; save it as UTF-8";
+        let line = block::line_at(before, before.len());
+        parsed.findings.push(Diagnostic::new(Code::InvalidEncoding, message).on_line(line));
+    }
+    Ok(parsed)
+}
+
+/// Parses the start of a longer file, if that is enough to know its frontmatter and description.
+/// The result's body is not the file's. After `None`, read [`Limits::head_bytes`] and try again:
+/// that much always suffices.
+pub fn parse_head<'a>(head: &'a [u8], limits: &Limits) -> Option<Result<Parsed<'a>, Diagnostic>> {
+    if head.len() >= limits.head_bytes() {
+        let mut result = parse_within(head, &Limits { file_bytes: u64::MAX, ..*limits });
+        // The last character may have been cut in two, which is no fault of the file.
+        if let Ok(parsed) = &mut result {
+            let last = block::line_at(parsed.text(), parsed.text().len());
+            parsed.findings.retain(|f| f.code != Code::InvalidEncoding || f.line != Some(last));
+        }
+        return Some(result);
+    }
+    let lines = &head[..=memchr::memrchr(b'\n', head)?];
+    let mut line_ends = memchr::memchr_iter(b'\n', lines);
+    let before_fence = line_ends.find(|&at| lines[at + 1..].starts_with(b"---"));
+    // Decoding the body too would cost as much as all the rest.
+    let through_fence = before_fence.and_then(|_| line_ends.next());
+    let parsed = parse_within(through_fence.map_or(lines, |end| &lines[..=end]), limits).ok()?;
+    parsed.is_settled().then_some(Ok(parsed))
+}
+
+/// Turns bytes into text as the parser does: any BOM is honoured, and every line ends in `\n`.
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    unify_line_ends(encoding_rs::UTF_8.decode(bytes).0)
+}
+
+fn unify_line_ends(text: Cow<'_, str>) -> Cow<'_, str> {
+    let mut returns = memchr::memchr_iter(b'\r', text.as_bytes()).peekable();
+    if returns.peek().is_none() {
+        return text;
+    }
+    let mut unified = String::with_capacity(text.len());
+    let mut copied = 0;
+    for at in returns {
+        unified.push_str(&text[copied..at]);
+        copied = at + 1;
+        if !text[copied..].starts_with('\n') {
+            unified.push('\n');
+        }
+    }
+    unified.push_str(&text[copied..]);
+    Cow::Owned(unified)
+}

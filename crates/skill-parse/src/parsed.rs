@@ -1,0 +1,240 @@
+//! The result of parsing, and its way into a [`SkillInfo`].
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::Arc;
+
+use skill_types::text::cut;
+use skill_types::{
+    Code, Diagnostic, Extras, Location, Origin, SkillFields, SkillInfo, SkillKind, SkillName,
+    SkillScope,
+};
+
+use crate::block::{self, Layout, line_at};
+use crate::entry::{self, Entry, indent_of};
+use crate::field::Field;
+use crate::read::{Item, Reader, can_wait};
+use crate::{Limits, convert, summary};
+
+/// The typed fields of a file. A file without frontmatter has the defaults.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Frontmatter {
+    /// `name`, as written.
+    pub name: Option<String>,
+    /// `description`.
+    pub description: Option<String>,
+    /// All the others.
+    pub fields: SkillFields,
+}
+
+/// The deepest layer that any key needed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Recovery {
+    /// The frontmatter is valid YAML, or there is none.
+    Yaml,
+    /// A value that YAML rejects was taken as literal text.
+    Literal,
+    /// Keys were salvaged line by line, or the fences were guessed.
+    Salvage,
+}
+
+/// A parsed file.
+#[derive(Clone, Debug)]
+pub struct Parsed<'a> {
+    /// The typed fields.
+    pub frontmatter: Frontmatter,
+    text: Cow<'a, str>,
+    pub(crate) layout: Layout,
+    pub(crate) findings: Vec<Diagnostic>,
+}
+
+/// Where a file lies, which completes its name and its [`SkillInfo`].
+#[derive(Clone, Debug)]
+pub struct Placement<'a> {
+    /// The name of the skill's folder, or of a command's file without `.md`.
+    pub folder: &'a str,
+    /// What qualifies the name: a plugin, a server, a command's folders.
+    pub namespace: Option<&'a SkillName>,
+    /// The file.
+    pub location: Location,
+    /// The scope of its root.
+    pub scope: SkillScope,
+    /// Its layout.
+    pub kind: SkillKind,
+    /// What it shares with the rest of its root.
+    pub origin: Arc<Origin>,
+}
+
+impl<'a> Parsed<'a> {
+    pub(crate) fn new(text: Cow<'a, str>, limits: &Limits) -> Result<Self, Diagnostic> {
+        let layout = block::locate(&text, limits)?;
+        let (frontmatter, findings) = match &layout.frontmatter {
+            Some(range) => read_frontmatter(&text, range, &layout, limits),
+            None => Default::default(),
+        };
+        Ok(Self { frontmatter, text, layout, findings })
+    }
+
+    /// The whole file as text, with `\n` line ends.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The Markdown after the frontmatter, with `\n` line ends.
+    pub fn body(&self) -> &str {
+        &self.text[self.layout.body.clone()]
+    }
+
+    /// The line of the file on which the body begins, counted from one.
+    pub fn body_line(&self) -> usize {
+        line_at(&self.text, self.layout.body.start)
+    }
+
+    /// The `description`, or else the body's first prose paragraph.
+    pub fn description(&self) -> Cow<'_, str> {
+        let written = self.frontmatter.description.as_deref();
+        written.map_or_else(|| summary::summarize(self.body()).into(), Cow::Borrowed)
+    }
+
+    /// All that was repaired or ignored, by line.
+    pub fn diagnostics(&self) -> Vec<Diagnostic> {
+        let mut all = [&self.findings[..], &self.frontmatter.fields.extras.diagnostics].concat();
+        all.sort_by_key(|finding| finding.line);
+        all
+    }
+
+    /// The deepest layer that was needed.
+    pub fn recovery(&self) -> Recovery {
+        let layers = self.diagnostics().into_iter().map(|finding| match finding.code {
+            Code::Salvaged | Code::DamagedFence | Code::DuplicateKey | Code::LimitExceeded => {
+                Recovery::Salvage
+            }
+            Code::InvalidYaml => Recovery::Literal,
+            _ => Recovery::Yaml,
+        });
+        layers.max().unwrap_or(Recovery::Yaml)
+    }
+
+    /// Whether no further text could change the frontmatter or the description.
+    pub(crate) fn is_settled(&self) -> bool {
+        self.layout.damage.is_none() && self.frontmatter.description.is_some()
+    }
+
+    /// Names the skill. Fails if neither the frontmatter nor the folder has a letter or a digit.
+    pub fn into_skill(mut self, place: Placement<'_>) -> Result<SkillInfo, Diagnostic> {
+        let description = self.frontmatter.description.take().unwrap_or_else(|| {
+            let message = "there is no `description`, so the body's first paragraph is used";
+            self.findings.push(Diagnostic::new(Code::NoDescription, message).on_line(1));
+            summary::summarize(self.body())
+        });
+        let written = self.frontmatter.name.as_deref().map(|name| {
+            let rest = place.namespace.and_then(|namespace| {
+                let (prefix, rest) = name.rsplit_once(':')?;
+                (prefix.parse().as_ref() == Ok(namespace)).then_some(rest)
+            });
+            rest.unwrap_or(name)
+        });
+        let qualified = |title| {
+            let name = SkillName::from_title(title).ok()?;
+            Some(place.namespace.map(|namespace| name.under(namespace)).unwrap_or(name))
+        };
+        let by_folder = qualified(place.folder);
+        let own = written.filter(|written| *written != place.folder).and_then(qualified);
+        let Some(name) = own.or_else(|| by_folder.clone()) else {
+            let message = "the skill needs a `name`, or a folder name, with a letter or a digit";
+            return Err(place.location.place(Diagnostic::new(Code::InvalidName, message)));
+        };
+        let mut skill =
+            SkillInfo::with_origin(name, description, place.scope, place.location, place.origin);
+        skill.display_name = self.frontmatter.name.unwrap_or_else(|| place.folder.to_owned());
+        if let Some(by_folder) = by_folder {
+            skill.folder_name = by_folder;
+        }
+        skill.kind = place.kind;
+        skill.fields = self.frontmatter.fields;
+        skill.findings = self.findings;
+        Ok(skill)
+    }
+}
+
+fn read_frontmatter(
+    text: &str,
+    range: &Range<usize>,
+    layout: &Layout,
+    limits: &Limits,
+) -> (Frontmatter, Vec<Diagnostic>) {
+    let block = &text[range.clone()];
+    let first_line = line_at(text, range.start);
+    let mut waiting = Waiting { text: String::new(), first_line, next_line: first_line };
+    let mut reader = Reader::new(limits);
+    let (later, now) = entry::split(block, first_line).into_iter().partition(can_wait);
+    for entry in reader.read(block, now, later) {
+        waiting.push(&entry);
+    }
+    if let Some(damage) = layout.damage {
+        reader.findings.push(damage.diagnostic(text, range));
+        let near = cut(text, range.start.saturating_add(limits.frontmatter_bytes));
+        restrictions_outside(near, range).for_each(|entry| reader.read_stray(entry));
+    }
+
+    let Reader { items, mut findings, .. } = reader;
+    let (mut frontmatter, ready) = convert::typed(items, &mut findings);
+    let fields = &mut frontmatter.fields;
+    fields.repaired.allowed_tools |= layout.damage.is_some() && !fields.allowed_tools.is_empty();
+    fields.repaired.hooks |= layout.damage.is_some() && !fields.hooks.is_empty();
+    if !ready.is_empty() || !waiting.text.is_empty() {
+        fields.extras = waiting.into_extras(ready, *limits);
+    }
+    (frontmatter, findings)
+}
+
+/// When the fences are a guess, a restriction on either side of them still holds.
+fn restrictions_outside<'a>(
+    text: &'a str,
+    frontmatter: &Range<usize>,
+) -> impl Iterator<Item = Entry<'a>> {
+    let mut place = (0, 1);
+    block::outside_code(text).filter_map(move |(at, line)| {
+        let key = entry::key_of(line).filter(|key| key.is_regular && indent_of(line) == 0)?;
+        let is_prose = key.written.starts_with(char::is_uppercase);
+        if frontmatter.contains(&at) || is_prose || !key.field.is_some_and(Field::restricts) {
+            return None;
+        }
+        let further = entry::lines(&text[at + line.len()..]);
+        let nested = further.take_while(|line| indent_of(line) > 0 || line.starts_with("- "));
+        let end = at + line.len() + nested.map(str::len).sum::<usize>();
+        place = (at, place.1 + line_at(&text[place.0..], at - place.0) - 1);
+        Some(Entry { key: Some(key), line: place.1, text: &text[at..end] })
+    })
+}
+
+/// The entries whose reading is put off, each on its own line of the file.
+struct Waiting {
+    text: String,
+    first_line: usize,
+    next_line: usize,
+}
+
+impl Waiting {
+    fn push(&mut self, entry: &Entry<'_>) {
+        // Comment lines keep the numbering, and unlike blank ones cannot join a block of text.
+        self.text.reserve(2 * (entry.line - self.next_line) + entry.text.len());
+        self.text.extend(std::iter::repeat_n("#\n", entry.line - self.next_line));
+        self.text.push_str(entry.text);
+        self.next_line = entry.line + line_at(entry.text, entry.text.len()) - 1;
+    }
+
+    fn into_extras(self, ready: Vec<Item<'_>>, limits: Limits) -> Extras {
+        let owned = |item: Item<'_>| Item { key: item.key.into_owned().into(), ..item };
+        let ready: Vec<Item<'static>> = ready.into_iter().map(owned).collect();
+        Extras::lazy(move || {
+            let mut reader = Reader::new(&limits);
+            reader.read(&self.text, entry::split(&self.text, self.first_line), Vec::new());
+            reader.items.extend(ready);
+            reader.items.sort_by_key(|item| item.line);
+            convert::extras(reader.items, reader.findings)
+        })
+    }
+}
