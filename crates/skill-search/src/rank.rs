@@ -1,0 +1,239 @@
+//! Scores skills in two passes: BM25 for all, then phrases and names for the best.
+
+use std::cmp::Ordering;
+use std::collections::BinaryHeap;
+use std::sync::Arc;
+
+use foldhash::HashSet;
+use skill_types::SkillInfo;
+
+use crate::request::{Request, Role, Wanted};
+use crate::segment::Posting;
+use crate::shard::{Shard, Totals};
+use crate::{Hit, Query};
+
+/// BM25's `k1`: how soon repeating a word stops helping.
+const SATURATION: f32 = 1.5;
+/// BM25's `b`: how far length counts against a text.
+const LENGTH_PENALTY: f32 = 0.75;
+/// The weight of the head's own score beside that of the whole text.
+const HEAD_WEIGHT: f32 = 0.6;
+/// Within the whole text, a word in the head counts as this many in the body.
+const HEAD_REPEATS: f32 = 2.0;
+/// The weight of a word that any conversation might hold.
+const FILLER_WEIGHT: f32 = 0.5;
+/// Added for two words that are neighbours in both the request and the skill.
+const PAIR_BONUS: f32 = 2.0;
+/// The share by which a score grows when the request holds every word of the skill's name.
+const NAME_BONUS: f32 = 0.25;
+/// What is left of a score when a better skill has the same description.
+const COPY_WEIGHT: f32 = 0.5;
+/// How many skills get the second pass, unless more are asked for.
+const SHORTLIST: usize = 40;
+
+/// A hit, and what it rests on.
+pub(crate) struct Match {
+    pub(crate) hit: Hit,
+    /// For each term of the request, the most telling place where the skill has it.
+    pub(crate) places: Vec<Place>,
+    /// The request's pairs that the skill has too.
+    pub(crate) pairs: Vec<(usize, usize)>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Place {
+    Nowhere,
+    Body,
+    Head,
+    Name,
+}
+
+/// The best matches, in order.
+pub(crate) fn best(shards: &[&Shard], request: &Request, query: &Query<'_>) -> Vec<Match> {
+    let lookups: Vec<_> = shards.iter().map(|shard| Lookup::new(shard, request)).collect();
+    let scale = Scale::new(&lookups, request);
+    let candidates = lookups.iter().flat_map(|lookup| lookup.candidates(&scale)).collect();
+    let mut matches: Vec<_> =
+        shortlist(candidates, query).iter().map(|candidate| candidate.examine(request)).collect();
+    matches.sort_by(|a, b| order((a.hit.score, &a.hit.skill), (b.hit.score, &b.hit.skill)));
+    matches.truncate(query.limit);
+    matches
+}
+
+/// The better one is the lesser.
+fn order((a_score, a): (f32, &SkillInfo), (b_score, b): (f32, &SkillInfo)) -> Ordering {
+    b_score
+        .total_cmp(&a_score)
+        .then_with(|| (a.scope, &a.name).cmp(&(b.scope, &b.name)))
+        .then_with(|| a.location.to_text().cmp(&b.location.to_text()))
+}
+
+/// The best candidates on offer. Copies take no places, lest one skill crowd out all others.
+fn shortlist<'a>(
+    mut candidates: BinaryHeap<Candidate<'a>>,
+    query: &Query<'_>,
+) -> Vec<Candidate<'a>> {
+    let (mut chosen, mut copies) = (Vec::new(), Vec::new());
+    let mut seen = HashSet::default();
+    while chosen.len() < SHORTLIST.max(query.limit)
+        && let Some(candidate) = candidates.pop()
+    {
+        if !(query.offer)(candidate.skill) {
+            continue;
+        }
+        if seen.insert(candidate.lookup.shard.segment.docs[candidate.doc].fingerprint) {
+            chosen.push(candidate);
+        } else if copies.len() < SHORTLIST.max(query.limit) {
+            copies.push(Candidate { weight: COPY_WEIGHT, ..candidate });
+        }
+    }
+    chosen.append(&mut copies);
+    chosen
+}
+
+/// One shard's postings for each term of the request.
+struct Lookup<'a> {
+    shard: &'a Shard,
+    lists: Vec<&'a [Posting]>,
+}
+
+impl<'a> Lookup<'a> {
+    fn new(shard: &'a Shard, request: &Request) -> Self {
+        let lists = request.terms.iter().map(|wanted| shard.segment.postings(wanted.term));
+        Self { shard, lists: lists.collect() }
+    }
+
+    fn candidates(&self, scale: &Scale) -> impl Iterator<Item = Candidate<'_>> {
+        let docs = &self.shard.segment.docs;
+        let dampings: Vec<_> = docs
+            .iter()
+            .map(|doc| {
+                (damping(doc.head_len, scale.head_len), damping(doc.body_len, scale.body_len))
+            })
+            .collect();
+        let mut scores = vec![0.0; docs.len()];
+        for (list, weight) in self.lists.iter().zip(&scale.weights) {
+            for posting in *list {
+                let doc = usize::from(posting.doc);
+                let (head_damping, body_damping) = dampings[doc];
+                let head = f32::from(posting.head) * head_damping;
+                let whole = HEAD_REPEATS * head + f32::from(posting.body) * body_damping;
+                scores[doc] += weight.head * saturate(head) + weight.whole * saturate(whole);
+            }
+        }
+        self.shard.skills().filter_map(move |(doc, skill)| {
+            let score = scores[doc];
+            (score > 0.0).then_some(Candidate { score, weight: 1.0, skill, lookup: self, doc })
+        })
+    }
+}
+
+/// What one occurrence counts for in a text of this length.
+fn damping(len: u32, mean: f32) -> f32 {
+    1.0 / (1.0 - LENGTH_PENALTY + LENGTH_PENALTY * len as f32 / mean)
+}
+
+fn saturate(count: f32) -> f32 {
+    count * (SATURATION + 1.0) / (count + SATURATION)
+}
+
+/// What puts the scores of all shards on one scale.
+struct Scale {
+    /// Mean lengths.
+    head_len: f32,
+    body_len: f32,
+    /// One for each term of the request.
+    weights: Vec<Weight>,
+}
+
+/// A word may be common in bodies and yet tell descriptions apart, so it has a weight for each.
+struct Weight {
+    head: f32,
+    whole: f32,
+}
+
+impl Scale {
+    fn new(lookups: &[Lookup<'_>], request: &Request) -> Self {
+        let totals = || lookups.iter().map(|lookup| lookup.shard.totals);
+        let skills = totals().map(|totals| totals.skills).sum::<usize>() as f32;
+        let mean =
+            |len: fn(Totals) -> u64| (totals().map(len).sum::<u64>() as f32 / skills).max(1.0);
+        let rarity = |holders: u32| ((skills + 1.0) / (holders as f32 + 0.5)).ln();
+        let weights = request.terms.iter().enumerate().map(|(at, wanted)| {
+            let (mut heads, mut wholes) = (0, 0);
+            for Lookup { shard, lists } in lookups {
+                for posting in lists[at].iter().filter(|p| shard.skill(p.doc.into()).is_some()) {
+                    heads += u32::from(posting.head > 0);
+                    wholes += 1;
+                }
+            }
+            let weight = if wanted.role == Role::Filler { FILLER_WEIGHT } else { 1.0 };
+            Weight { head: weight * HEAD_WEIGHT * rarity(heads), whole: weight * rarity(wholes) }
+        });
+        Self {
+            head_len: mean(|totals| totals.head_len),
+            body_len: mean(|totals| totals.body_len),
+            weights: weights.collect(),
+        }
+    }
+}
+
+/// A skill with its score from the first pass. The better one is the greater.
+struct Candidate<'a> {
+    score: f32,
+    weight: f32,
+    skill: &'a Arc<SkillInfo>,
+    lookup: &'a Lookup<'a>,
+    doc: usize,
+}
+
+impl Candidate<'_> {
+    fn examine(&self, request: &Request) -> Match {
+        let doc = &self.lookup.shard.segment.docs[self.doc];
+        let place = |(list, wanted): (&&[Posting], &Wanted)| match list
+            .binary_search_by_key(&self.doc, |posting| posting.doc.into())
+        {
+            Err(_) => Place::Nowhere,
+            Ok(at) if list[at].head == 0 => Place::Body,
+            Ok(_) if doc.name.contains(&wanted.term) => Place::Name,
+            Ok(_) => Place::Head,
+        };
+        let places: Vec<_> = self.lookup.lists.iter().zip(&request.terms).map(place).collect();
+        // Asking only about words that the skill has spares most of the filter's false claims.
+        let has_pair = |&(a, b): &(usize, usize)| {
+            places[a].min(places[b]) > Place::Nowhere
+                && doc.pairs.contains(request.terms[a].term.then(request.terms[b].term))
+        };
+        let pairs: Vec<_> = request.pairs.iter().copied().filter(has_pair).collect();
+
+        let named = places.iter().filter(|&&place| place == Place::Name).count();
+        let name_share = named as f32 / doc.name.len().max(1) as f32;
+        let score =
+            (self.score + PAIR_BONUS * pairs.len() as f32) * (1.0 + NAME_BONUS * name_share);
+        Match {
+            hit: Hit { skill: Arc::clone(self.skill), score: score * self.weight },
+            places,
+            pairs,
+        }
+    }
+}
+
+impl Ord for Candidate<'_> {
+    fn cmp(&self, other: &Self) -> Ordering {
+        order((other.score, other.skill), (self.score, self.skill))
+    }
+}
+
+impl PartialOrd for Candidate<'_> {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Candidate<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Candidate<'_> {}

@@ -1,0 +1,67 @@
+//! The interface between a session and whatever ranks its skills.
+
+use std::fmt;
+use std::sync::Arc;
+
+use skill_types::SkillInfo;
+
+/// Ranks skills against a request. [`Index`](crate::Index) is the built-in one.
+pub trait Ranker: Send + Sync {
+    /// Makes the ranker cover exactly these skills. Later hits carry these very `Arc`s.
+    ///
+    /// One thread at a time calls this, in the background, while others search. Most of the skills
+    /// are usually those of the last call.
+    fn update(&self, skills: &[Arc<SkillInfo>], read_body: ReadBody<'_>);
+
+    /// Answers an explicit search: whatever matches at all, the best first. Equal input gives an
+    /// equal order.
+    fn search(&self, query: &Query<'_>) -> Vec<Hit>;
+
+    /// Answers a user's message: nothing, unless a skill is really relevant to it.
+    fn suggest(&self, query: &Query<'_>) -> Vec<Hit>;
+}
+
+/// Reads a skill's body, or gives `None` for a remote or unreadable skill. Several threads may call
+/// it at once.
+pub type ReadBody<'a> = &'a (dyn Fn(&SkillInfo) -> Option<String> + Sync);
+
+/// What to look for, and among which skills.
+#[derive(Clone, Copy)]
+pub struct Query<'a> {
+    /// The request, in plain words. There are no operators.
+    pub text: &'a str,
+    /// The most hits to return.
+    pub limit: usize,
+    /// Only skills that pass may be returned. It applies before the limit.
+    pub offer: &'a dyn Fn(&SkillInfo) -> bool,
+    /// A few skills that are private to the caller and not in the index. They are ranked on the
+    /// same scale by their frontmatter, and must pass `offer` too.
+    pub extra: &'a [Arc<SkillInfo>],
+}
+
+impl<'a> Query<'a> {
+    /// Asks for the five best of all indexed skills, hidden and gated ones included. Set `offer`
+    /// before showing the hits to a model.
+    pub fn new(text: &'a str) -> Self {
+        Self { text, limit: 5, offer: &|_| true, extra: &[] }
+    }
+}
+
+impl fmt::Debug for Query<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Query")
+            .field("text", &self.text)
+            .field("limit", &self.limit)
+            .field("extra", &self.extra)
+            .finish_non_exhaustive()
+    }
+}
+
+/// A skill that matches a query.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Hit {
+    /// The skill.
+    pub skill: Arc<SkillInfo>,
+    /// Higher is better. Scores compare only within one answer.
+    pub score: f32,
+}
