@@ -38,6 +38,7 @@ mod request;
 mod segment;
 mod shard;
 mod suggest;
+mod topic;
 mod words;
 
 pub use index::Index;

@@ -6,6 +6,7 @@ use foldhash::HashMap;
 use skill_types::SkillName;
 use skill_types::text::cut;
 
+use crate::topic::Topic;
 use crate::words::{self, Piece, Term};
 
 /// People put what they want before or after what they paste, so both ends of a long text count.
@@ -16,6 +17,8 @@ pub(crate) struct Request {
     pub(crate) terms: Vec<Wanted>,
     /// Neighbouring words, as positions in `terms`. Each once.
     pub(crate) pairs: Vec<(usize, usize)>,
+    /// See [`Topic::conversational`].
+    pub(crate) conversational: bool,
 }
 
 pub(crate) struct Wanted {
@@ -36,7 +39,7 @@ pub(crate) enum Role {
 impl Request {
     pub(crate) fn new(text: &str) -> Self {
         let text = ends(text);
-        let subjects = words::subjects(&text);
+        let Topic { subjects, conversational } = Topic::of(&text);
         let (mut terms, mut pairs) = (Vec::new(), Vec::new());
         let mut positions = HashMap::default();
         let mut previous = None;
@@ -56,7 +59,7 @@ impl Request {
         if let Ok(name) = text.parse::<SkillName>() {
             terms.push(Wanted { term: Term::of_name(name.as_str()), role: Role::Name });
         }
-        Self { terms, pairs }
+        Self { terms, pairs, conversational }
     }
 
     pub(crate) fn subjects(&self) -> usize {

@@ -2,7 +2,6 @@
 
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, MatchKind};
 use foldhash::HashSet;
 use rust_stemmers::{Algorithm, Stemmer};
 use unicode_normalization::UnicodeNormalization;
@@ -18,19 +17,8 @@ const HAN_GRAMMAR: &str = "的了吗嗎呢吧啊呀哦嗯我你您他她它们�
 static GRAMMAR: LazyLock<HashSet<&str>> =
     LazyLock::new(|| entries(include_str!("words/grammar.txt")).collect());
 
-static CONVERSATION: LazyLock<HashSet<Term>> = LazyLock::new(|| {
-    entries(include_str!("words/conversation.txt")).filter_map(Term::of).collect()
-});
-
-#[expect(clippy::expect_used, reason = "the list is fixed, and far below the automaton's limits")]
-static CJK_CONVERSATION: LazyLock<AhoCorasick> = LazyLock::new(|| {
-    AhoCorasick::builder()
-        .match_kind(MatchKind::LeftmostLongest)
-        .build(entries(include_str!("words/conversation-cjk.txt")))
-        .expect("a short list of phrases")
-});
-
-fn entries(list: &str) -> impl Iterator<Item = &str> {
+/// The words of a list that may have comment lines.
+pub(crate) fn entries(list: &str) -> impl Iterator<Item = &str> {
     list.lines().filter(|line| !line.starts_with('#')).flat_map(str::split_whitespace)
 }
 
@@ -87,25 +75,6 @@ pub(crate) fn split(text: &str, mut found: impl FnMut(&str, Piece)) {
             found(run, Piece::Word);
         }
     }
-}
-
-/// The terms of `text` that could name a subject: no small talk, bare numbers or fragments.
-pub(crate) fn subjects(text: &str) -> HashSet<Term> {
-    let mut terms = HashSet::default();
-    let mut keep = |word: &str, piece| {
-        if piece == Piece::Word && word.len() > 1 && !word.starts_with(char::is_numeric) {
-            terms.extend(Term::of(word).filter(|term| !CONVERSATION.contains(term)));
-        }
-    };
-    let mut start = 0;
-    if !text.is_ascii() {
-        for phrase in CJK_CONVERSATION.find_iter(text) {
-            split(&text[start..phrase.start()], &mut keep);
-            start = phrase.end();
-        }
-    }
-    split(&text[start..], &mut keep);
-    terms
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
