@@ -9,7 +9,10 @@ const REQUESTS: &[(&str, &str)] = &[
     ("terraform", "terraform"),
     ("thanks! now cut a release please", "release"),
     ("why is this SQL query so slow?", "sql-tuning"),
-    ("My pod is in CrashLoopBackOff since this morning, any idea?", "kubernetes"),
+    (
+        "My pod has been in CrashLoopBackOff since this morning, any idea how to debug it?",
+        "kubernetes",
+    ),
     ("I need to add a column to the orders table in Postgres, write the migration", "db-migrate"),
     ("好的，把服务部署到生产环境", "deploy-zh"),
     ("議事録を作成してください", "minutes-ja"),
