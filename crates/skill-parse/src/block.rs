@@ -245,7 +245,8 @@ fn misplaced(text: &str, limits: &Limits) -> Result<Option<Layout>, Diagnostic> 
             continue;
         }
         let before = text[..at].trim();
-        if !(before.starts_with("<!--") && before.ends_with("-->")) && !is_fence(before) {
+        let is_comment = before.starts_with("<!--") && before.ends_with("-->");
+        if !is_comment && !is_fence(before) {
             layout.body.start = 0;
         }
         return Ok(Some(Layout { damage: Some(Damage::TextBefore), ..layout }));

@@ -17,15 +17,18 @@
 //!
 //! Each key is read on its own, in up to three [layers](Recovery), so a broken line costs at most
 //! that line. Damage never lifts a restriction, and repair never widens a grant. Only a file past
-//! one of the [`Limits`] is refused. This crate opens no file.
+//! one of the [`Limits`] is refused. [`fix`] writes the recovered meaning down as valid YAML. This
+//! crate opens no file.
 
 mod block;
 mod convert;
 mod entry;
 mod field;
+mod fix;
 mod hooks;
 mod limits;
 mod literal;
+mod mend;
 mod parsed;
 mod read;
 mod spec;
@@ -34,6 +37,7 @@ mod yaml;
 
 use std::borrow::Cow;
 
+pub use fix::{Fix, fix};
 pub use limits::Limits;
 pub use parsed::{Frontmatter, Parsed, Placement, Recovery};
 use skill_types::{Code, Diagnostic};

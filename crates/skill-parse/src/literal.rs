@@ -108,6 +108,15 @@ pub(crate) fn split_commas(text: &str) -> impl Iterator<Item = &str> {
     parts.map(str::trim).filter(|part| !part.is_empty())
 }
 
+/// `value` as JSON, with the closing braces that its end lacks.
+pub(crate) fn closed_json(value: &str) -> Option<String> {
+    let value = value.trim();
+    // After anything but a `}`, more than braces may be missing.
+    let most = if value.ends_with('}') { 4 } else { 0 };
+    let mut closed = (0..=most).map(|missing| value.to_owned() + &"}".repeat(missing));
+    closed.find(|json| serde_json::from_str::<serde::de::IgnoredAny>(json).is_ok())
+}
+
 /// A nested entry with tabs made spaces, and each value that YAML rejects in quotes.
 pub(crate) fn with_values_quoted(entry: &str, limits: &Limits) -> String {
     let mut quoted = String::with_capacity(entry.len() + 16);

@@ -243,7 +243,8 @@ impl<'a> Reader<'a> {
 
     /// A nested value that is JSON, or is YAML once its bad scalars are quoted.
     fn nested_value(&self, value: &str) -> Option<Value> {
-        serde_json::from_str(value).ok().or_else(|| {
+        let json = literal::closed_json(value).and_then(|json| serde_json::from_str(&json).ok());
+        json.or_else(|| {
             let quoted = literal::with_values_quoted(&format!("k: {value}"), &self.limits);
             yaml::read_map(&quoted, &self.limits).ok()?.remove("k")
         })
