@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;
+use std::iter;
 use std::sync::Arc;
 
 use foldhash::HashSet;
@@ -52,7 +53,8 @@ pub(crate) enum Place {
 pub(crate) fn best(shards: &[&Shard], request: &Request, query: &Query<'_>) -> Vec<Match> {
     let lookups: Vec<_> = shards.iter().map(|shard| Lookup::new(shard, request)).collect();
     let scale = Scale::new(&lookups, request);
-    let candidates = lookups.iter().flat_map(|lookup| lookup.candidates(&scale)).collect();
+    let scores: Vec<_> = lookups.iter().map(|lookup| lookup.scores(&scale)).collect();
+    let candidates = best_first(&lookups, &scores);
     let mut matches: Vec<_> =
         shortlist(candidates, query).iter().map(|candidate| candidate.examine(request)).collect();
     matches.sort_by(|a, b| order((a.hit.score, &a.hit.skill), (b.hit.score, &b.hit.skill)));
@@ -68,22 +70,47 @@ fn order((a_score, a): (f32, &SkillInfo), (b_score, b): (f32, &SkillInfo)) -> Or
         .then_with(|| a.location.to_text().cmp(&b.location.to_text()))
 }
 
+/// Every skill that scored. Few are ever taken, so each band of scores is ordered only when the
+/// better ones have run out.
+fn best_first<'a>(
+    lookups: &'a [Lookup<'a>],
+    scores: &'a [Vec<f32>],
+) -> impl Iterator<Item = Candidate<'a>> {
+    let top = scores.iter().flatten().copied().fold(0.0, f32::max);
+    [(0.5, 1.0), (0.25, 0.5), (0.0, 0.25)].into_iter().flat_map(move |(low, high)| {
+        let mut band = Vec::new();
+        for (lookup, scores) in lookups.iter().zip(scores) {
+            for (doc, &score) in scores.iter().enumerate() {
+                if score > low * top
+                    && score <= high * top
+                    && let Some(skill) = lookup.shard.skill(doc)
+                {
+                    band.push(Candidate { score, weight: 1.0, skill, lookup, doc });
+                }
+            }
+        }
+        let mut band = BinaryHeap::from(band);
+        iter::from_fn(move || band.pop())
+    })
+}
+
 /// The best candidates on offer. Copies take no places, lest one skill crowd out all others.
 fn shortlist<'a>(
-    mut candidates: BinaryHeap<Candidate<'a>>,
+    mut candidates: impl Iterator<Item = Candidate<'a>>,
     query: &Query<'_>,
 ) -> Vec<Candidate<'a>> {
     let (mut chosen, mut copies) = (Vec::new(), Vec::new());
     let mut seen = HashSet::default();
-    while chosen.len() < SHORTLIST.max(query.limit)
-        && let Some(candidate) = candidates.pop()
+    let wanted = SHORTLIST.max(query.limit);
+    while chosen.len() < wanted
+        && let Some(candidate) = candidates.next()
     {
         if !(query.offer)(candidate.skill) {
             continue;
         }
         if seen.insert(candidate.lookup.shard.segment.docs[candidate.doc].fingerprint) {
             chosen.push(candidate);
-        } else if copies.len() < SHORTLIST.max(query.limit) {
+        } else if copies.len() < wanted {
             copies.push(Candidate { weight: COPY_WEIGHT, ..candidate });
         }
     }
@@ -103,7 +130,8 @@ impl<'a> Lookup<'a> {
         Self { shard, lists: lists.collect() }
     }
 
-    fn candidates(&self, scale: &Scale) -> impl Iterator<Item = Candidate<'_>> {
+    /// BM25 of the head plus BM25 of the whole text, for each doc.
+    fn scores(&self, scale: &Scale) -> Vec<f32> {
         let docs = &self.shard.segment.docs;
         let dampings: Vec<_> = docs
             .iter()
@@ -121,10 +149,7 @@ impl<'a> Lookup<'a> {
                 scores[doc] += weight.head * saturate(head) + weight.whole * saturate(whole);
             }
         }
-        self.shard.skills().filter_map(move |(doc, skill)| {
-            let score = scores[doc];
-            (score > 0.0).then_some(Candidate { score, weight: 1.0, skill, lookup: self, doc })
-        })
+        scores
     }
 }
 

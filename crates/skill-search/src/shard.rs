@@ -109,3 +109,33 @@ impl Shard {
         Self::new(builder.finish(), skills)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use skill_types::{Location, SkillScope};
+
+    use super::*;
+
+    fn shard_of_one(n: usize) -> Vec<Shard> {
+        let (name, file) = (format!("s{n}"), Location::File("SKILL.md".into()));
+        let skill = SkillInfo::new(name.parse().unwrap(), "", SkillScope::User, file);
+        Shard::build(iter::once(&Arc::new(skill)), &|_| None)
+    }
+
+    #[test]
+    fn endless_changes_leave_few_shards_and_little_dead_weight() {
+        const SKILLS: usize = 200;
+        let mut shards: Vec<_> = (0..SKILLS).flat_map(shard_of_one).collect();
+        for n in SKILLS..10 * SKILLS {
+            let at = n % shards.len();
+            let (doc, _) = shards[at].skills().next().unwrap();
+            shards[at].remove(doc);
+            shards.extend(shard_of_one(n));
+            shards = Shard::compact(shards);
+
+            let docs: usize = shards.iter().map(|shard| shard.segment.docs.len()).sum();
+            assert!(shards.len() <= 8 && docs <= SKILLS * 4 / 3, "{docs} in {}", shards.len());
+            assert_eq!(shards.iter().flat_map(Shard::skills).count(), SKILLS);
+        }
+    }
+}

@@ -7,13 +7,17 @@ use foldhash::HashSet;
 
 use crate::words::{self, Piece, Term, entries};
 
-/// These refer to something that was said before.
-const POINTERS: [&str; 4] = ["it", "that", "them", "those"];
+/// Words of grammar that refer to what went before, or object to it.
+const REPLIES: [&str; 12] =
+    ["it", "that", "them", "those", "did", "was", "again", "why", "who", "no", "not", "too"];
 
-static TASK: LazyLock<HashSet<Term>> = LazyLock::new(|| terms(include_str!("words/task.txt")));
+/// "You" after one of these only opens a polite order. Elsewhere the assistant is the subject.
+const POLITE: [&str; 4] = ["can", "could", "will", "would"];
 
-static CONVERSATION: LazyLock<HashSet<Term>> =
-    LazyLock::new(|| terms(include_str!("words/conversation.txt")));
+static TASK: LazyLock<HashSet<String>> = LazyLock::new(|| forms(include_str!("words/task.txt")));
+
+static CONVERSATION: LazyLock<HashSet<String>> =
+    LazyLock::new(|| forms(include_str!("words/conversation.txt")));
 
 #[expect(clippy::expect_used, reason = "the list is fixed, and far below the automaton's limits")]
 static CJK_CONVERSATION: LazyLock<AhoCorasick> = LazyLock::new(|| {
@@ -23,8 +27,25 @@ static CJK_CONVERSATION: LazyLock<AhoCorasick> = LazyLock::new(|| {
         .expect("a short list of phrases")
 });
 
-fn terms(list: &str) -> HashSet<Term> {
-    entries(list).filter_map(Term::of).collect()
+/// The words of a list with their regular inflections. Stems would catch too much: "excellent" has
+/// that of "Excel", and "continue" that of "continuous".
+fn forms(list: &str) -> HashSet<String> {
+    let mut forms = HashSet::default();
+    for word in entries(list) {
+        let (start, last) = word.split_at(word.floor_char_boundary(word.len() - 1));
+        let changed = match last {
+            "e" => start.to_owned(),
+            "y" => format!("{start}i"),
+            _ => format!("{word}{last}"),
+        };
+        let inflected = [word, &changed]
+            .into_iter()
+            .flat_map(|base| ["s", "es", "ed", "ing"].map(|ending| format!("{base}{ending}")));
+        let term = Term::of(word);
+        forms.extend(inflected.filter(|form| Term::of(form) == term));
+        forms.insert(word.to_owned());
+    }
+    forms
 }
 
 /// What a message is about.
@@ -53,15 +74,20 @@ impl Topic {
     }
 
     fn read(&mut self, text: &str) {
-        words::split(text, |word, piece| match Term::of(word) {
-            None => self.conversational |= POINTERS.iter().any(|p| p.eq_ignore_ascii_case(word)),
-            Some(term) if CONVERSATION.contains(&term) => self.conversational = true,
-            Some(term) => {
-                let is_word = piece == Piece::Word && word.contains(char::is_alphabetic);
-                if is_word && !TASK.contains(&term) {
-                    self.subjects.insert(term);
-                }
+        let mut polite = false;
+        words::split(text, |word, piece| {
+            let word = word.to_lowercase();
+            let word = word.as_str();
+            if CONVERSATION.contains(word) || REPLIES.contains(&word) || (word == "you" && !polite)
+            {
+                self.conversational = true;
+            } else if piece == Piece::Word
+                && word.contains(char::is_alphabetic)
+                && !TASK.contains(word)
+            {
+                self.subjects.extend(Term::of(word));
             }
+            polite = POLITE.contains(&word);
         });
     }
 }

@@ -7,6 +7,9 @@ const NO_SKILL: &str = include_str!("../../../../tests/search/no-skill-messages.
 const REQUESTS: &[(&str, &str)] = &[
     ("rotate a certificate", "tls"),
     ("terraform", "terraform"),
+    ("could you write a Dockerfile?", "docker"),
+    ("open my Excel file", "spreadsheet"),
+    ("fix the failing test", "flaky-tests"),
     ("thanks! now cut a release please", "release"),
     ("why is this SQL query so slow?", "sql-tuning"),
     (
@@ -65,4 +68,13 @@ fn weak_matches_do_not_ride_along() {
     assert_eq!(names(&index.search(&query)), ["tls", "secrets"]);
     assert_eq!(names(&index.suggest(&query)), ["tls"]);
     assert!(index.suggest(&Query { offer: &|skill| skill.name != "tls", ..query }).is_empty());
+}
+
+#[test]
+fn one_word_is_enough_in_an_order_but_not_in_conversation() {
+    let index = index(CATALOG);
+    assert_eq!(names(&index.suggest(&Query::new("make slides"))), ["slides"]);
+    for text in ["let it slide", "oops, wrong slide", "are you sliding?", "好的，slides"] {
+        assert!(index.suggest(&Query::new(text)).is_empty(), "for {text}");
+    }
 }
