@@ -39,7 +39,7 @@ pub(crate) enum Role {
 impl Request {
     pub(crate) fn new(text: &str) -> Self {
         let text = ends(text);
-        let Topic { subjects, conversational } = Topic::of(&text);
+        let Topic { subjects, conversational, .. } = Topic::of(&text);
         let (mut terms, mut pairs) = (Vec::new(), Vec::new());
         let mut positions = HashMap::default();
         let mut previous = None;

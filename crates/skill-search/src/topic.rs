@@ -55,6 +55,8 @@ pub(crate) struct Topic {
     pub(crate) subjects: HashSet<Term>,
     /// The message has small talk or refers back, unlike a bare order such as "write a changelog".
     pub(crate) conversational: bool,
+    /// It has "can you" or "I", so a question mark ends a request rather than a remark.
+    asks_for_help: bool,
 }
 
 impl Topic {
@@ -70,6 +72,7 @@ impl Topic {
             }
         }
         topic.read(&text[start..]);
+        topic.conversational |= text.trim_end().ends_with(['?', '？']) && !topic.asks_for_help;
         topic
     }
 
@@ -87,6 +90,7 @@ impl Topic {
             {
                 self.subjects.extend(Term::of(word));
             }
+            self.asks_for_help |= word == "i" || (word == "you" && polite);
             polite = POLITE.contains(&word);
         });
     }

@@ -8,6 +8,7 @@ const REQUESTS: &[(&str, &str)] = &[
     ("rotate a certificate", "tls"),
     ("terraform", "terraform"),
     ("could you write a Dockerfile?", "docker"),
+    ("how do I write a Dockerfile?", "docker"),
     ("open my Excel file", "spreadsheet"),
     ("fix the failing test", "flaky-tests"),
     ("thanks! now cut a release please", "release"),
@@ -74,7 +75,8 @@ fn weak_matches_do_not_ride_along() {
 fn one_word_is_enough_in_an_order_but_not_in_conversation() {
     let index = index(CATALOG);
     assert_eq!(names(&index.suggest(&Query::new("make slides"))), ["slides"]);
-    for text in ["let it slide", "oops, wrong slide", "are you sliding?", "好的，slides"] {
+    for text in ["let it slide", "oops, wrong slide", "you slide", "any slides?", "好的，slides"]
+    {
         assert!(index.suggest(&Query::new(text)).is_empty(), "for {text}");
     }
 }
