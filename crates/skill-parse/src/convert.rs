@@ -129,19 +129,11 @@ impl Site<'_> {
     }
 
     fn flag(&mut self, value: Option<Value>, unreadable: bool) -> bool {
-        let mut word = text(value).unwrap_or_default();
-        word.make_ascii_lowercase();
-        match word.as_str() {
-            "true" | "yes" | "on" | "1" | "是" => true,
-            "false" | "no" | "off" | "0" | "否" => false,
-            _ => {
-                self.report(
-                    Code::InvalidField,
-                    &format!("must be true or false; it counts as {unreadable}"),
-                );
-                unreadable
-            }
-        }
+        as_flag(value).unwrap_or_else(|| {
+            let predicate = format!("must be true or false; it counts as {unreadable}");
+            self.report(Code::InvalidField, &predicate);
+            unreadable
+        })
     }
 
     fn choice<T: DeserializeOwned>(&mut self, value: Option<Value>, choices: &str) -> Option<T> {
@@ -226,6 +218,16 @@ impl Site<'_> {
     fn report(&mut self, code: Code, predicate: &str) {
         let message = format!("`{}` {predicate}", self.key);
         self.findings.push(Diagnostic::new(code, message).on_line(self.line));
+    }
+}
+
+pub(crate) fn as_flag(value: Option<Value>) -> Option<bool> {
+    let mut word = text(value)?;
+    word.make_ascii_lowercase();
+    match word.as_str() {
+        "true" | "yes" | "on" | "1" | "是" => Some(true),
+        "false" | "no" | "off" | "0" | "否" => Some(false),
+        _ => None,
     }
 }
 

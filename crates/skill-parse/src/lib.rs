@@ -30,6 +30,7 @@ mod limits;
 mod literal;
 mod mend;
 mod parsed;
+mod policy;
 mod read;
 mod spec;
 mod summary;
@@ -40,6 +41,7 @@ use std::borrow::Cow;
 pub use fix::{Fix, fix};
 pub use limits::Limits;
 pub use parsed::{Frontmatter, Parsed, Placement, Recovery};
+pub use policy::allows_implicit_invocation;
 use skill_types::{Code, Diagnostic};
 pub use spec::check_spec;
 

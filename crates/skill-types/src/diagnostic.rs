@@ -83,6 +83,8 @@ codes! {
     BrokenLink "broken-link" Warning "A link dangles or loops.",
     UnsafeLink "unsafe-link" Error "A link leads to a file that is not Markdown, or out of its plugin.",
     LooseFile "loose-file" Warning "A Markdown file in `skills/` is not in a skill's folder.",
+    Ignored "ignored" Note "The settings say to ignore this path.",
+    HiddenByPolicy "hidden-by-policy" Note "The skill's `agents/openai.yaml` keeps it from the model.",
     Shadowed "shadowed" Note "Another skill has this name.",
     Renamed "renamed" Note "The name was taken, so the skill is listed under another.",
     Withheld "withheld" Warning "A folder was not read because it is not trusted.",

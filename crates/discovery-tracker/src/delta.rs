@@ -1,0 +1,50 @@
+//! What the model knows, and how that differs from what there is.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use skill_types::{Catalog, SkillInfo, SkillName, Visibility};
+use xxhash_rust::xxh3::Xxh3Default;
+
+/// The skills that the model has been told of. Holding the shared catalogs, rather than an entry
+/// for each skill, keeps a session small.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Told {
+    /// The shared catalog and the session's nested one, as they were.
+    pub(crate) catalogs: [Catalog; 2],
+    /// Skills from a saved state, which those catalogs do not account for.
+    pub(crate) saved: Arc<BTreeMap<SkillName, u64>>,
+}
+
+/// A hash of all that a listing can show of a skill. Saved states hold it, so it must not change.
+pub(crate) fn fingerprint(skill: &SkillInfo) -> u64 {
+    let mut hash = Xxh3Default::new();
+    if skill.visibility != Visibility::NameOnly {
+        let when = skill.fields.when_to_use.as_deref().unwrap_or_default();
+        for part in [&*skill.description, when, &skill.location.to_text()] {
+            hash.update(skill_types::text::one_line(part).as_bytes());
+            hash.update(b"\n");
+        }
+    }
+    // JSON readers in other languages round larger numbers.
+    hash.digest() >> 11
+}
+
+pub(crate) fn find<'a>(catalogs: [&'a Catalog; 2], name: &SkillName) -> Option<&'a Arc<SkillInfo>> {
+    catalogs.into_iter().find_map(|catalog| catalog.skills().get(catalog.position(name)?))
+}
+
+type Skills<'a> = &'a [Arc<SkillInfo>];
+
+/// The parts of two catalogs that lie between what they share at either end.
+pub(crate) fn differing<'a>(old: &'a Catalog, new: &'a Catalog) -> (Skills<'a>, Skills<'a>) {
+    if old.ptr_eq(new) {
+        return (&[], &[]);
+    }
+    let is_same = |(old, new): &(&Arc<SkillInfo>, &Arc<SkillInfo>)| Arc::ptr_eq(old, new);
+    let (old, new) = (old.skills(), new.skills());
+    let start = old.iter().zip(new).take_while(is_same).count();
+    let (old, new) = (&old[start..], &new[start..]);
+    let end = old.iter().rev().zip(new.iter().rev()).take_while(is_same).count();
+    (&old[..old.len() - end], &new[..new.len() - end])
+}

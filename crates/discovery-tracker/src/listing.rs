@@ -1,0 +1,279 @@
+//! The wording of reminders, and fitting them to a budget.
+
+use std::borrow::Cow;
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
+
+use skill_types::text::{cut, inert, one_line};
+use skill_types::{SkillInfo, SkillName, SkillScope, Visibility};
+
+use crate::budget::{Budget, largest};
+use crate::{Detail, ListingReport};
+
+/// Paths go rather than cut descriptions below this many bytes.
+const SHORTEST_WITH_PATH: usize = 120;
+/// A description below this many bytes says too little to be worth its room.
+const SHORTEST: usize = 60;
+/// A suggestion comes with each message, so it stays short.
+const LONGEST_SUGGESTED: usize = 480;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Occasion {
+    First,
+    Update,
+    Suggestion,
+}
+
+/// Who gives up detail last.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Rank {
+    Chosen,
+    Project,
+    Other,
+}
+
+pub(crate) struct Entry<'a> {
+    skill: &'a SkillInfo,
+    rank: Rank,
+    /// Only prepared if there is a chance of showing it.
+    text: OnceCell<Box<Text<'a>>>,
+}
+
+struct Text<'a> {
+    about: Cow<'a, str>,
+    path: String,
+}
+
+impl<'a> Entry<'a> {
+    pub(crate) fn new(skill: &'a SkillInfo, is_activated: bool) -> Self {
+        let rank = match skill.scope {
+            _ if is_activated || skill.visibility == Visibility::Pinned => Rank::Chosen,
+            scope if scope.is_project() => Rank::Project,
+            _ => Rank::Other,
+        };
+        Self { skill, rank, text: OnceCell::new() }
+    }
+
+    fn text(&self) -> &Text<'a> {
+        self.text.get_or_init(|| {
+            let skill = self.skill;
+            let about = match &skill.fields.when_to_use {
+                Some(when) => {
+                    one_line(&format!("{} Use when: {when}", skill.description)).into_owned().into()
+                }
+                None => one_line(&skill.description),
+            };
+            let about =
+                if let Cow::Owned(escaped) = inert(&about) { escaped.into() } else { about };
+            let path = inert(&skill.location.to_text()).replace(char::is_control, "?");
+            Box::new(Text { about, path })
+        })
+    }
+
+    /// Writes the entry's line, and says what it shows.
+    fn write(&self, level: Level, out: &mut String) -> Detail {
+        out.extend(["- ", self.skill.name.as_str()]);
+        let detail = match level {
+            _ if self.skill.visibility == Visibility::NameOnly => Detail::Full,
+            Level::Name => Detail::NameOnly,
+            Level::Described { longest, has_path } => {
+                let Text { about, path } = self.text();
+                let is_cut = about.len() > longest;
+                let kept = if is_cut { cut(about, longest - '…'.len_utf8()) } else { about };
+                out.extend([
+                    if kept.is_empty() { "" } else { ": " },
+                    kept,
+                    if is_cut { "…" } else { "" },
+                ]);
+                if has_path {
+                    out.extend([" (", path, ")"]);
+                }
+                let shortened = Detail::Shortened { kept: kept.len(), of: about.len(), has_path };
+                if is_cut || !has_path { shortened } else { Detail::Full }
+            }
+        };
+        out.push('\n');
+        detail
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Level {
+    Described { longest: usize, has_path: bool },
+    Name,
+}
+
+/// A level for each [`Rank`].
+type Levels = [Level; 3];
+
+const FULL: Level = Level::Described { longest: usize::MAX, has_path: true };
+
+/// One reminder in the making.
+pub(crate) struct Listing<'a> {
+    pub(crate) occasion: Occasion,
+    /// In order of scope.
+    pub(crate) entries: Vec<Entry<'a>>,
+    pub(crate) removed: &'a [SkillName],
+    pub(crate) budget: &'a Budget,
+    pub(crate) can_search: bool,
+}
+
+/// Which entries a reminder names.
+#[derive(Clone, Copy)]
+struct Selection {
+    /// How many of the chosen skills.
+    chosen: usize,
+    /// The other skills of the scopes before this one, or of all.
+    until: Option<SkillScope>,
+    /// How many of the removed skills.
+    removed: usize,
+}
+
+impl<'a> Listing<'a> {
+    pub(crate) fn fit(self) -> (Option<String>, ListingReport) {
+        let selection = self.select();
+        let shown = self.shown(selection);
+        let levels = self.levels(&shown, selection);
+        let mut report = ListingReport { budget: self.budget.limit(), ..ListingReport::default() };
+        let mut listed = Vec::with_capacity(shown.len());
+        let note = |entry: &Entry<'_>, detail| listed.push((entry.skill.name.clone(), detail));
+        let text = self.render(&shown, selection, levels, note);
+        if let Some(text) = &text {
+            report.tokens = self.budget.count(text);
+            report.listed = BTreeMap::from_iter(listed);
+        }
+        for scope in self.entries.chunk_by(|a, b| a.skill.scope == b.skill.scope) {
+            *report.omitted.entry(scope[0].skill.scope).or_default() += scope.len();
+        }
+        for entry in shown.iter().filter(|_| text.is_some()) {
+            report.omitted.entry(entry.skill.scope).and_modify(|count| *count -= 1);
+        }
+        report.omitted.retain(|_, count| *count > 0);
+        (text, report)
+    }
+
+    fn shown(&self, selection: Selection) -> Vec<&Entry<'a>> {
+        let mut chosen = 0..selection.chosen;
+        let is_shown = |entry: &&Entry<'_>| match entry.rank {
+            Rank::Chosen => chosen.next().is_some(),
+            _ => selection.until.is_none_or(|until| entry.skill.scope < until),
+        };
+        self.entries.iter().filter(is_shown).collect()
+    }
+
+    /// Everything if all the names fit. Else the chosen skills, then whole scopes while they fit.
+    fn select(&self) -> Selection {
+        let fits = |selection, levels| self.fits(&self.shown(selection), selection, levels);
+        let names = [Level::Name; 3];
+        let all =
+            Selection { chosen: self.entries.len(), until: None, removed: self.removed.len() };
+        if fits(all, names) {
+            return all;
+        }
+        let none = Selection { chosen: 0, until: Some(SkillScope::Local), removed: 0 };
+        let chosen = self.entries.iter().filter(|entry| entry.rank == Rank::Chosen).count();
+        let mut best = Selection {
+            chosen: largest(0, chosen, |chosen| fits(Selection { chosen, ..none }, names)),
+            ..none
+        };
+        let levels = [FULL, Level::Name, Level::Name];
+        let mut scopes: Vec<_> = self.entries.iter().map(|entry| Some(entry.skill.scope)).collect();
+        scopes.dedup();
+        for until in scopes.into_iter().skip(1).chain([None]) {
+            if !fits(Selection { until, ..best }, levels) {
+                break;
+            }
+            best.until = until;
+        }
+        // Removed skills are named all together or not at all, as a scope is.
+        Some(Selection { removed: self.removed.len(), ..best })
+            .filter(|all| fits(*all, levels))
+            .unwrap_or(best)
+    }
+
+    /// Takes detail from one rank after another, and evenly within each, until the rest fits.
+    fn levels(&self, shown: &[&Entry<'_>], selection: Selection) -> Levels {
+        let longest =
+            if self.occasion == Occasion::Suggestion { LONGEST_SUGGESTED } else { usize::MAX };
+        let mut levels = [Level::Described { longest, has_path: true }; 3];
+        if self.fits(shown, selection, levels) {
+            return levels;
+        }
+        for rank in [Rank::Other, Rank::Project, Rank::Chosen] {
+            let with = |level| {
+                let mut levels = levels;
+                levels[rank as usize] = level;
+                levels
+            };
+            let of_rank = || shown.iter().filter(|entry| entry.rank == rank);
+            for (shortest, has_path) in [(SHORTEST_WITH_PATH, true), (SHORTEST, false)] {
+                let fits = |longest| {
+                    self.fits(shown, selection, with(Level::Described { longest, has_path }))
+                };
+                if of_rank().next().is_some() && fits(shortest) {
+                    let most = of_rank().map(|entry| entry.text().about.len()).max().unwrap_or(0);
+                    return with(Level::Described {
+                        longest: largest(shortest, most.min(longest), fits),
+                        has_path,
+                    });
+                }
+            }
+            levels = with(Level::Name);
+            if of_rank().next().is_some() && self.fits(shown, selection, levels) {
+                break;
+            }
+        }
+        levels
+    }
+
+    fn fits(&self, shown: &[&Entry<'_>], selection: Selection, levels: Levels) -> bool {
+        self.render(shown, selection, levels, |_, _| ()).is_some()
+    }
+
+    /// The reminder, if it fits. Gives up as soon as it cannot.
+    fn render(
+        &self,
+        shown: &[&Entry<'_>],
+        selection: Selection,
+        levels: Levels,
+        mut note: impl FnMut(&Entry<'_>, Detail),
+    ) -> Option<String> {
+        let most = self.budget.most_bytes();
+        let mut out = String::with_capacity(most.min(256 + 512 * shown.len()));
+        out.push_str("<system-reminder>\n");
+        if !shown.is_empty() {
+            out.push_str(match self.occasion {
+                Occasion::First => "These skills are available. When one fits the task, load it with the `skill` tool first.\n",
+                Occasion::Update => "These skills are new or have changed. When one fits the task, load it with the `skill` tool first.\n",
+                Occasion::Suggestion => "These skills may bear on the user's message. If one does, load it with the `skill` tool first.\n",
+            });
+        }
+        for entry in shown {
+            note(entry, entry.write(levels[entry.rank as usize], &mut out));
+            if out.len() > most {
+                return None;
+            }
+        }
+        let unnamed = self.entries.len() - shown.len();
+        let is_terse =
+            || shown.iter().any(|entry| matches!(levels[entry.rank as usize], Level::Name));
+        if unnamed > 0 {
+            let more = if shown.is_empty() { "" } else { " more" };
+            let are = if unnamed == 1 { "skill is" } else { "skills are" };
+            let what =
+                if self.occasion == Occasion::Update { "new or changed" } else { "available" };
+            out.push_str(&format!("{unnamed}{more} {are} {what} but not listed here.\n"));
+        }
+        if self.can_search && (unnamed > 0 || is_terse()) {
+            out.push_str("Describe the task to the `search_skills` tool to find a skill for it, then load it with the `skill` tool.\n");
+        }
+        if selection.removed > 0 {
+            let names: Vec<_> = self.removed.iter().map(SkillName::as_str).collect();
+            out.extend(["These skills are no longer available: ", &names.join(", "), "\n"]);
+        } else if !self.removed.is_empty() {
+            out.push_str(&format!("{} skills are no longer available.\n", self.removed.len()));
+        }
+        out.push_str("</system-reminder>");
+        self.budget.fits(&out).then_some(out)
+    }
+}

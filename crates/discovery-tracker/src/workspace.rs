@@ -1,0 +1,57 @@
+//! The places against which touched paths are judged.
+
+use std::path::{Component, Path, PathBuf};
+
+/// The project's root and the working directory, both absolute.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Workspace {
+    /// A file outside it opens no gate.
+    pub root: PathBuf,
+    /// Where relative paths start.
+    pub cwd: PathBuf,
+}
+
+impl Workspace {
+    /// A project whose root is the working directory.
+    pub fn at(root: impl Into<PathBuf>) -> Self {
+        let root = root.into();
+        Self { cwd: root.clone(), root }
+    }
+
+    /// A path made absolute, with `.` and `..` worked out by name alone.
+    pub fn absolute(&self, path: &Path) -> PathBuf {
+        let start = if path.is_absolute() { Path::new("") } else { &self.cwd };
+        let mut absolute =
+            PathBuf::with_capacity(start.as_os_str().len() + path.as_os_str().len() + 1);
+        absolute.push(start);
+        for part in path.components() {
+            match part {
+                Component::CurDir => {}
+                Component::ParentDir => _ = absolute.pop(),
+                _ => absolute.push(part),
+            }
+        }
+        absolute
+    }
+}
+
+/// A file or folder that the agent read or wrote. It need not exist.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Touch {
+    /// Absolute, or relative to the working directory.
+    pub path: PathBuf,
+    /// A pattern such as `docs/` matches a folder of that name, but no such file.
+    pub is_folder: bool,
+}
+
+impl Touch {
+    /// A touched file.
+    pub fn file(path: impl Into<PathBuf>) -> Self {
+        Self { path: path.into(), is_folder: false }
+    }
+
+    /// A listed folder.
+    pub fn folder(path: impl Into<PathBuf>) -> Self {
+        Self { path: path.into(), is_folder: true }
+    }
+}

@@ -1,0 +1,254 @@
+//! Installs the host's bundled skills, and removes the untouched copies of earlier releases.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Component, Path};
+use std::{fs, io};
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+use skill_types::{Code, Diagnostic};
+
+use crate::disk::{self, real_path};
+use crate::file::{read_file, read_json};
+use crate::{Config, Limits};
+
+/// Within the host's dot-folder.
+pub(crate) const SKILLS: &str = "bundled/skills";
+const MANIFEST: &str = "bundled/manifest.json";
+const VERSION: u32 = 1;
+
+/// What to do about the skills that ship with the host.
+#[derive(Clone, Debug, Default)]
+pub enum Bundled {
+    /// Load what is installed, and change nothing.
+    #[default]
+    Installed,
+    /// Install these, clean up after earlier releases, and load them.
+    Install(Bundle),
+    /// Load none, and change nothing.
+    Off,
+}
+
+/// The skills that ship with this release of the host.
+#[derive(Clone, Debug, Default)]
+pub struct Bundle {
+    /// The skills.
+    pub skills: Vec<BundledSkill>,
+    /// The [digests](BundledSkill::digest) of skills that earlier releases unpacked among the
+    /// user's own. Releases that were installed through Skillgate are remembered without this.
+    pub earlier_digests: Vec<String>,
+}
+
+/// One skill's folder, compiled into the host.
+#[derive(Clone, Debug)]
+pub struct BundledSkill {
+    folder: String,
+    files: BTreeMap<String, Cow<'static, [u8]>>,
+}
+
+impl BundledSkill {
+    /// A skill with its `SKILL.md`.
+    pub fn new(folder: &str, skill_md: impl Into<Cow<'static, [u8]>>) -> Self {
+        Self { folder: folder.to_owned(), files: BTreeMap::new() }.with_file("SKILL.md", skill_md)
+    }
+
+    /// Adds a file, with `/` between the parts of its path. One that starts with `#!` is installed
+    /// as executable.
+    #[must_use]
+    pub fn with_file(mut self, path: &str, bytes: impl Into<Cow<'static, [u8]>>) -> Self {
+        self.files.insert(path.to_owned(), bytes.into());
+        self
+    }
+
+    /// SHA-256 over the folder's name and its files' paths and bytes, in hexadecimal.
+    pub fn digest(&self) -> String {
+        let mut hash = Sha256::new();
+        let files = self.files.iter().flat_map(|(path, bytes)| [path.as_bytes(), bytes]);
+        for part in [self.folder.as_bytes()].into_iter().chain(files) {
+            hash.update((part.len() as u64).to_le_bytes());
+            hash.update(part);
+        }
+        hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
+    }
+
+    /// The digest of a folder on disk, unless it holds what no release does: a link, an empty
+    /// folder, or far too much.
+    fn digest_at(path: &Path) -> Option<String> {
+        const MOST_FILES: usize = 4096;
+        let mut skill =
+            Self { folder: path.file_name()?.to_str()?.to_owned(), files: BTreeMap::new() };
+        let mut folders = path.symlink_metadata().ok()?.is_dir().then(|| vec![String::new()])?;
+        while let Some(folder) = folders.pop() {
+            let mut entries = fs::read_dir(path.join(&folder)).ok()?.peekable();
+            entries.peek()?;
+            for entry in entries {
+                let entry =
+                    entry.ok().filter(|_| skill.files.len() + folders.len() < MOST_FILES)?;
+                let (inside, kind) =
+                    (format!("{folder}{}", entry.file_name().to_str()?), entry.file_type().ok()?);
+                if kind.is_dir() {
+                    folders.push(inside + "/");
+                } else {
+                    let file = skill_parse::Limits { file_bytes: 64 << 20, ..Default::default() };
+                    let limits = kind.is_file().then_some(Limits { file, ..Limits::default() })?;
+                    skill.files.insert(inside, read_file(&entry.path(), &limits).ok()??.into());
+                }
+            }
+        }
+        Some(skill.digest())
+    }
+
+    /// Writes the folder beside its place, then moves it there.
+    fn install(&self, skills: &Path) -> io::Result<()> {
+        let is_inside = |path: &str| {
+            Path::new(path).components().all(|part| matches!(part, Component::Normal(_)))
+        };
+        let is_one_name = Path::new(&self.folder).components().count() == 1;
+        if !is_one_name || !self.files.keys().chain([&self.folder]).all(|path| is_inside(path)) {
+            return Err(io::Error::other("a path leaves the skill's folder"));
+        }
+        fs::create_dir_all(skills)?;
+        let staging = tempfile::tempdir_in(skills)?;
+        let (staged, place) = (staging.path().join("new"), skills.join(&self.folder));
+        for (path, bytes) in &self.files {
+            let file = staged.join(path);
+            fs::create_dir_all(file.parent().unwrap_or(&staged))?;
+            fs::write(&file, bytes)?;
+            if bytes.starts_with(b"#!") {
+                disk::make_executable(&file)?;
+            }
+        }
+        if place.exists() {
+            if disk::swap_folders(&staged, &place).is_ok() {
+                return Ok(());
+            }
+            fs::rename(&place, staging.path().join("old"))?;
+        }
+        fs::rename(staged, place)
+    }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Manifest {
+    version: u32,
+    /// For each folder, the digest of every release that was installed.
+    #[serde(default)]
+    releases: BTreeMap<String, BTreeSet<String>>,
+}
+
+pub(crate) fn install(config: &Config) -> Vec<Diagnostic> {
+    let (Bundled::Install(bundle), home) = (&config.bundled, &config.home) else {
+        return Vec::new();
+    };
+    let problem = |message: String| {
+        Diagnostic::new(Code::StorageFailed, format!("bundled skills: {message}"))
+    };
+    let (Some(home), Some(app_dir)) = (home, config.app_dir()) else {
+        return vec![problem("there is no home folder to install them in".into())];
+    };
+    let vendors = config.vendors.iter().chain(&config.settings.extra_vendors);
+    let foreign: Vec<_> = vendors.map(|vendor| home.join(&vendor.at_home)).collect();
+    let is_foreign = |path: &Path| {
+        let real = real_path(path);
+        foreign
+            .iter()
+            .flat_map(|dir| [real_path(dir), real_path(&dir.join("skills"))])
+            .any(|dir| real.starts_with(dir))
+    };
+    if is_foreign(&app_dir.join(SKILLS)) {
+        return vec![
+            problem("they are not installed in another agent's folder".into()).at(app_dir),
+        ];
+    }
+    let is_plain = |path: &Path| path.symlink_metadata().is_ok_and(|facts| facts.is_dir());
+    let users = app_dir.join("skills");
+    let installer = Installer {
+        bundle,
+        app_dir: &app_dir,
+        may_clean: is_plain(&app_dir) && is_plain(&users) && !is_foreign(&users),
+        may_retire: is_plain(&app_dir.join("bundled")) && is_plain(&app_dir.join(SKILLS)),
+    };
+    let failures = installer.run().unwrap_or_else(|error| vec![error.to_string()]);
+    failures.into_iter().map(|failure| problem(failure).at(app_dir.join(SKILLS))).collect()
+}
+
+struct Installer<'a> {
+    bundle: &'a Bundle,
+    app_dir: &'a Path,
+    may_clean: bool,
+    may_retire: bool,
+}
+
+impl Installer<'_> {
+    /// Returns what went wrong with single skills.
+    fn run(&self) -> io::Result<Vec<String>> {
+        if self.bundle.skills.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (skills, manifest_path) = (self.app_dir.join(SKILLS), self.app_dir.join(MANIFEST));
+        let _lock = disk::lock(&manifest_path)?;
+        let stored = read_json(&manifest_path, Code::StorageFailed, &Limits::default())
+            .map_err(io::Error::other)?;
+        let mut manifest = stored.unwrap_or(Manifest { version: VERSION, ..Manifest::default() });
+        if manifest.version != VERSION {
+            return Err(io::Error::other(format!(
+                "the manifest has the unknown version {}",
+                manifest.version
+            )));
+        }
+        let digests: Vec<String> = self.bundle.skills.iter().map(BundledSkill::digest).collect();
+        let mut is_new = false;
+        for (skill, digest) in self.bundle.skills.iter().zip(&digests) {
+            is_new |=
+                manifest.releases.entry(skill.folder.clone()).or_default().insert(digest.clone());
+        }
+        // First, so that a crash never leaves a folder that cannot be proved ours.
+        if is_new {
+            disk::store(&manifest_path, &manifest)?;
+        }
+        let released: BTreeSet<_> =
+            manifest.releases.values().flatten().chain(&self.bundle.earlier_digests).collect();
+        let is_ours = |path: &Path| {
+            BundledSkill::digest_at(path).is_some_and(|digest| released.contains(&digest))
+        };
+
+        let mut failures = Vec::new();
+        for (skill, digest) in self.bundle.skills.iter().zip(digests) {
+            let place = skills.join(&skill.folder);
+            let installed = if BundledSkill::digest_at(&place) == Some(digest) {
+                Ok(())
+            } else if place.symlink_metadata().is_err() || is_ours(&place) {
+                skill.install(&skills)
+            } else {
+                Err(io::Error::other("it was edited, so it is kept and not updated"))
+            };
+            let old_copy = self.app_dir.join("skills").join(&skill.folder);
+            let cleaned = installed
+                .and_then(|()| if self.may_clean { remove_if(&old_copy, is_ours) } else { Ok(()) });
+            failures.extend(cleaned.err().map(|error| format!("`{}`: {error}", skill.folder)));
+        }
+        let is_retired =
+            |folder: &&String| self.bundle.skills.iter().all(|skill| skill.folder != **folder);
+        for folder in manifest.releases.keys().filter(is_retired).filter(|_| self.may_retire) {
+            remove_if(&skills.join(folder), is_ours)?;
+        }
+        Ok(failures)
+    }
+}
+
+/// Moves the folder aside and checks it again, so that a write in between is never lost.
+fn remove_if(folder: &Path, is_ours: impl Fn(&Path) -> bool) -> io::Result<()> {
+    let (true, Some(parent), Some(name)) = (is_ours(folder), folder.parent(), folder.file_name())
+    else {
+        return Ok(());
+    };
+    let aside = tempfile::tempdir_in(parent)?;
+    let moved = aside.path().join(name);
+    fs::rename(folder, &moved)?;
+    if is_ours(&moved) {
+        return aside.close();
+    }
+    let kept = aside.keep();
+    fs::rename(&moved, folder).and_then(|()| fs::remove_dir(kept))
+}

@@ -1,0 +1,149 @@
+//! Reading one file safely: only a regular one, within the limit, and through no unsafe link.
+
+use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
+
+use serde::de::DeserializeOwned;
+use skill_types::{Code, Diagnostic, Origin, Revision, SkillInfo, SkillKind};
+
+use crate::Limits;
+use crate::disk::{self, Handle, Kind, Links, Stat, unreadable};
+
+/// A skill's file as it is now.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct SkillFile {
+    /// All of it.
+    pub bytes: Vec<u8>,
+    /// Its version, with the time at which it was written.
+    pub revision: Revision,
+}
+
+/// Reads a local skill's whole file, under the same rules as the scan that found it.
+pub fn read_skill_file(skill: &SkillInfo, limits: &Limits) -> Result<SkillFile, Diagnostic> {
+    let remote = || Diagnostic::new(Code::Unreadable, "it is not on this disk");
+    let path = skill.location.file().ok_or_else(|| skill.location.place(remote()))?;
+    let disk = Handle::default();
+    let own = disk.stat(path, Links::Keep).map_err(|error| unreadable(path, &error))?;
+    if skill.origin.plugin.is_some() {
+        link_target(path, &skill.origin)?;
+    }
+    let (stat, _) = admit(&disk, path, own, &skill.origin, limits)?;
+    let revision = Revision { stamp: stat.stamp, since: stat.changed.max(own.changed) };
+    Ok(SkillFile { bytes: read_all(path, &stat)?, revision })
+}
+
+/// Reads any regular file within the limit. `None` if there is no such file.
+pub fn read_file(path: &Path, limits: &Limits) -> Result<Option<Vec<u8>>, Diagnostic> {
+    match Handle::default().stat(path, Links::Follow) {
+        Err(error) if disk::is_absent(&error) => Ok(None),
+        Err(error) => Err(unreadable(path, &error)),
+        Ok(stat) => {
+            check_regular(path, &stat, limits).and_then(|()| read_all(path, &stat)).map(Some)
+        }
+    }
+}
+
+pub(crate) fn read_json<T: DeserializeOwned>(
+    path: &Path,
+    code: Code,
+    limits: &Limits,
+) -> Result<Option<T>, Diagnostic> {
+    let Some(bytes) = read_file(path, limits)? else { return Ok(None) };
+    let mistake = |error: serde_json::Error| {
+        Diagnostic::new(code, error.to_string()).at(path).on_line(error.line().max(1))
+    };
+    serde_json::from_str(&skill_parse::decode(&bytes)).map_err(mistake)
+}
+
+fn read_all(path: &Path, stat: &Stat) -> Result<Vec<u8>, Diagnostic> {
+    let mut bytes = Vec::new();
+    let len = usize::try_from(stat.len).unwrap_or(usize::MAX);
+    let read =
+        Handle::default().open(path).and_then(|mut file| disk::fill(&mut file, &mut bytes, len));
+    read.map(|()| bytes).map_err(|error| unreadable(path, &error))
+}
+
+/// Decides whether a skill's file may be opened. Gives its facts, and its target if it is a link.
+pub(crate) fn admit(
+    disk: &Handle,
+    path: &Path,
+    own: Stat,
+    origin: &Origin,
+    limits: &Limits,
+) -> Result<(Stat, Option<PathBuf>), Diagnostic> {
+    if own.kind != Kind::Link {
+        return check_regular(path, &own, limits).map(|()| (own, None));
+    }
+    let target = link_target(path, origin)?;
+    if !is_markdown(&target) {
+        let message = format!("it links to {}, which is not Markdown", target.display());
+        return Err(Diagnostic::new(Code::UnsafeLink, message).at(path));
+    }
+    let stat = disk.stat(path, Links::Follow).map_err(|error| unreadable(path, &error))?;
+    check_regular(path, &stat, limits).map(|()| (stat, Some(target)))
+}
+
+/// Where a link leads, which for a plugin must be inside it.
+pub(crate) fn link_target(path: &Path, origin: &Origin) -> Result<PathBuf, Diagnostic> {
+    let target = dunce::canonicalize(path).map_err(|error| broken_link(path, &error))?;
+    if origin.plugin.as_ref().is_some_and(|plugin| !target.starts_with(&plugin.root)) {
+        let message = format!("it links to {}, outside its plugin", target.display());
+        return Err(Diagnostic::new(Code::UnsafeLink, message).at(path));
+    }
+    Ok(target)
+}
+
+pub(crate) fn broken_link(path: &Path, error: &std::io::Error) -> Diagnostic {
+    Diagnostic::new(Code::BrokenLink, format!("the link leads nowhere: {error}")).at(path)
+}
+
+fn check_regular(path: &Path, stat: &Stat, limits: &Limits) -> Result<(), Diagnostic> {
+    if stat.kind != Kind::File {
+        let message = "it is not a regular file, so it was not opened";
+        return Err(Diagnostic::new(Code::NotRegularFile, message).at(path));
+    }
+    limits.file.check_file(stat.len).map_err(|refusal| refusal.at(path))
+}
+
+pub(crate) fn is_markdown(path: &Path) -> bool {
+    let is_ours =
+        |end: &std::ffi::OsStr| ["md", "markdown"].iter().any(|md| end.eq_ignore_ascii_case(md));
+    path.extension().is_some_and(is_ours)
+}
+
+/// Whether a walk passes over an entry of this name.
+pub(crate) fn is_skipped(name: &std::ffi::OsStr) -> bool {
+    name.as_encoded_bytes().starts_with(b".") || name == "node_modules"
+}
+
+/// Up to `most` of the files that lie beside a local skill's own, nearest first, relative to its
+/// folder and with `/` between parts. Links are named but not followed.
+pub fn list_skill_files(skill: &SkillInfo, most: usize) -> Vec<String> {
+    const ENTRIES: usize = 4096;
+    let own = skill.location.file().filter(|_| skill.kind == SkillKind::Skill);
+    let Some((base, own)) = own.and_then(|file| file.parent().zip(file.file_name())) else {
+        return Vec::new();
+    };
+    let mut files = Vec::new();
+    let mut folders = VecDeque::from([String::new()]);
+    let mut room = ENTRIES;
+    while let Some(folder) = folders.pop_front().filter(|_| files.len() < most && room > 0) {
+        let entries = std::fs::read_dir(base.join(&folder)).into_iter().flatten().flatten();
+        let mut entries: Vec<_> =
+            entries.take(room).map(|e| (e.file_name(), e.file_type())).collect();
+        room -= entries.len();
+        entries.retain(|(name, _)| !is_skipped(name) && (name != own || !folder.is_empty()));
+        entries.sort_by(|a, b| a.0.cmp(&b.0));
+        for (name, kind) in entries {
+            let path = format!("{folder}{}", name.display());
+            if kind.is_ok_and(|kind| kind.is_dir()) {
+                folders.push_back(path + "/");
+            } else {
+                files.push(path);
+            }
+        }
+    }
+    files.truncate(most);
+    files
+}

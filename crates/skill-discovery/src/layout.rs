@@ -1,0 +1,271 @@
+//! Which roots there are, in which order, and which are withheld. Trust is checked here alone.
+
+use std::path::{Path, PathBuf};
+
+use foldhash::HashSet;
+use skill_types::{Diagnostic, SkillScope};
+
+use crate::claude::ClaudeSettings;
+use crate::disk::real_path;
+use crate::plugin::installed::{self, Installed};
+use crate::root::{Holds, Root};
+use crate::settings_file::{self, Author};
+use crate::{Bundled, Config, Plugin, Project, Settings, Trust, Vendor, plugin};
+
+#[derive(Debug)]
+pub(crate) struct Layout {
+    pub(crate) project: Project,
+    pub(crate) is_trusted: bool,
+    pub(crate) home: Option<PathBuf>,
+    /// The host's own first.
+    pub(crate) vendors: Vec<Vendor>,
+    pub(crate) settings: Settings,
+    pub(crate) ignored: Vec<PathBuf>,
+    /// In order of preference, whether or not they exist.
+    pub(crate) roots: Vec<Root>,
+    pub(crate) withheld: Vec<PathBuf>,
+    /// Files whose change may change all this.
+    pub(crate) inputs: Vec<PathBuf>,
+    pub(crate) problems: Vec<Diagnostic>,
+}
+
+impl Layout {
+    pub(crate) fn read(config: &Config) -> Self {
+        let home = config.home.as_deref().map(real_path);
+        let mut layout = Self {
+            project: Project::around(real_path(&config.cwd), home.as_deref()),
+            is_trusted: false,
+            home,
+            vendors: Vec::new(),
+            settings: Settings::default(),
+            ignored: Vec::new(),
+            roots: Vec::new(),
+            withheld: Vec::new(),
+            inputs: Vec::new(),
+            problems: Vec::new(),
+        };
+        layout.read_trust(config);
+        let users_paths = layout.read_settings(config);
+        let installed = layout.read_claude(config);
+        layout.add_project_roots(config, users_paths);
+        layout.add_own_roots(config, users_paths);
+        for plugin in config.plugins.iter().chain(&installed).filter(|plugin| plugin.enabled) {
+            layout.add_plugin(plugin, config);
+        }
+        let mut seen = HashSet::default();
+        layout.roots.retain(|root| seen.insert((root.path.as_os_str().to_owned(), root.holds)));
+        layout
+    }
+
+    fn app_dir(&self, config: &Config) -> Option<PathBuf> {
+        Some(self.home.as_ref()?.join(config.own_vendor().at_home))
+    }
+
+    fn is_home(&self, dir: &Path) -> bool {
+        self.home.as_deref() == Some(dir)
+    }
+
+    fn read_trust(&mut self, config: &Config) {
+        let store = config.trust_store();
+        self.inputs.extend(store.as_ref().map(|store| real_path(&store.path)));
+        self.is_trusted = match (config.trust, store) {
+            (Trust::Stored, Some(store)) => {
+                store.is_trusted(&self.project).unwrap_or_else(|problem| {
+                    self.problems.push(problem);
+                    false
+                })
+            }
+            (trust, _) => trust == Trust::Granted,
+        };
+    }
+
+    /// Returns how many of the extra paths are the user's; the rest are the project's.
+    fn read_settings(&mut self, config: &Config) -> usize {
+        let read = |layout: &mut Self, dir: Option<PathBuf>, author| {
+            if let Some(path) =
+                dir.filter(|_| config.read_settings_files).map(|dir| dir.join("settings.toml"))
+            {
+                if author == Author::User || layout.may_read(&path) {
+                    let settings =
+                        settings_file::read(&path, author, &config.limits, &mut layout.problems);
+                    layout.settings.overlay(settings);
+                    layout.inputs.push(path);
+                }
+            }
+        };
+        self.settings = config.settings.clone();
+        read(self, self.app_dir(config), Author::User);
+        let users_paths = self.settings.extra_paths.len();
+        let root = Some(&self.project.root).filter(|root| !self.is_home(root));
+        read(self, root.map(|root| root.join(config.own_vendor().in_project)), Author::Project);
+
+        let own = config.own_vendor();
+        // A host that bears a vendor's name keeps that vendor's folder at home.
+        let own = config
+            .vendors
+            .iter()
+            .find(|vendor| vendor.in_project == own.in_project)
+            .unwrap_or(&own);
+        for vendor in [own].into_iter().chain(&config.vendors).chain(&self.settings.extra_vendors) {
+            let is_same = |other: &Vendor| other.in_project == vendor.in_project;
+            if !self.vendors.iter().chain(&self.settings.ignored_vendors).any(is_same) {
+                self.vendors.push(vendor.clone());
+            }
+        }
+        let ignored = self.settings.ignored_paths.iter().filter_map(|path| self.absolute(path));
+        self.ignored = ignored.flat_map(|path| [real_path(&path), path]).collect();
+        users_paths
+    }
+
+    /// Applies Claude Code's `skillOverrides`, and returns the plugins that it has installed.
+    fn read_claude(&mut self, config: &Config) -> Vec<Plugin> {
+        let Some(vendor) = self.vendors.iter().find(|vendor| vendor.is_claude()).cloned() else {
+            return Vec::new();
+        };
+        let claude_dir = self.home.as_ref().map(|home| home.join(&vendor.at_home));
+        let mut folders = vec![&self.project.root, &self.project.cwd];
+        folders.dedup();
+        folders.retain(|folder| self.is_trusted && !self.is_home(folder));
+        let in_project = folders.into_iter().flat_map(|folder| {
+            ["settings.json", "settings.local.json"]
+                .map(|file| folder.join(&vendor.in_project).join(file))
+        });
+        let at_home = claude_dir.iter().map(|dir| dir.join("settings.json")).collect();
+        let mut enabled = std::collections::BTreeMap::new();
+        for files in [at_home, in_project.collect::<Vec<_>>()] {
+            let mut claude = ClaudeSettings::default();
+            files.iter().for_each(|file| claude.add(file, &config.limits, &mut self.problems));
+            self.inputs.extend(files);
+            // `on` there is only the default, and must not unpin a skill here.
+            self.settings.restrict(
+                claude.overrides.into_iter().filter(|(_, state)| *state > Default::default()),
+            );
+            for (id, is_on) in claude.enabled_plugins {
+                *enabled.entry(id).or_insert(is_on) &= is_on;
+            }
+        }
+        let Some(claude_dir) = &claude_dir else { return Vec::new() };
+        self.inputs.push(claude_dir.join(installed::RECORDS));
+        let project = self.is_trusted.then_some(&self.project);
+        Installed {
+            claude_dir,
+            enabled: &enabled,
+            project,
+            limits: &config.limits,
+            problems: &mut self.problems,
+        }
+        .plugins()
+    }
+
+    /// The roots in the dot-folders of `folder`.
+    pub(crate) fn roots_in(&self, folder: &Path, scope: SkillScope) -> Vec<Root> {
+        let owner =
+            (scope.is_project() && folder.starts_with(&self.project.root)).then_some(folder);
+        let pair = |vendor: &Vendor| {
+            let dot =
+                folder.join(if scope.is_project() { &vendor.in_project } else { &vendor.at_home });
+            [("skills", Holds::Skills), ("commands", Holds::Commands)].map(|(name, holds)| {
+                Root::new(dot.join(name), scope, holds)
+                    .with_origin(|origin| origin.owner = owner.map(Into::into))
+            })
+        };
+        self.vendors.iter().flat_map(pair).collect()
+    }
+
+    fn add_project_roots(&mut self, config: &Config, users_paths: usize) {
+        let Project { cwd, root, .. } = &self.project;
+        let mut roots = Vec::new();
+        for folder in
+            cwd.ancestors().take_while(|dir| dir.starts_with(root)).filter(|dir| !self.is_home(dir))
+        {
+            roots.extend(self.roots_in(
+                folder,
+                if folder == cwd { SkillScope::Local } else { SkillScope::Repo },
+            ));
+        }
+        for folder in config.workspace_user_dir.iter().chain(&config.added_dirs) {
+            let elsewhere =
+                self.roots_in(&real_path(&cwd.join(folder)), SkillScope::Repo).into_iter();
+            roots.extend(elsewhere.map(|root| root.with_origin(|origin| origin.owner = None)));
+        }
+        roots.extend(self.extra_roots(SkillScope::Repo, users_paths));
+        roots.retain(|root| self.may_read(&root.path));
+        self.roots.extend(roots);
+    }
+
+    fn add_own_roots(&mut self, config: &Config, users_paths: usize) {
+        let mut roots = self
+            .home
+            .as_ref()
+            .map(|home| self.roots_in(home, SkillScope::User))
+            .unwrap_or_default();
+        roots.extend(self.extra_roots(SkillScope::User, users_paths));
+        let app_dir = self.app_dir(config);
+        let in_app =
+            |path, scope| Some(Root::new(app_dir.as_ref()?.join(path), scope, Holds::Skills));
+        roots.extend(in_app("server-skills", SkillScope::Server));
+        for managed in &config.managed_dirs {
+            let root = Root::new(self.project.cwd.join(managed), SkillScope::Server, Holds::Skills);
+            roots.push(root.with_origin(|origin| origin.managed = true));
+        }
+        if !matches!(config.bundled, Bundled::Off) {
+            roots.extend(in_app(crate::bundled::SKILLS, SkillScope::Bundled));
+        }
+        self.roots.extend(roots);
+    }
+
+    fn extra_roots(&self, scope: SkillScope, users_paths: usize) -> Vec<Root> {
+        let of_scope = self.settings.extra_paths.iter().enumerate().filter(|(at, path)| {
+            let is_users = *at < users_paths && (path.is_absolute() || path.starts_with("~"));
+            is_users == (scope == SkillScope::User)
+        });
+        let paths = of_scope.filter_map(|(_, path)| self.absolute(path));
+        let tidy = |path: PathBuf| {
+            if path.ends_with("..") { real_path(&path) } else { path.components().collect() }
+        };
+        paths.map(|path| Root::new(tidy(path), scope, Holds::Skills).named()).collect()
+    }
+
+    fn add_plugin(&mut self, plugin: &Plugin, config: &Config) {
+        let given = self.project.cwd.join(&plugin.path);
+        let base = real_path(&given);
+        let root = &self.project.root;
+        // Working in the home folder, or above it, does not make the user's plugins a project's.
+        let at_home =
+            self.home.as_ref().is_some_and(|home| home.starts_with(root) && base.starts_with(home));
+        let in_project = (base.starts_with(root)
+            || given.starts_with(root) && plugin.path.is_absolute())
+            && !at_home;
+        if !plugin.trusted {
+            self.withheld.push(base);
+        } else if !in_project || self.may_read(&base) {
+            self.inputs.push(base.join(plugin::MANIFEST));
+            let app_dir = self.app_dir(config);
+            match plugin::roots(
+                plugin,
+                &base,
+                app_dir.as_deref(),
+                &config.limits,
+                &mut self.problems,
+            ) {
+                Ok(roots) => self.roots.extend(roots),
+                Err(problem) => self.problems.push(problem),
+            }
+        }
+    }
+
+    /// Whether something of the project's may be read. If not, and it exists, it is withheld.
+    fn may_read(&mut self, path: &Path) -> bool {
+        if !self.is_trusted && path.exists() {
+            self.withheld.push(path.to_owned());
+        }
+        self.is_trusted
+    }
+
+    fn absolute(&self, path: &Path) -> Option<PathBuf> {
+        match path.strip_prefix("~") {
+            Ok(rest) => Some(self.home.as_ref()?.join(rest)),
+            Err(_) => Some(self.project.root.join(path)),
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! Finds skills by scope and trust: in the project, the home folder, managed folders and plugins.
+//!
+//! ```
+//! use skill_discovery::{Config, Trust, discover};
+//!
+//! let project = tempfile::tempdir()?;
+//! let folder = project.path().join(".agents/skills/deploy");
+//! std::fs::create_dir_all(&folder)?;
+//! std::fs::write(folder.join("SKILL.md"), "---\ndescription: Ship it\n---\nRun make.")?;
+//!
+//! // `Config::from_env("myagent")` would add the real home folder.
+//! let mut config = Config::new("myagent", project.path());
+//! let scan = discover(config.clone());
+//! assert!(scan.catalog.skills().is_empty(), "a project is untrusted by default");
+//! assert_eq!(scan.withheld.len(), 1);
+//!
+//! config.trust = Trust::Granted;
+//! assert_eq!(discover(config).catalog.get("deploy").unwrap().description, "Ship it");
+//! # Ok::<(), std::io::Error>(())
+//! ```
+//!
+//! [`discover`] scans once. A [`Discovery`] keeps what it found and reads again only what changed;
+//! with the `watch` feature, a `Watcher` tells it what did. Nothing here fails as a whole: each
+//! problem is a diagnostic in the [`Scan`], beside the skills that loaded.
+
+mod bundled;
+mod claude;
+mod config;
+mod discovery;
+mod disk;
+mod file;
+mod layout;
+mod nested;
+mod parallel;
+mod plugin;
+mod project;
+mod root;
+mod scan;
+mod settings;
+mod settings_file;
+mod trust;
+mod visit;
+mod walk;
+#[cfg(feature = "watch")]
+mod watch;
+
+pub use bundled::{Bundle, Bundled, BundledSkill};
+pub use config::{Config, Limits, Trust, Vendor};
+pub use discovery::{Discovery, discover, scan_path};
+pub use disk::real_path;
+pub use file::{SkillFile, list_skill_files, read_file, read_skill_file};
+pub use plugin::Plugin;
+pub use project::Project;
+pub use scan::Scan;
+pub use settings::{BudgetSettings, McpServer, ModelSettings, Settings};
+pub use trust::TrustStore;
+#[cfg(feature = "watch")]
+pub use watch::{Changes, WatchHandle, Watcher};

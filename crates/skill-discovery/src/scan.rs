@@ -1,0 +1,97 @@
+//! The result of discovery.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use foldhash::HashSet;
+use skill_types::{Catalog, Clash, Code, Diagnostic, SkillInfo};
+
+use crate::layout::Layout;
+use crate::{Project, Settings};
+
+/// What loaded, and the reason for all that did not. Immutable, and cheap to clone.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Scan {
+    /// The skills. It is the [same catalog](Catalog::ptr_eq) for as long as none of them changes.
+    pub catalog: Catalog,
+    /// Roots, plugins and settings that exist but were not read, for want of trust.
+    pub withheld: Vec<PathBuf>,
+    pub(crate) layout: Arc<Layout>,
+    pub(crate) nested: Arc<BTreeMap<PathBuf, Vec<Arc<SkillInfo>>>>,
+    pub(crate) problems: Arc<[Diagnostic]>,
+    /// The real paths of the roots and categories that links lead to.
+    pub(crate) linked_roots: Arc<[PathBuf]>,
+    /// The real files of the skills that links lead to.
+    pub(crate) linked_files: Arc<HashSet<Box<Path>>>,
+}
+
+impl Scan {
+    /// The project that was scanned.
+    pub fn project(&self) -> &Project {
+        &self.layout.project
+    }
+
+    /// Whether the project is trusted.
+    pub fn is_trusted(&self) -> bool {
+        self.layout.is_trusted
+    }
+
+    /// The settings in force: the host's, the user's and a trusted project's together.
+    pub fn settings(&self) -> &Settings {
+        &self.layout.settings
+    }
+
+    /// Every finding, notes included: about folders and settings, then about names, then about
+    /// each skill's own file.
+    pub fn diagnostics(&self) -> impl Iterator<Item = Diagnostic> {
+        let withheld = self.withheld.iter().map(|path| {
+            Diagnostic::new(Code::Withheld, "it is not read, because it is not trusted").at(path)
+        });
+        let skills = self.catalog.skills().iter().chain(self.nested.values().flatten());
+        withheld
+            .chain(self.problems.iter().cloned())
+            .chain(self.catalog.clashes().iter().map(Clash::diagnostic))
+            .chain(skills.flat_map(|skill| skill.diagnostics()))
+    }
+
+    /// Whether a folder might be one for [`Discovery::add_nested`](crate::Discovery::add_nested):
+    /// it lies in the project, and off the way from its root to the working directory.
+    pub fn is_nested(&self, real_folder: &Path) -> bool {
+        let Project { cwd, root, .. } = self.project();
+        let is_above_home =
+            self.layout.home.as_ref().is_some_and(|home| home.starts_with(real_folder));
+        real_folder.starts_with(root) && !cwd.starts_with(real_folder) && !is_above_home
+    }
+
+    /// Whether a folder holds any agent's dot-folder. This asks the disk.
+    pub fn holds_dot_folder(&self, folder: &Path) -> bool {
+        self.layout.vendors.iter().any(|vendor| folder.join(&vendor.in_project).is_dir())
+    }
+
+    /// The folder that holds the dot-folder in which `path` lies, if it lies in one.
+    pub fn owner_of<'a>(&self, path: &'a Path) -> Option<&'a Path> {
+        let is_dot = |dir: &&Path| {
+            self.layout.vendors.iter().any(|vendor| dir.ends_with(&vendor.in_project))
+        };
+        path.ancestors().find(is_dot)?.parent()
+    }
+
+    /// The skills of a folder that was added as nested, or `None` if it was not.
+    pub fn nested(&self, real_folder: &Path) -> Option<&[Arc<SkillInfo>]> {
+        self.nested.get(real_folder).map(Vec::as_slice)
+    }
+
+    /// Whether writing this file could change the scan. This does not ask the disk.
+    pub fn depends_on(&self, path: &Path) -> bool {
+        let roots = self.layout.roots.iter().map(|root| &root.path);
+        let bytes = path.as_os_str().as_encoded_bytes();
+        let holds = |dir: &PathBuf| {
+            bytes.starts_with(dir.as_os_str().as_encoded_bytes()) && path.starts_with(dir)
+        };
+        roots.chain(&*self.linked_roots).chain(&self.layout.inputs).any(holds)
+            || self.owner_of(path).is_some_and(|owner| self.nested.contains_key(owner))
+            || self.linked_files.contains(path)
+    }
+}

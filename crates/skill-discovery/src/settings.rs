@@ -1,0 +1,99 @@
+//! Settings, as a value that a host can embed in its own configuration.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use skill_types::{SkillName, Visibility};
+
+use crate::Vendor;
+
+/// What a user or a project can set. Every field is optional.
+///
+/// In a path, `~` is the home folder, and a relative one starts at the project's root.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Settings {
+    /// More places with skills: a folder of skills, one skill's folder, or a file. Relative ones,
+    /// and all that a project names, need the project's trust.
+    pub extra_paths: Vec<PathBuf>,
+    /// Files and folders that are never loaded.
+    pub ignored_paths: Vec<PathBuf>,
+    /// More agents whose dot-folders are read, such as `codex`.
+    pub extra_vendors: Vec<Vendor>,
+    /// Agents whose dot-folders are not read.
+    pub ignored_vendors: Vec<Vendor>,
+    /// The size of the listing.
+    pub budget: BudgetSettings,
+    /// The state of single skills.
+    pub skills: BTreeMap<SkillName, Visibility>,
+    /// MCP servers that supply skills, by label. A project cannot name any.
+    pub mcp_servers: BTreeMap<SkillName, McpServer>,
+    /// The model that proposes improvements. A project cannot name one.
+    pub model: Option<ModelSettings>,
+}
+
+/// The size of the listing: `tokens` if it is set, else 2% of `context_window`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct BudgetSettings {
+    /// The model's context window, in tokens.
+    pub context_window: Option<usize>,
+    /// The listing's own size, in tokens.
+    pub tokens: Option<usize>,
+}
+
+/// How to reach an MCP server: by `command` or by `url`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct McpServer {
+    /// A program that speaks MCP on its standard streams.
+    pub command: Option<String>,
+    /// The program's arguments.
+    pub args: Vec<String>,
+    /// Added to the program's environment.
+    pub env: BTreeMap<String, String>,
+    /// The address of a server that speaks streamable HTTP.
+    pub url: Option<String>,
+    /// Sent with each HTTP request.
+    pub headers: BTreeMap<String, String>,
+}
+
+/// Which model to ask, and where.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ModelSettings {
+    /// The provider, such as `openai`.
+    pub provider: Option<String>,
+    /// The model's name there.
+    pub name: Option<String>,
+    /// The address, if it is not the provider's own.
+    pub address: Option<String>,
+    /// The environment variable that holds the key.
+    pub key_env: Option<String>,
+}
+
+impl Settings {
+    /// Lays `other` over these. A skill that is hidden here stays at least as hidden.
+    pub(crate) fn overlay(&mut self, other: Self) {
+        self.extra_paths.extend(other.extra_paths);
+        self.ignored_paths.extend(other.ignored_paths);
+        self.extra_vendors.extend(other.extra_vendors);
+        self.ignored_vendors.extend(other.ignored_vendors);
+        if other.budget != BudgetSettings::default() {
+            let context_window = other.budget.context_window.or(self.budget.context_window);
+            self.budget = BudgetSettings { context_window, ..other.budget };
+        }
+        self.restrict(other.skills);
+        self.mcp_servers.extend(other.mcp_servers);
+        self.model = other.model.or(self.model.take());
+    }
+
+    pub(crate) fn restrict(&mut self, states: impl IntoIterator<Item = (SkillName, Visibility)>) {
+        for (name, state) in states {
+            let own = self.skills.entry(name).or_insert(state);
+            *own = if *own > Visibility::On { state.max(*own) } else { state };
+        }
+    }
+}

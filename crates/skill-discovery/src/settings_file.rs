@@ -1,0 +1,143 @@
+//! Reads `settings.toml` key by key, so that one mistake does not show what the rest hides.
+
+use std::ops::Range;
+use std::path::Path;
+
+use serde::Deserialize;
+use serde::de::IntoDeserializer;
+use skill_types::{Code, Diagnostic, Visibility};
+use toml::Spanned;
+use toml::de::{DeString, DeTable, DeValue};
+
+use crate::file::read_file;
+use crate::{Limits, Settings};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Author {
+    User,
+    Project,
+}
+
+type Key<'a> = Spanned<DeString<'a>>;
+
+pub(crate) fn read(
+    path: &Path,
+    author: Author,
+    limits: &Limits,
+    problems: &mut Vec<Diagnostic>,
+) -> Settings {
+    let bytes = read_file(path, limits).unwrap_or_else(|problem| {
+        problems.push(problem);
+        None
+    });
+    let text = skill_parse::decode(bytes.as_deref().unwrap_or_default());
+    let mut file = File { path, text: &text, settings: Settings::default(), problems: Vec::new() };
+    let (table, mistakes) = DeTable::parse_recoverable(&text);
+    for mistake in mistakes.iter().take(MOST_REPORTED) {
+        let span = mistake.span().unwrap_or_default();
+        let key = file.line_at(span.start).1.split('=').next().unwrap_or_default().trim();
+        file.report(&span, key, mistake.message());
+    }
+    for (key, value) in table.into_inner() {
+        let name = key.get_ref().as_ref();
+        if author == Author::Project && ["mcp_servers", "model"].contains(&name) {
+            file.report(
+                &key.span(),
+                name,
+                "only the user's own settings may name a program or an address",
+            );
+            continue;
+        }
+        match value.get_ref() {
+            DeValue::Table(entries) if ["skills", "mcp_servers"].contains(&name) => {
+                entries.iter().for_each(|(inner, value)| file.take(&key, Some(inner), value));
+            }
+            _ => file.take(&key, None, &value),
+        }
+    }
+    if !file.problems.is_empty() {
+        file.keep_hidden();
+    }
+    file.problems.sort_by_key(|problem| problem.line);
+    file.problems.dedup_by_key(|problem| problem.line);
+    problems.append(&mut file.problems);
+    file.settings
+}
+
+const MOST_REPORTED: usize = 20;
+
+struct File<'a> {
+    path: &'a Path,
+    text: &'a str,
+    settings: Settings,
+    problems: Vec<Diagnostic>,
+}
+
+impl<'a> File<'a> {
+    /// Reads `key = value`, or `key.inner = value`, as settings of its own.
+    fn take(&mut self, key: &Key<'a>, inner: Option<&Key<'a>>, value: &Spanned<DeValue<'a>>) {
+        let wrap = |value, key: &Key<'a>| {
+            Spanned::new(key.span(), DeValue::Table([(key.clone(), value)].into_iter().collect()))
+        };
+        let alone = inner.into_iter().chain([key]).fold(value.clone(), wrap);
+        match Settings::deserialize(alone.into_deserializer()) {
+            Ok(settings) => self.settings.overlay(settings),
+            Err(mistake) => {
+                let span = mistake.span().unwrap_or(value.span());
+                let is_table = value.get_ref().is_table() && self.problems.len() < MOST_REPORTED;
+                let on_line = || {
+                    Some(is_table.then(|| self.line_at(span.start))?.1.split_once('=')?.0.trim())
+                };
+                let inner = inner.map(|inner| inner.get_ref().as_ref()).or_else(on_line);
+                let parts = [key.get_ref().as_ref()]
+                    .into_iter()
+                    .chain(inner.filter(|i| *i != key.get_ref()));
+                self.report(&span, &parts.collect::<Vec<_>>().join("."), mistake.message());
+                if key.get_ref() == "skills" {
+                    self.hide(
+                        inner.unwrap_or_default(),
+                        value.get_ref().as_str().unwrap_or_default(),
+                    );
+                }
+            }
+        }
+    }
+
+    /// A state that cannot be read hides the skill from the model.
+    fn hide(&mut self, name: &str, state: &str) {
+        let state = if state.eq_ignore_ascii_case("off") {
+            Visibility::Off
+        } else {
+            Visibility::ManualOnly
+        };
+        self.settings.restrict(name.parse().ok().map(|name| (name, state)));
+    }
+
+    /// When tables are misspelled or broken, each line that plainly hides a skill still does.
+    fn keep_hidden(&mut self) {
+        let lines =
+            self.text.lines().filter_map(|line| line.split('#').next()?.split_once(['=', ':']));
+        for (name, state) in lines {
+            let state = state.trim().trim_matches(['"', '\'', '“', '”']).to_lowercase();
+            let state = Visibility::deserialize(serde_json::Value::from(state)).ok();
+            let name = name.trim().trim_start_matches("skills.").parse().ok();
+            self.settings.restrict(name.zip(state.filter(|state| *state > Visibility::On)));
+        }
+    }
+
+    fn line_at(&self, offset: usize) -> (usize, &'a str) {
+        let before = skill_types::text::cut(self.text, offset);
+        let start = before.rfind('\n').map_or(0, |newline| newline + 1);
+        (before.matches('\n').count() + 1, self.text[start..].lines().next().unwrap_or_default())
+    }
+
+    fn report(&mut self, span: &Range<usize>, key: &str, message: &str) {
+        if self.problems.len() > MOST_REPORTED {
+            return;
+        }
+        let message = format!("`{}`: {message}", skill_types::text::cut(key, 80));
+        let line = self.line_at(span.start).0;
+        self.problems
+            .push(Diagnostic::new(Code::InvalidSettings, message).at(self.path).on_line(line));
+    }
+}

@@ -1,0 +1,336 @@
+//! What one entry of a folder is: a skill, a command, a category, a problem or nothing.
+
+use std::ffi::{OsStr, OsString};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, SystemTime};
+
+use foldhash::HashMap;
+use skill_parse::Placement;
+use skill_types::{
+    Code, Diagnostic, Location, Revision, Severity, SkillInfo, SkillKind, SkillName, Visibility,
+};
+
+use crate::Limits;
+use crate::disk::{self, Handle, Kind, Links, Stat, unreadable};
+use crate::file::{self, is_markdown, is_skipped};
+use crate::root::{Child, Folder, Found, Holds, Listing, Node};
+
+pub(crate) const SKILL_FILE: &str = "SKILL.md";
+pub(crate) const POLICY_FOLDER: &str = "agents";
+const POLICY_FILE: &str = "agents/openai.yaml";
+
+/// Enough for the frontmatter of all but a few skills in a thousand.
+const FIRST_READ: usize = 2048;
+
+/// What holds for a whole walk.
+pub(crate) struct Rules<'a> {
+    pub(crate) limits: &'a Limits,
+    pub(crate) ignored: &'a [PathBuf],
+    /// What earlier walks found, by the path of the file.
+    pub(crate) known: HashMap<OsString, Found>,
+    pub(crate) now: SystemTime,
+    /// Whether a file that is not `known` has appeared since an earlier walk of its root.
+    pub(crate) is_rescan: bool,
+}
+
+pub(crate) enum Visited {
+    Node(Node),
+    Category(Listing),
+}
+
+/// One thread's way through the entries of one folder.
+pub(crate) struct Visitor<'a> {
+    pub(crate) rules: &'a Rules<'a>,
+    pub(crate) parent: &'a Arc<Folder>,
+    pub(crate) disk: &'a Handle,
+    pub(crate) scratch: &'a mut Scratch,
+    /// Entries that all threads have listed at this level of the root.
+    pub(crate) listed: &'a AtomicUsize,
+}
+
+#[derive(Default)]
+pub(crate) struct Scratch {
+    head: Vec<u8>,
+    policy_path: OsString,
+}
+
+impl Visitor<'_> {
+    pub(crate) fn visit(&mut self, name: &OsStr, kind: Kind) -> Visited {
+        self.try_visit(name, kind).unwrap_or_else(|problem| Visited::Node(problem.into()))
+    }
+
+    /// The parent of a root is a stand-in, with a depth of zero.
+    fn is_root(&self) -> bool {
+        self.parent.depth == 0
+    }
+
+    fn try_visit(&mut self, name: &OsStr, mut kind: Kind) -> Result<Visited, Diagnostic> {
+        let (parent, origin) = (self.parent, &self.parent.root.origin);
+        let enters_dots =
+            parent.holds == Holds::Anything && name != ".git" && name != "node_modules";
+        if !self.is_root() && !enters_dots && is_skipped(name) {
+            return Ok(Visited::Node(Node::Nothing));
+        }
+        let mut path = PathBuf::with_capacity(parent.path.as_os_str().len() + name.len() + 10);
+        path.extend([parent.path.as_os_str(), name]);
+        let mut real = None;
+        if kind == Kind::Link || self.is_root() {
+            let followed = self.disk.stat(&path, Links::Follow);
+            kind = followed.map_err(|error| file::broken_link(&path, &error))?.kind;
+            real = Some(file::link_target(&path, origin)?);
+        }
+        if !self.rules.ignored.is_empty() && !origin.managed {
+            let real = real.clone().unwrap_or_else(|| parent.real.join(name));
+            let is_ignored = |ignored: &PathBuf| {
+                let own_file = ignored.ends_with(SKILL_FILE).then(|| ignored.parent()).flatten();
+                [&path, &real].iter().any(|path| path.starts_with(own_file.unwrap_or(ignored)))
+            };
+            if self.rules.ignored.iter().any(is_ignored) {
+                return Err(Diagnostic::new(Code::Ignored, "the settings ignore it").at(path));
+            }
+        }
+        match kind {
+            Kind::Folder => self.folder(path, name, real),
+            _ if is_markdown(Path::new(name)) => self.markdown(path, name).map(Visited::Node),
+            _ => Ok(Visited::Node(Node::Nothing)),
+        }
+    }
+
+    fn folder(
+        &mut self,
+        mut path: PathBuf,
+        name: &OsStr,
+        real: Option<PathBuf>,
+    ) -> Result<Visited, Diagnostic> {
+        let (parent, limits) = (self.parent, self.rules.limits);
+        let may_be_skill = !self.is_root() || parent.root.is_named;
+        let link = real.as_deref().filter(|_| may_be_skill);
+        if parent.depth > limits.depth {
+            let message =
+                format!("it is deeper than the limit `depth` of {} folders", limits.depth);
+            return Err(Diagnostic::new(Code::LimitExceeded, message).at(path));
+        }
+        if may_be_skill {
+            path.push(SKILL_FILE);
+            match self.disk.stat(&path, Links::Keep) {
+                Ok(own) => {
+                    return self.load(path, own, name, SkillKind::Skill, link).map(Visited::Node);
+                }
+                Err(error) if disk::is_absent(&error) => path.pop(),
+                Err(error) => return Err(unreadable(&path, &error)),
+            };
+        }
+        let real_folder = real.clone().unwrap_or_else(|| parent.real.join(name));
+        let mut above = std::iter::successors(Some(parent), |folder| folder.parent.as_ref());
+        if real.is_some() && above.any(|up| up.depth > 0 && up.real.starts_with(&real_folder)) {
+            let message = format!("it links to {}, which holds it", real_folder.display());
+            return Err(Diagnostic::new(Code::BrokenLink, message).at(path));
+        }
+        if is_flood(self.listed, limits) {
+            return Ok(Visited::Node(Node::Nothing));
+        }
+        let children = list(&path, self.listed, limits)?;
+        let other_case = children.iter().find(|child| child.name.eq_ignore_ascii_case(SKILL_FILE));
+        if let Some(child) = other_case.filter(|_| may_be_skill) {
+            path.push(&child.name);
+            return self.stat_and_load(path, name, SkillKind::Skill, link).map(Visited::Node);
+        }
+        let folder = self.category(path, name, real_folder).into();
+        Ok(Visited::Category(Listing { folder, children }))
+    }
+
+    fn category(&self, path: PathBuf, name: &OsStr, real: PathBuf) -> Folder {
+        let parent = self.parent;
+        let starts_commands = parent.holds == Holds::Anything && name == "commands";
+        let qualifies = parent.holds == Holds::Commands || parent.root.origin.plugin.is_some();
+        let own =
+            (qualifies && !self.is_root()).then(|| SkillName::from_title(&name.to_string_lossy()));
+        let namespace = match (own.and_then(Result::ok), &parent.namespace) {
+            (Some(own), Some(outer)) => Some(own.under(outer)),
+            (own, outer) => own.or_else(|| outer.clone()),
+        };
+        Folder {
+            root: Arc::clone(&parent.root),
+            parent: Some(Arc::clone(parent)),
+            depth: parent.depth + 1,
+            holds: if starts_commands { Holds::Commands } else { parent.holds },
+            path,
+            real,
+            namespace,
+        }
+    }
+
+    fn markdown(&mut self, path: PathBuf, name: &OsStr) -> Result<Node, Diagnostic> {
+        let parent = self.parent;
+        let stem = Path::new(name).file_stem().unwrap_or(name);
+        if self.is_root() && name.eq_ignore_ascii_case(SKILL_FILE) {
+            let folder = parent.path.file_name().unwrap_or(stem);
+            return self.stat_and_load(path, folder, SkillKind::Skill, None);
+        }
+        if self.is_root() || parent.holds == Holds::Commands {
+            return self.stat_and_load(path, stem, SkillKind::Command, None);
+        }
+        let is_about =
+            ["readme", "license", "changelog"].iter().any(|about| stem.eq_ignore_ascii_case(about));
+        let is_in_skills = parent.path.ends_with("skills");
+        if parent.holds == Holds::Anything && !is_in_skills {
+            return Ok(Node::Nothing);
+        }
+        let message =
+            format!("a skill is a folder with a {SKILL_FILE}, so this file is not loaded");
+        let mut loose = Diagnostic::new(Code::LooseFile, message).at(path);
+        if is_about || !is_in_skills {
+            loose.severity = Severity::Note;
+        }
+        Err(loose)
+    }
+
+    fn stat_and_load(
+        &mut self,
+        path: PathBuf,
+        title: &OsStr,
+        kind: SkillKind,
+        folder_link: Option<&Path>,
+    ) -> Result<Node, Diagnostic> {
+        let own = self.disk.stat(&path, Links::Keep).map_err(|error| unreadable(&path, &error))?;
+        self.load(path, own, title, kind, folder_link)
+    }
+
+    fn load(
+        &mut self,
+        path: PathBuf,
+        own: Stat,
+        title: &OsStr,
+        kind: SkillKind,
+        folder_link: Option<&Path>,
+    ) -> Result<Node, Diagnostic> {
+        let rules = self.rules;
+        let (stat, target) =
+            file::admit(self.disk, &path, own, &self.parent.root.origin, rules.limits)?;
+        let policy = (kind == SkillKind::Skill).then(|| self.policy_stat(&path)).flatten();
+        let known = rules.known.get(path.as_os_str());
+        let revision =
+            known.and_then(|known| known.skill.revision).filter(|old| old.stamp == stat.stamp);
+        let unchanged =
+            known.filter(|known| revision.is_some() && known.policy == policy.map(|p| p.stamp));
+        let id = stat.id.unwrap_or_else(|| {
+            xxhash_rust::xxh3::xxh3_128(disk::real_path(&path).as_os_str().as_encoded_bytes())
+        });
+        let target = target.or_else(|| Some(folder_link?.join(path.file_name()?))).map(Into::into);
+        let skill = match unchanged {
+            Some(known) if known.is_settled => Arc::clone(&known.skill),
+            _ => {
+                let mut skill = self.parse(path, &stat, title, kind)?;
+                // A file that was moved into place keeps its old times.
+                let since = if rules.is_rescan { rules.now } else { stat.changed.max(own.changed) };
+                skill.revision = revision.or(Some(Revision { stamp: stat.stamp, since }));
+                if policy.is_some() {
+                    self.apply_policy(&mut skill);
+                }
+                let same = unchanged.filter(|known| *known.skill == skill);
+                same.map_or_else(|| Arc::new(skill), |known| Arc::clone(&known.skill))
+            }
+        };
+        let is_settled =
+            is_settled(&stat, rules.now) && policy.is_none_or(|p| is_settled(&p, rules.now));
+        Ok(Node::Skill(Found { skill, id, policy: policy.map(|p| p.stamp), is_settled, target }))
+    }
+
+    /// Reads no more of the file than its frontmatter and description need.
+    fn parse(
+        &mut self,
+        path: PathBuf,
+        stat: &Stat,
+        title: &OsStr,
+        kind: SkillKind,
+    ) -> Result<SkillInfo, Diagnostic> {
+        let (limits, head) = (&self.rules.limits.file, &mut self.scratch.head);
+        let len = usize::try_from(stat.len).unwrap_or(usize::MAX);
+        let failed = |error: io::Error| unreadable(&path, &error);
+        let mut file = self.disk.open(&path).map_err(failed)?;
+        head.clear();
+        let mut wanted = FIRST_READ;
+        let parsed = loop {
+            disk::fill(&mut file, head, wanted.min(len)).map_err(failed)?;
+            if head.len() < wanted {
+                break skill_parse::parse_within(head, limits);
+            }
+            if let Some(parsed) = skill_parse::parse_head(head, limits) {
+                break parsed;
+            }
+            wanted = limits.head_bytes();
+        };
+        let root = &self.parent.root;
+        let title = title.to_string_lossy();
+        parsed.map_err(|refusal| refusal.at(&path))?.into_skill(Placement {
+            folder: root.title.as_deref().filter(|_| self.parent.depth == 0).unwrap_or(&title),
+            namespace: self.parent.namespace.as_ref(),
+            location: Location::File(path),
+            scope: root.scope,
+            kind,
+            origin: Arc::clone(&root.origin),
+        })
+    }
+
+    fn policy_stat(&mut self, skill_file: &Path) -> Option<Stat> {
+        let path = &mut self.scratch.policy_path;
+        path.clear();
+        path.extend([
+            skill_file.parent()?.as_os_str(),
+            std::path::MAIN_SEPARATOR_STR.as_ref(),
+            POLICY_FILE.as_ref(),
+        ]);
+        self.disk.stat(Path::new(path), Links::Follow).ok()
+    }
+
+    fn apply_policy(&self, skill: &mut SkillInfo) {
+        let limits = self.rules.limits;
+        let allows = |bytes: &[u8]| skill_parse::allows_implicit_invocation(bytes, &limits.file);
+        let why = match file::read_file(Path::new(&self.scratch.policy_path), limits) {
+            Ok(bytes) if bytes.as_deref().is_none_or(allows) => return,
+            Ok(_) => "does not allow implicit invocation",
+            Err(_) => "cannot be read, and may forbid implicit invocation",
+        };
+        skill.visibility = Visibility::ManualOnly;
+        skill.findings.push(Diagnostic::new(Code::HiddenByPolicy, format!("{POLICY_FILE} {why}")));
+    }
+}
+
+/// A file's times move in ticks, so a second write within the same tick can keep its stamp.
+fn is_settled(stat: &Stat, now: SystemTime) -> bool {
+    let since_epoch = stat.changed.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+    let tick = Duration::from_millis(if since_epoch.subsec_nanos() == 0 { 2000 } else { 20 });
+    now.duration_since(stat.changed).is_ok_and(|age| age > tick)
+}
+
+/// Many links to one large folder must not each be listed before the limit takes hold. The
+/// categories of a flooded level are all dropped, so it does not matter which were listed.
+pub(crate) fn is_flood(listed: &AtomicUsize, limits: &Limits) -> bool {
+    listed.load(Ordering::Relaxed) / 4 > limits.entries
+}
+
+fn list(folder: &Path, listed: &AtomicUsize, limits: &Limits) -> Result<Vec<Child>, Diagnostic> {
+    let child = |entry: io::Result<std::fs::DirEntry>| {
+        let entry = entry?;
+        let kind = entry.file_type().map_or(Kind::Other, Kind::from);
+        Ok(Child { name: entry.file_name(), kind, node: Node::Nothing })
+    };
+    let most = limits.entries.saturating_add(1);
+    let children =
+        std::fs::read_dir(folder).and_then(|entries| entries.take(most).map(child).collect());
+    let mut children: Vec<Child> = children.map_err(|error| unreadable(folder, &error))?;
+    listed.fetch_add(children.len(), Ordering::Relaxed);
+    if children.len() > limits.entries {
+        return Err(too_many_entries(folder, limits));
+    }
+    children.sort_unstable_by(|a, b| a.name.cmp(&b.name));
+    Ok(children)
+}
+
+pub(crate) fn too_many_entries(folder: &Path, limits: &Limits) -> Diagnostic {
+    let message = format!("it takes its root over the limit `entries` of {}", limits.entries);
+    Diagnostic::new(Code::LimitExceeded, message).at(folder)
+}

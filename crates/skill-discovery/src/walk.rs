@@ -1,0 +1,218 @@
+//! Walks many roots at once, level by level, with a result that threads cannot reorder.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::time::SystemTime;
+
+use crate::disk::{self, Handle, Kind, Links};
+use crate::root::{Child, Folder, Listing, Node, Tree};
+use crate::visit::{self, Rules, SKILL_FILE, Scratch, Visited, Visitor, is_flood};
+use crate::{Limits, parallel};
+
+/// Entries in one job.
+const CHUNK: usize = 8;
+/// Entries that repay starting a thread.
+const PER_THREAD: usize = 24;
+
+/// A walk over some trees: say what to visit, then [`run`](Self::run).
+pub(crate) struct Walk<'a> {
+    rules: Rules<'a>,
+    /// Entries yet to visit, with the index of their tree.
+    level: Vec<(usize, Listing)>,
+}
+
+impl<'a> Walk<'a> {
+    pub(crate) fn first(limits: &'a Limits, ignored: &'a [PathBuf]) -> Self {
+        let known = Default::default();
+        let rules = Rules { limits, ignored, known, now: SystemTime::now(), is_rescan: false };
+        Self { rules, level: Vec::new() }
+    }
+
+    pub(crate) fn again(limits: &'a Limits, ignored: &'a [PathBuf]) -> Self {
+        let mut walk = Self::first(limits, ignored);
+        walk.rules.is_rescan = true;
+        walk
+    }
+
+    /// Visits a whole tree.
+    pub(crate) fn add_tree(&mut self, index: usize, tree: &mut Tree) {
+        let old = std::mem::replace(tree, Tree::new(Arc::clone(&tree.root)));
+        self.remember(old.own);
+        self.remember_all(old.listings.into_values());
+        let root = &tree.root;
+        let (Some(parent), Some(name)) = (root.path.parent(), root.path.file_name()) else {
+            return;
+        };
+        let stand_in = Folder {
+            root: Arc::clone(root),
+            parent: None,
+            path: parent.to_owned(),
+            real: parent.to_owned(),
+            depth: 0,
+            holds: root.holds,
+            namespace: root.origin.plugin.as_ref().map(|plugin| plugin.name.clone()),
+        };
+        self.add_entries(index, stand_in.into(), [name.to_owned()]);
+    }
+
+    /// Visits as little of a tree as accounts for changes at `paths`, which lie in it.
+    pub(crate) fn add_changes(&mut self, index: usize, tree: &mut Tree, paths: &[PathBuf]) {
+        let entry_for = |path: &PathBuf| -> Option<PathBuf> {
+            let is_listed =
+                |path: &&Path| path.parent().is_some_and(|up| tree.listings.contains_key(up));
+            let entry = path.ancestors().find(is_listed)?;
+            // A `SKILL.md` turns the category that holds it into a skill.
+            let is_skill_file = entry.file_name()?.eq_ignore_ascii_case(SKILL_FILE);
+            let entry = if is_skill_file { entry.parent().filter(is_listed)? } else { entry };
+            Some(entry.to_owned())
+        };
+        let entries: Option<BTreeSet<PathBuf>> = paths.iter().map(entry_for).collect();
+        let Some(entries) = entries.filter(|_| !tree.is_cut) else {
+            return self.add_tree(index, tree);
+        };
+        let mut entries = Vec::from_iter(entries);
+        entries.dedup_by(|inner, outer| inner.starts_with(outer));
+        for siblings in entries.chunk_by(|a, b| a.parent() == b.parent()) {
+            siblings.iter().for_each(|entry| self.remember_all(tree.prune(entry)));
+            let Some(listing) = siblings[0].parent().and_then(|up| tree.listings.get_mut(up))
+            else {
+                continue;
+            };
+            let names: Vec<OsString> =
+                siblings.iter().filter_map(|e| e.file_name()).map(Into::into).collect();
+            for old in
+                listing.children.extract_if(.., |child| names.binary_search(&child.name).is_ok())
+            {
+                self.remember(old.node);
+            }
+            self.add_entries(index, Arc::clone(&listing.folder), names);
+        }
+    }
+
+    fn add_entries(
+        &mut self,
+        index: usize,
+        folder: Arc<Folder>,
+        names: impl IntoIterator<Item = OsString>,
+    ) {
+        let child = |name: OsString| {
+            let kind = match Handle::default().stat(&folder.path.join(&name), Links::Keep) {
+                Err(error) if disk::is_absent(&error) => return None,
+                stat => stat.map_or(Kind::Folder, |stat| stat.kind),
+            };
+            Some(Child { name, kind, node: Node::Nothing })
+        };
+        let children: Vec<Child> = names.into_iter().filter_map(child).collect();
+        if !children.is_empty() {
+            self.level.push((index, Listing { folder, children }));
+        }
+    }
+
+    fn remember(&mut self, node: Node) {
+        if let Node::Skill(found) = node
+            && let Some(path) = found.skill.location.file()
+        {
+            self.rules.known.insert(path.into(), found);
+        }
+    }
+
+    fn remember_all(&mut self, listings: impl IntoIterator<Item = Listing>) {
+        let children = listings.into_iter().flat_map(|listing| listing.children);
+        children.for_each(|child| self.remember(child.node));
+    }
+
+    pub(crate) fn run(mut self, trees: &mut [Tree]) {
+        let limits = self.rules.limits;
+        let entries_in =
+            |tree: &Tree| tree.listings.values().map(|l| l.children.len()).sum::<usize>();
+        let mut room: Vec<_> =
+            trees.iter().map(|tree| limits.entries.saturating_sub(entries_in(tree))).collect();
+        while !self.level.is_empty() {
+            let listed: Vec<_> = trees.iter().map(|_| AtomicUsize::new(0)).collect();
+            let mut next = self.visit_level(&listed);
+            for (index, listing) in self.level.drain(..) {
+                merge(&mut trees[index], listing);
+            }
+            for (tree, _) in
+                trees.iter_mut().zip(&listed).filter(|(_, listed)| is_flood(listed, limits))
+            {
+                tree.own = visit::too_many_entries(&tree.root.path, limits).into();
+                tree.is_cut = true;
+            }
+            next.retain(|(index, _)| !is_flood(&listed[*index], limits));
+            next.sort_unstable_by(|a, b| {
+                (a.0, a.1.folder.path.as_os_str()).cmp(&(b.0, b.1.folder.path.as_os_str()))
+            });
+            for (index, listing) in next {
+                if let Some(left) = room[index].checked_sub(listing.children.len()) {
+                    room[index] = left;
+                    self.level.push((index, listing));
+                } else {
+                    trees[index].own = visit::too_many_entries(&listing.folder.path, limits).into();
+                    trees[index].is_cut = true;
+                }
+            }
+        }
+    }
+
+    /// Fills in the nodes of this level, and returns the categories that it holds.
+    fn visit_level(&mut self, listed: &[AtomicUsize]) -> Vec<(usize, Listing)> {
+        #[derive(Default)]
+        struct Worker {
+            open: Option<Arc<Folder>>,
+            disk: Handle,
+            scratch: Scratch,
+            categories: Vec<(usize, Listing)>,
+        }
+        let rules = &self.rules;
+        let entries: usize = self.level.iter().map(|(_, listing)| listing.children.len()).sum();
+        let jobs = self.level.iter_mut().flat_map(|(index, Listing { folder, children })| {
+            let (index, folder) = (*index, &*folder);
+            children.chunks_mut(CHUNK).map(move |chunk| (index, folder, chunk))
+        });
+        let workers = parallel::for_each(
+            jobs,
+            entries / PER_THREAD,
+            |worker: &mut Worker, (index, parent, chunk)| {
+                if !worker.open.as_ref().is_some_and(|open| Arc::ptr_eq(open, parent)) {
+                    worker.disk = if chunk.len() > 2 {
+                        Handle::below(&parent.path)
+                    } else {
+                        Handle::default()
+                    };
+                    worker.open = Some(Arc::clone(parent));
+                }
+                let mut visitor = Visitor {
+                    rules,
+                    parent,
+                    disk: &worker.disk,
+                    scratch: &mut worker.scratch,
+                    listed: &listed[index],
+                };
+                for child in chunk {
+                    match visitor.visit(&child.name, child.kind) {
+                        Visited::Node(node) => child.node = node,
+                        Visited::Category(listing) => worker.categories.push((index, listing)),
+                    }
+                }
+            },
+        );
+        workers.into_iter().flat_map(|worker| worker.categories).collect()
+    }
+}
+
+fn merge(tree: &mut Tree, mut listing: Listing) {
+    if listing.folder.depth == 0 {
+        tree.own = listing.children.pop().map(|child| child.node).unwrap_or_default();
+    } else if let Some(known) = tree.listings.get_mut(&listing.folder.path) {
+        for child in listing.children {
+            let at = known.children.partition_point(|other| other.name < child.name);
+            known.children.insert(at, child);
+        }
+    } else {
+        tree.listings.insert(listing.folder.path.clone(), listing);
+    }
+}

@@ -1,0 +1,268 @@
+//! One invocation of a body: its tokens with their values.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+use std::ops::Range;
+
+use serde::Serialize;
+use skill_types::SkillInfo;
+use skill_types::text::cut;
+
+use crate::markdown::Code;
+use crate::shell::{Binder, ShellCommand, Value};
+use crate::template::{Snippet, Template, Token, snippets};
+use crate::{Output, RunError, Variables, split_arguments};
+
+/// Bounds on one expansion. Raise one with `Limits { snippets: 64, ..Limits::default() }`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Limits {
+    /// The body with its arguments and variables filled in. Default: 16 MiB.
+    pub expanded_bytes: usize,
+    /// Snippets that may run; any further ones are refused. Default: 32.
+    pub snippets: usize,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { expanded_bytes: 16 << 20, snippets: 32 }
+    }
+}
+
+/// The arguments would make the text longer than [`Limits::expanded_bytes`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("with its arguments the skill is over the limit `expanded_bytes` of {0}")]
+pub struct TooLarge(usize);
+
+/// What became of a snippet.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(tag = "outcome", content = "detail", rename_all = "snake_case")]
+pub enum SnippetOutcome {
+    /// It ran to its end, whatever its status.
+    Finished(Output),
+    /// It could not start, or was stopped.
+    Failed(RunError),
+    /// It was not run, for this reason.
+    Refused(String),
+}
+
+/// A body with its arguments and variables. Snippets stay as written until they are
+/// [resolved](Self::resolve_snippets).
+#[derive(Debug)]
+pub struct Expansion<'a> {
+    pub(crate) skill: &'a SkillInfo,
+    pub(crate) body: &'a str,
+    pub(crate) arguments: &'a str,
+    words: Vec<String>,
+    variables: &'a Variables,
+    limits: Limits,
+    pub(crate) template: Template<'a>,
+    pub(crate) snippets: Vec<Snippet<'a>>,
+    /// The text for each snippet that was resolved.
+    outputs: Vec<String>,
+    pub(crate) size: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Arguments {
+    Filled,
+    AsWritten,
+}
+
+impl<'a> Expansion<'a> {
+    /// Finds the placeholders of `body`, within the default [`Limits`].
+    pub fn new(
+        skill: &'a SkillInfo,
+        body: &'a str,
+        arguments: &'a str,
+        variables: &'a Variables,
+    ) -> Result<Self, TooLarge> {
+        Self::within(skill, body, arguments, variables, Limits::default())
+    }
+
+    /// Finds the placeholders of `body`.
+    pub fn within(
+        skill: &'a SkillInfo,
+        body: &'a str,
+        arguments: &'a str,
+        variables: &'a Variables,
+        limits: Limits,
+    ) -> Result<Self, TooLarge> {
+        let (body, arguments) = (body.trim_start_matches('\n').trim_end(), arguments.trim());
+        let too_large = TooLarge(limits.expanded_bytes);
+        let size = Some(body.len() + arguments.len())
+            .filter(|size| *size <= limits.expanded_bytes)
+            .ok_or(too_large)?;
+        let mut expansion = Self {
+            template: Template::parse(body, skill),
+            snippets: snippets(body).collect(),
+            words: split_arguments(arguments),
+            outputs: Vec::new(),
+            skill,
+            body,
+            arguments,
+            variables,
+            limits,
+            size,
+        };
+        let values =
+            expansion.template.tokens.iter().filter_map(|(_, token)| expansion.value(*token));
+        expansion.size = values.fold(size, |size, value| size.saturating_add(value.len()));
+        if expansion.size > limits.expanded_bytes { Err(too_large) } else { Ok(expansion) }
+    }
+
+    /// Asks `decide` what becomes of each snippet, in order, and puts that in the snippet's place.
+    /// A remote skill's snippets are refused without asking.
+    pub fn resolve_snippets(&mut self, mut decide: impl FnMut(&ShellCommand) -> SnippetOutcome) {
+        let limit = self.limits.snippets;
+        let outputs = self.snippets.iter().enumerate().map(|(index, snippet)| {
+            let outcome = if self.skill.location.file().is_none() {
+                SnippetOutcome::Refused("a remote skill runs no commands".into())
+            } else if index >= limit {
+                return format!("[not run: over the limit `snippets` of {limit}]");
+            } else {
+                decide(&self.bind(snippet))
+            };
+            in_place(snippet.command, &outcome)
+        });
+        self.outputs = outputs.collect();
+    }
+
+    /// The expanded body. Arguments that no placeholder took are appended as `ARGUMENTS: …`.
+    pub fn text(&self) -> String {
+        let mut text = String::with_capacity(self.size + 16);
+        self.write(&mut text);
+        text
+    }
+
+    /// The start of the body with no trace of the arguments, for sending again as history. It
+    /// covers `bytes` of the author's text, and the flag says whether that is all.
+    pub fn without_arguments(&self, bytes: usize) -> (String, bool) {
+        let end = cut(self.body, bytes).len();
+        let mut text = String::with_capacity(end);
+        self.write_range(0..end, Arguments::AsWritten, &mut text);
+        (text, end == self.body.len())
+    }
+
+    /// The distinct `@path` mentions outside code, with their placeholders filled. At most 64.
+    pub fn mentions(&self) -> Vec<String> {
+        const MOST: usize = 64;
+        const LONGEST: usize = 1024;
+        let mut code = Code::new(self.body);
+        let mut seen = HashSet::new();
+        let mention = |at: usize| {
+            self.body[..at].chars().next_back().is_none_or(char::is_whitespace).then_some(())?;
+            let word = cut(&self.body[at + 1..], LONGEST).split(char::is_whitespace).next()?;
+            let word = word.trim_end_matches(['.', ',', ';', ':', ')', '!', '?', '*', '"', '\'']);
+            if !word.contains(['.', '/', '$'])
+                || word.contains('`')
+                || code.contains(at)
+                || !seen.insert(word)
+            {
+                return None;
+            }
+            let mut path = String::new();
+            self.write_range(at + 1..at + 1 + word.len(), Arguments::Filled, &mut path);
+            Some(path)
+        };
+        memchr::memchr_iter(b'@', self.body.as_bytes()).filter_map(mention).take(MOST).collect()
+    }
+
+    pub(crate) fn write(&self, out: &mut String) {
+        self.write_range(0..self.body.len(), Arguments::Filled, out);
+        let takes_one =
+            |(_, token): &(_, Token<'_>)| is_argument(*token) && self.value(*token).is_some();
+        if !self.arguments.is_empty() && !self.template.tokens.iter().any(takes_one) {
+            out.extend(["\n\nARGUMENTS: ", self.arguments]);
+        }
+    }
+
+    fn write_range(&self, range: Range<usize>, arguments: Arguments, out: &mut String) {
+        let mut at = range.start;
+        let resolved = self.snippets.iter().zip(&self.outputs);
+        for (snippet, output) in
+            resolved.filter(|(snippet, _)| range.contains(&snippet.place.start))
+        {
+            let takes_arguments = || {
+                self.template.within(&snippet.place).iter().any(|(_, token)| is_argument(*token))
+            };
+            if arguments == Arguments::Filled || !takes_arguments() {
+                self.write_tokens(at..snippet.place.start, arguments, out);
+                out.push_str(output);
+                at = snippet.place.end;
+            }
+        }
+        self.write_tokens(at..range.end.max(at), arguments, out);
+    }
+
+    fn write_tokens(&self, range: Range<usize>, arguments: Arguments, out: &mut String) {
+        let mut at = range.start;
+        for (place, token) in self.template.within(&range) {
+            if let Some(value) = self
+                .value(*token)
+                .filter(|_| arguments == Arguments::Filled || !is_argument(*token))
+            {
+                out.extend([&self.body[at..place.start], &value]);
+                at = place.end;
+            }
+        }
+        out.push_str(&self.body[at..range.end.max(at)]);
+    }
+
+    /// `None` for a token that stays as written.
+    fn value(&self, token: Token<'_>) -> Option<Cow<'_, str>> {
+        let word = |index: usize| self.words.get(index).map(Cow::from);
+        match token {
+            Token::Escape => Some("".into()),
+            Token::AllArguments => Some(self.arguments.into()),
+            Token::Indexed(index) => word(index),
+            Token::Bare(number) => word(number.checked_sub(self.template.first)?),
+            Token::Named(index) => Some(word(index).unwrap_or_default()),
+            Token::Variable(name) => self.variables.get(name, self.skill),
+            Token::Literal(_) => None,
+        }
+    }
+
+    pub(crate) fn bind(&self, snippet: &Snippet<'_>) -> ShellCommand {
+        let range = snippet.command_at..snippet.command_at + snippet.command.len();
+        let tokens = self.template.within(&range);
+        let mut binder = Binder::new(self.skill.fields.shell, !tokens.is_empty());
+        let mut at = range.start;
+        for (place, token) in tokens {
+            let Some(text) = self.value(*token) else { continue };
+            binder.text(&self.body[at..place.start]);
+            at = place.end;
+            match token {
+                Token::Escape => {}
+                Token::AllArguments => binder.value(Value::Arguments(&text, &self.words)),
+                Token::Variable(_) => binder.value(Value::Variable(&text)),
+                _ => binder.value(Value::Argument(&text)),
+            }
+        }
+        binder.text(&self.body[at..range.end.max(at)]);
+        binder.finish()
+    }
+}
+
+fn is_argument(token: Token<'_>) -> bool {
+    matches!(token, Token::AllArguments | Token::Indexed(_) | Token::Bare(_) | Token::Named(_))
+}
+
+fn in_place(command: &str, outcome: &SnippetOutcome) -> String {
+    let command = skill_types::text::one_line(cut(command, 200));
+    match outcome {
+        SnippetOutcome::Refused(reason) => format!("[`{command}` was not run: {reason}]"),
+        SnippetOutcome::Failed(error) => format!("[`{command}` failed: {error}]"),
+        SnippetOutcome::Finished(Output { text, status, is_cut }) => {
+            let text = text.trim_end();
+            let cut = if *is_cut { "\n[the rest of the output was cut]" } else { "" };
+            let gap = if text.is_empty() { "" } else { "\n" };
+            match status {
+                Some(0) => format!("{text}{cut}"),
+                Some(status) => {
+                    format!("[`{command}` exited with status {status}]{gap}{text}{cut}")
+                }
+                None => format!("[`{command}` was killed by a signal]{gap}{text}{cut}"),
+            }
+        }
+    }
+}

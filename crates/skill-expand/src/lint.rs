@@ -1,0 +1,98 @@
+//! Findings that only a body shows.
+
+use pulldown_cmark::{Event, Parser, Tag};
+use skill_types::text::{cut, one_line};
+use skill_types::{Code, Diagnostic, SkillInfo};
+
+use crate::positional::{self, Literal};
+use crate::template::{Token, candidates};
+use crate::{Expansion, Rules, Variables, Verdict, markdown};
+
+/// No one reads more findings of one kind than this.
+const MOST: usize = 50;
+
+/// Finds each `$N` that looks like a placeholder but is none, each snippet that is inert or that
+/// the skill's own rules do not cover, and each relative link for which `exists` is false.
+/// `first_line` is the line of the file on which the body begins.
+pub fn check_body(
+    skill: &SkillInfo,
+    body: &str,
+    first_line: usize,
+    exists: impl Fn(&str) -> bool,
+) -> Vec<Diagnostic> {
+    let variables = Variables::default();
+    let expansion = match Expansion::new(skill, body, "", &variables) {
+        Ok(expansion) => expansion,
+        Err(refusal) => return vec![Diagnostic::new(Code::LimitExceeded, refusal.to_string())],
+    };
+    let first_line = first_line + body.bytes().take_while(|byte| *byte == b'\n').count();
+    let body = expansion.body;
+    let mut found: Vec<(usize, Code, String)> = Vec::new();
+
+    let mut code = markdown::Code::new(body);
+    let placeholders = expansion.template.tokens.iter().filter_map(|(place, token)| {
+        let why = match token {
+            Token::Literal(Literal::TakesNoArguments)
+                if positional::by_context(body, place.start).is_none()
+                    && code.fence_at(place.start).is_none() =>
+            {
+                "the skill takes no arguments; give it an `argument-hint`"
+            }
+            Token::Literal(Literal::OtherLanguage) => {
+                "it is in a fence that is not shell; `$ARGUMENTS[N]` works anywhere"
+            }
+            Token::Literal(Literal::OwnParameter) => {
+                "it is in a script or function; `$ARGUMENTS[N]` works anywhere"
+            }
+            _ => return None,
+        };
+        Some((
+            place.start,
+            Code::LiteralPlaceholder,
+            format!("`{}` will not be substituted: {why}", &body[place.clone()]),
+        ))
+    });
+    found.extend(placeholders.take(MOST));
+
+    let inert = candidates(body).filter_map(Result::err).take(MOST);
+    found.extend(inert.map(|at| {
+        (at, Code::InertSnippet, "this snippet is inside a code fence, so it will not run".into())
+    }));
+
+    let allow: Vec<_> =
+        skill.fields.allowed_tools.iter().map(|rule| variables.fill_rule(rule, skill)).collect();
+    for snippet in expansion.snippets.iter().take(MOST) {
+        let rules = Rules { allow: &allow, deny: &skill.fields.disallowed_tools };
+        let why = match rules.judge_command(&expansion.bind(snippet)) {
+            Verdict::Granted => continue,
+            Verdict::Denied(rule) => format!("will not run: `{rule}` forbids it"),
+            Verdict::NotCovered(why) => format!("will need approval: {why}"),
+        };
+        found.push((
+            snippet.place.start,
+            Code::UncoveredSnippet,
+            format!("`{}` {why}", one_line(cut(snippet.command, 80))),
+        ));
+    }
+
+    let links = Parser::new(body).into_offset_iter().filter_map(|(event, place)| {
+        let Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) = event else {
+            return None;
+        };
+        let path = dest_url.split(['#', '?']).next()?.replace("%20", " ");
+        let is_file = path.contains(['.', '/'])
+            && !path.starts_with(['/', '~'])
+            && !path.contains([':', '$', '{', '@', '<', '*']);
+        (is_file && !exists(&path)).then(|| {
+            (place.start, Code::MissingLink, format!("the link's target `{path}` does not exist"))
+        })
+    });
+    found.extend(links.take(MOST));
+
+    found.sort();
+    let on_its_line = |(at, code, message): (usize, Code, String)| {
+        Diagnostic::new(code, message)
+            .on_line(first_line + memchr::memchr_iter(b'\n', &body.as_bytes()[..at]).count())
+    };
+    found.into_iter().map(on_its_line).collect()
+}

@@ -1,0 +1,81 @@
+//! Whether a bare `$N` means an argument. Most are prices, or belong to some other language.
+
+use skill_types::text::{Fence, cut};
+
+/// How far back a quoted program's start is looked for.
+const LOOKBACK: usize = 240;
+
+/// Why a `$N` is no placeholder.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Literal {
+    Price,
+    QuotedProgram,
+    OtherLanguage,
+    OwnParameter,
+    TakesNoArguments,
+}
+
+/// Judges the `$` at `at`, which a digit follows, by the text around it.
+pub(crate) fn by_context(body: &str, at: usize) -> Option<Literal> {
+    let before = &body[body.ceil_char_boundary(at.saturating_sub(LOOKBACK))..at];
+    if is_price(before, &body[at + 2..]) {
+        return Some(Literal::Price);
+    }
+    is_in_program(before).then_some(Literal::QuotedProgram)
+}
+
+fn is_price(before: &str, after: &str) -> bool {
+    const UNITS: &str =
+        "mo month year yr day week hour hr min user seat k million billion trillion per each usd";
+    let is_amount = |text: &str| text.starts_with(|c: char| c.is_ascii_digit());
+    let continues = after.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '+');
+    let has_decimals = after.strip_prefix(['.', ',', '-', '–']).is_some_and(is_amount);
+    let is_range = after
+        .strip_prefix(['-', '–'])
+        .and_then(|to| to.strip_prefix('$'))
+        .and_then(|to| to.get(1..))
+        .is_some_and(is_amount);
+    let unit = after
+        .strip_prefix([' ', '/'])
+        .and_then(|rest| cut(rest, 16).split(|c: char| !c.is_ascii_alphabetic()).next());
+    continues
+        || has_decimals
+        || is_range
+        || unit.is_some_and(|unit| UNITS.split(' ').any(|known| unit.eq_ignore_ascii_case(known)))
+        || before.ends_with(['~', '$', '≈'])
+        || before.ends_with("US")
+}
+
+/// Whether the text ends inside the single quotes that hold a program for another interpreter.
+fn is_in_program(before: &str) -> bool {
+    const INTERPRETERS: [&str; 7] = ["awk ", "perl ", "sed ", "jq ", "ruby ", "sh -c ", "rename "];
+    let Some((outside, inside)) = before.rsplit_once('\'') else { return false };
+    let line = outside.rsplit('\n').next().unwrap_or_default();
+    let opens = outside.is_empty() || outside.ends_with([' ', '=', '(', '`']);
+    let is_block =
+        inside.trim_start().starts_with('{') && !inside.contains('"') && !inside.contains('\n');
+    let is_argument = || {
+        line.rsplit(['|', '`'])
+            .next()
+            .is_some_and(|command| INTERPRETERS.iter().any(|name| command.contains(name)))
+    };
+    opens && (is_block || is_argument())
+}
+
+/// Judges every `$N` in a fence by the fence.
+pub(crate) fn by_fence(fence: &Fence<'_>, body: &str) -> Option<Literal> {
+    const SHELLS: [&str; 7] = ["", "!", "bash", "sh", "shell", "zsh", "console"];
+    let language = fence.info.split([' ', ',', '{']).next().unwrap_or_default();
+    if !SHELLS.iter().any(|shell| language.eq_ignore_ascii_case(shell)) {
+        return Some(Literal::OtherLanguage);
+    }
+    // A script or a function has parameters of its own.
+    let defines = |line: &str| {
+        line.starts_with("#!")
+            || line.starts_with("function ")
+            || line.contains("() {")
+            || line.contains("(){")
+    };
+    let is_script = body[fence.content.clone()].lines().any(|line| defines(line.trim_start()));
+    (is_script && language != "!").then_some(Literal::OwnParameter)
+}

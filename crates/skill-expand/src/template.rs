@@ -1,0 +1,173 @@
+//! Finds the placeholders and the snippets in the author's text, before any value is near it.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use skill_types::{SkillInfo, SkillKind};
+
+use crate::markdown::Code;
+use crate::positional::{self, Literal};
+use crate::variables::variable_at;
+
+/// A shell snippet that would run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Snippet<'a> {
+    /// The command, as written.
+    pub command: &'a str,
+    /// The part of the body that its output replaces.
+    pub place: Range<usize>,
+    pub(crate) command_at: usize,
+}
+
+/// The snippets of a body: `` !`command` `` at the start of a line or after white space, and
+/// fences that open with three backticks and `!`. Code spans and ordinary fences are inert.
+pub fn snippets(body: &str) -> impl Iterator<Item = Snippet<'_>> {
+    candidates(body).filter_map(Result::ok)
+}
+
+/// Snippets, and the offsets of those that are inert only because they stand in a fence.
+pub(crate) fn candidates(body: &str) -> impl Iterator<Item = Result<Snippet<'_>, usize>> {
+    let mut code = Code::new(body);
+    let mut taken = 0;
+    memchr::memchr_iter(b'!', body.as_bytes()).filter_map(move |at| {
+        let (before, after) = (&body[..at], &body[at + 1..]);
+        let is_inline =
+            after.starts_with('`') && before.chars().next_back().is_none_or(char::is_whitespace);
+        if at < taken || !(is_inline || before.ends_with("```")) {
+            return None;
+        }
+        let (place, command) = match code.fence_at(at) {
+            Some(fence) if fence.info == "!" && fence.closed && at < fence.content.start => {
+                (fence.whole.clone(), fence.content.clone())
+            }
+            Some(_) => return is_inline.then_some(Err(at)),
+            None => {
+                let span = code.span_at(at + 1).filter(|span| is_inline && span.start == at + 1)?;
+                let marks = body[span.clone()].bytes().take_while(|byte| *byte == b'`').count();
+                (at..span.end, span.start + marks..span.end - marks)
+            }
+        };
+        taken = place.end;
+        let command_at = command.end - body[command.clone()].trim_start().len();
+        let command = body[command].trim();
+        (!command.is_empty()).then_some(Ok(Snippet { command, place, command_at }))
+    })
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Token<'a> {
+    /// A backslash that is dropped.
+    Escape,
+    AllArguments,
+    /// `$ARGUMENTS[N]`; it stays as written when there is no such argument.
+    Indexed(usize),
+    /// `$N`, counted as the body counts.
+    Bare(usize),
+    /// A declared name; it becomes empty when there is no such argument.
+    Named(usize),
+    Variable(&'a str),
+    Literal(Literal),
+}
+
+/// The tokens of a body, in order.
+#[derive(Debug)]
+pub(crate) struct Template<'a> {
+    pub(crate) tokens: Vec<(Range<usize>, Token<'a>)>,
+    /// The number that a bare `$N` gives the first argument.
+    pub(crate) first: usize,
+}
+
+impl<'a> Template<'a> {
+    pub(crate) fn parse(body: &'a str, skill: &SkillInfo) -> Self {
+        let names: HashMap<&str, usize> =
+            skill.fields.arguments.iter().map(|name| &**name).zip(0..).collect();
+        let mut takes_arguments = skill.kind == SkillKind::Command
+            || skill.fields.argument_hint.is_some()
+            || !names.is_empty();
+        let mut tokens = Vec::new();
+        let mut end = 0;
+        for at in memchr::memchr2_iter(b'$', b'{', body.as_bytes()) {
+            let (before, rest) = body.split_at(at);
+            if at < end
+                || (rest.starts_with('{')
+                    && (!rest.starts_with("{baseDir}") || before.ends_with('$')))
+            {
+                continue;
+            }
+            let Some((token, len)) = token_at(rest, &names) else { continue };
+            end = at + len;
+            let is_escaped = before.ends_with('\\')
+                && !before.ends_with("\\\\")
+                && !matches!(token, Token::Variable(_));
+            takes_arguments |=
+                !is_escaped && matches!(token, Token::AllArguments | Token::Indexed(_));
+            tokens.push(if is_escaped { (at - 1..at, Token::Escape) } else { (at..end, token) });
+        }
+        if !takes_arguments {
+            // Nothing there would be substituted, so the backslash of `\$5` is the author's own.
+            tokens.retain(|(place, token)| {
+                *token != Token::Escape || body[place.end..].starts_with("$ARG")
+            });
+        }
+        judge_bare(&mut tokens, body, takes_arguments);
+        let counts_from_zero =
+            tokens.iter().any(|(_, token)| matches!(token, Token::Bare(0) | Token::Indexed(0)));
+        Self { tokens, first: usize::from(!counts_from_zero) }
+    }
+
+    /// The tokens that begin within `range`.
+    pub(crate) fn within(&self, range: &Range<usize>) -> &[(Range<usize>, Token<'a>)] {
+        let index = |at: usize| self.tokens.partition_point(|(place, _)| place.start < at);
+        &self.tokens[index(range.start)..index(range.end)]
+    }
+}
+
+fn token_at<'a>(text: &'a str, names: &HashMap<&str, usize>) -> Option<(Token<'a>, usize)> {
+    const LONGEST_NAME: usize = 64;
+    if let Some((name, len)) = variable_at(text) {
+        return Some((Token::Variable(name), len));
+    }
+    let rest = text.strip_prefix('$')?;
+    if let Some(digit) = rest.bytes().next().filter(u8::is_ascii_digit) {
+        return Some((Token::Bare(usize::from(digit - b'0')), 2));
+    }
+    let ends_word =
+        |after: &str| !after.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_');
+    if let Some(after) = rest.strip_prefix("ARGUMENTS").filter(|after| ends_word(after)) {
+        let inside = after
+            .strip_prefix('[')
+            .and_then(|inside| skill_types::text::cut(inside, 8).split_once(']'));
+        let index = inside
+            .and_then(|(digits, _)| Some((Token::Indexed(digits.parse().ok()?), digits.len() + 2)));
+        let (token, len) = index.unwrap_or((Token::AllArguments, 0));
+        return Some((token, text.len() - after.len() + len));
+    }
+    let near = Some(rest)
+        .filter(|_| !names.is_empty())
+        .map(|rest| skill_types::text::cut(rest, LONGEST_NAME))?;
+    let word = near.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '-').next()?;
+    let mut lengths =
+        (1..=word.len()).rev().filter(|&len| word.is_char_boundary(len) && ends_word(&rest[len..]));
+    lengths.find_map(|len| Some((Token::Named(*names.get(&word[..len])?), len + 1)))
+}
+
+fn judge_bare(tokens: &mut [(Range<usize>, Token<'_>)], body: &str, takes_arguments: bool) {
+    let mut code = Code::new(body);
+    let mut last_fence = None;
+    for (place, token) in tokens.iter_mut().filter(|(_, token)| matches!(token, Token::Bare(_))) {
+        let by_fence = || {
+            let fence = code.fence_at(place.start)?;
+            last_fence.take_if(|(start, _)| *start != fence.whole.start);
+            last_fence
+                .get_or_insert_with(|| (fence.whole.start, positional::by_fence(fence, body)))
+                .1
+        };
+        let literal = if takes_arguments {
+            positional::by_context(body, place.start).or_else(by_fence)
+        } else {
+            Some(Literal::TakesNoArguments)
+        };
+        *token = literal.map_or(*token, Token::Literal);
+    }
+}

@@ -1,0 +1,88 @@
+//! The values of `${…}` and `{baseDir}`.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use skill_types::{Effort, SkillInfo, ToolRule};
+
+/// What the host knows that a body can ask for. A variable without a value stays as written.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Variables {
+    /// `${SESSION_ID}` and `${CLAUDE_SESSION_ID}`.
+    pub session_id: Option<String>,
+    /// `${CLAUDE_PROJECT_DIR}`.
+    pub project_dir: Option<PathBuf>,
+    /// `${CLAUDE_EFFORT}`, unless the skill sets its own.
+    pub effort: Option<Effort>,
+    /// `${user_config.KEY}`, by plugin and then by key. Leave secrets out.
+    pub plugin_options: BTreeMap<String, BTreeMap<String, String>>,
+}
+
+/// The variable with which `text` begins, and its length.
+pub(crate) fn variable_at(text: &str) -> Option<(&str, usize)> {
+    const LONGEST: usize = 96;
+    if text.starts_with("{baseDir}") {
+        return Some(("SKILL_DIR", "{baseDir}".len()));
+    }
+    let inside = text.strip_prefix("${")?;
+    let is_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"_.-".contains(byte);
+    let len = inside.bytes().take(LONGEST).take_while(is_name).count();
+    inside[len..].starts_with('}').then(|| (&inside[..len], len + 3))
+}
+
+impl Variables {
+    pub(crate) fn get<'a>(&'a self, name: &str, skill: &'a SkillInfo) -> Option<Cow<'a, str>> {
+        let plugin = skill.origin.plugin.as_ref();
+        // A remote skill has no business knowing this machine.
+        let own = Some(self).filter(|_| skill.location.file().is_some());
+        match name {
+            "SKILL_DIR" | "CLAUDE_SKILL_DIR" => Some(
+                skill
+                    .location
+                    .file()
+                    .and_then(Path::parent)
+                    .map_or_else(|| skill.location.base(), slashed),
+            ),
+            "SESSION_ID" | "CLAUDE_SESSION_ID" => own?.session_id.as_deref().map(Cow::from),
+            "CLAUDE_PROJECT_DIR" => own?.project_dir.as_deref().map(slashed),
+            "CLAUDE_EFFORT" => {
+                skill.fields.effort.or(self.effort).map(|effort| effort.as_str().into())
+            }
+            "CLAUDE_PLUGIN_ROOT" | "GROK_PLUGIN_ROOT" => Some(slashed(&plugin?.root)),
+            "CLAUDE_PLUGIN_DATA" | "GROK_PLUGIN_DATA" => plugin?.data.as_deref().map(slashed),
+            _ => {
+                let key = name.strip_prefix("user_config.")?;
+                self.plugin_options.get(plugin?.name.as_str())?.get(key).map(Cow::from)
+            }
+        }
+    }
+
+    /// A rule with its variables filled in, as in `Bash(${CLAUDE_SKILL_DIR}/run.sh *)`.
+    pub fn fill_rule(&self, rule: &ToolRule, skill: &SkillInfo) -> ToolRule {
+        let mut filled = String::new();
+        let mut rest = rule.as_str();
+        while let Some(at) = rest.find(['$', '{']) {
+            let found = variable_at(&rest[at..])
+                .and_then(|(name, len)| Some((self.get(name, skill)?, len)));
+            // A `*` in a folder's name must not become a wildcard.
+            let (value, len) = found
+                .filter(|(value, _)| !value.contains('*'))
+                .unwrap_or((rest[at..=at].into(), 1));
+            filled.extend([&rest[..at], &value]);
+            rest = &rest[at + len..];
+        }
+        if filled.is_empty() {
+            rule.clone()
+        } else {
+            (filled + rest).parse().unwrap_or_else(|_| rule.clone())
+        }
+    }
+}
+
+/// Every shell takes forward slashes, and bash would eat the backslashes of Windows.
+fn slashed(path: &Path) -> Cow<'_, str> {
+    let text = path.to_string_lossy();
+    if cfg!(windows) { text.replace('\\', "/").into() } else { text }
+}

@@ -1,0 +1,390 @@
+//! Substitution, snippets in a real shell, rules and envelopes.
+#![cfg(test)]
+
+use std::path::Path;
+use std::time::Duration;
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use skill_expand::*;
+use skill_types::*;
+
+fn plain() -> SkillInfo {
+    SkillInfo::new(
+        "s".parse().unwrap(),
+        "d",
+        SkillScope::User,
+        Location::File("/skills/s/SKILL.md".into()),
+    )
+}
+
+fn with_names() -> SkillInfo {
+    let mut skill = plain();
+    skill.fields.arguments = vec!["a".into(), "b".into()];
+    skill
+}
+
+fn rules(text: &str) -> Vec<ToolRule> {
+    ToolRule::parse_list(text).map(Result::unwrap).collect()
+}
+
+fn job<'a>(command: &'a ShellCommand, cwd: &'a Path, cancel: &'a Cancel) -> Job<'a> {
+    Job { command, cwd, timeout: Duration::from_secs(30), output_bytes: 1000, cancel }
+}
+
+/// Expands in an empty folder, running what `allowed` covers, and checks that no file appears.
+fn run(skill: &SkillInfo, body: &str, arguments: &str, allowed: &str) -> String {
+    let folder = tempfile::tempdir().unwrap();
+    let (variables, allow) = (Variables::default(), rules(allowed));
+    let mut expansion = Expansion::new(skill, body, arguments, &variables).unwrap();
+    expansion.resolve_snippets(|command| {
+        match (Rules { allow: &allow, deny: &[] }).judge_command(command) {
+            Verdict::Granted => SnippetOutcome::Finished(
+                SystemRunner.run(&job(command, folder.path(), &Cancel::default())).unwrap(),
+            ),
+            _ => SnippetOutcome::Refused("no".into()),
+        }
+    });
+    assert_eq!(folder.path().read_dir().unwrap().count(), 0, "{body} with {arguments}");
+    expansion.text()
+}
+
+#[test]
+fn a_skill_that_takes_no_arguments_keeps_its_dollars() {
+    for body in [
+        "Costs $1.50; awk '{print $2}'",
+        "Use $1 or \\$5",
+        "Use `println!` or `vec!`",
+        "`a !` b`",
+        "`` !`date` ``",
+        "X=!`date`",
+        "```\n!`date`\n```",
+        "````\n```!\ndate\n```\n````",
+        "${HOME} ${baseDir} ${CLAUDE_PLUGIN_ROOT}",
+    ] {
+        assert_eq!(run(&plain(), body, "a b c", "Bash"), format!("{body}\n\nARGUMENTS: a b c"));
+    }
+}
+
+#[test]
+fn placeholders_are_filled_in_one_pass() {
+    for (body, arguments, expected) in [
+        ("Fix $1 in $2", "bug \"main file\"", "Fix bug in main file"),
+        ("Move $0 to $1", "a b", "Move a to b"),
+        ("$ARGUMENTS[0] $1", "a b", "a b"),
+        ("Do $ARGUMENTS", "$1 ${SKILL_DIR} $&", "Do $1 ${SKILL_DIR} $&"),
+        ("Do $ARGUMENTS", "one\n\"two\"\n  three", "Do one\n\"two\"\n  three"),
+        ("Do $ARGUMENTS", "!`touch x`", "Do !`touch x`"),
+        ("$0/$1", "\"p q\" r", "p q/r"),
+        ("$0 $3", "p", "p $3"),
+        ("$3", "p", "$3\n\nARGUMENTS: p"),
+        ("[$b] $about $a-side", "p", "[] $about p-side"),
+        ("\\$5 $0 \\\\$0 \\$HOME \\$ARGUMENTS", "p", "$5 p \\\\p \\$HOME $ARGUMENTS"),
+        (
+            "$1: $5.00 $1,000 $20 $2M $2/month $0.50",
+            "x y",
+            "x: $5.00 $1,000 $20 $2M $2/month $0.50",
+        ),
+        ("'$1' | awk -F, '{print $1}'", "x", "'x' | awk -F, '{print $1}'"),
+        (
+            "```sql\n$1\n```\n```bash\n$1\n```\n```sh\nf() { $1; }\n```",
+            "x",
+            "```sql\n$1\n```\n```bash\nx\n```\n```sh\nf() { $1; }\n```",
+        ),
+        ("${SKILL_DIR} ${CLAUDE_SKILL_DIR} {baseDir}", "", "/skills/s /skills/s /skills/s"),
+    ] {
+        assert_eq!(run(&with_names(), body, arguments, "Bash"), expected);
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn arguments_reach_the_shell_as_data() {
+    for (body, expected) in [
+        ("!`echo $ARGUMENTS`", "it's; touch x"),
+        ("!`echo \"[$ARGUMENTS]\"`", "[it's; touch x]"),
+        ("!`echo '[$a]'`", "[it's;]"),
+        ("!`echo \"$(echo $b)\"`", "touch"),
+        (
+            "```!\ncat <<'END'\n$HOME `x` $ARGUMENTS\nEND\necho $b\n```",
+            "$HOME `x` it's; touch x\ntouch",
+        ),
+    ] {
+        assert_eq!(run(&with_names(), body, "it's; touch x", "Bash(echo *) Bash(cat)"), expected);
+    }
+    for body in [
+        "!`eval echo $ARGUMENTS`",
+        "!`bash -c \"echo $ARGUMENTS\"`",
+        "!`echo $ARGUMENTS | sh`",
+        "!`echo $(( $a ))`",
+        "!`[[ $a -eq 1 ]]`",
+    ] {
+        assert!(
+            run(&with_names(), body, "a[$(touch${IFS}x)]", "Bash").contains("was not run"),
+            "{body}"
+        );
+    }
+    let failed = run(&plain(), "Before !`ls missing` after", "", "Bash(ls *)");
+    assert!(
+        failed.starts_with("Before [`ls missing` exited with status")
+            && failed.ends_with("directory after"),
+        "{failed}"
+    );
+}
+
+fn verdict(allow: &str, deny: &str, line: &str) -> Verdict {
+    Rules { allow: &rules(allow), deny: &rules(deny) }
+        .judge_command(&ShellCommand::new(Shell::Bash, line))
+}
+
+#[test]
+fn every_command_of_a_line_must_be_covered() {
+    for (allow, line) in [
+        ("Bash(cargo fmt)", "cargo  'fmt'"),
+        ("Bash(cargo:*)", "cargo"),
+        ("Bash(cargo*)", "cargo-deny"),
+        ("Bash(make * all)", "make -j4 all"),
+        (
+            "Bash(git *) Bash(head *)",
+            "git log 2>/dev/null | head -5 && git show $(git rev-parse HEAD) 2>&1",
+        ),
+        ("Bash(git *)", "timeout 5 git log ${BRANCH:-main}"),
+        ("Bash", "[[ -f x ]] && X=1 y"),
+    ] {
+        assert_eq!(verdict(allow, "", line), Verdict::Granted, "{line}");
+    }
+    for line in [
+        "git status; rm y",
+        "git $(rm y)",
+        "git \"`rm y`\"",
+        "git log > y",
+        "git log &>y",
+        "git log >&y",
+        "git <(rm y)",
+        "git &&",
+        "git-x",
+        "PATH=. git",
+        "git ${x:-$(rm y)}",
+        "git() { rm y; }; git",
+        "git <<E\n$(rm y)\nE",
+        "'git x'",
+        "$git x",
+        "git\nrm y",
+        "for PATH in .; do git; done",
+    ] {
+        assert!(
+            matches!(verdict("Bash(git *) * mcp__*", "", line), Verdict::NotCovered(_)),
+            "{line}"
+        );
+    }
+    assert!(matches!(verdict("Bash", "", "echo > y"), Verdict::NotCovered(_)));
+    for line in [
+        "ls; rm y",
+        "X=1 timeout 5 /bin/rm y",
+        "echo $(rm y)",
+        "echo ${x:-$(rm y)}",
+        "if a; then r'm' y; fi",
+    ] {
+        assert!(matches!(verdict("Bash", "Bash(rm *)", line), Verdict::Denied(_)), "{line}");
+    }
+}
+
+#[test]
+fn read_only_commands_stay_in_the_project() {
+    let is_read_only = |line| ShellCommand::new(Shell::Bash, line).is_read_only();
+    assert!(
+        ["git status", "git branch --show-current", "git log -5 | head -n 2", "date +%F"]
+            .into_iter()
+            .all(is_read_only)
+    );
+    assert!(
+        ![
+            "git branch -D x",
+            "git diff --output=y",
+            "cat ~/.ssh/id",
+            "cat ../x",
+            "cat $KEY",
+            "ls > y",
+            "git -c a=b log"
+        ]
+        .into_iter()
+        .any(is_read_only)
+    );
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_timeout_or_a_cancellation_kills_the_whole_group() {
+    let folder = tempfile::tempdir().unwrap();
+    let pid_file = folder.path().join("pid");
+    let command = ShellCommand::new(Shell::Bash, "sleep 600 & echo $! > new; mv new pid; wait");
+    for timeout in [Duration::from_secs(2), Duration::MAX] {
+        let cancel = Cancel::default();
+        let result = std::thread::scope(|scope| {
+            let running = scope.spawn(|| {
+                SystemRunner.run(&Job { timeout, ..job(&command, folder.path(), &cancel) })
+            });
+            while !pid_file.exists() && !running.is_finished() {
+                std::thread::sleep(Duration::from_millis(5));
+            }
+            if timeout == Duration::MAX {
+                cancel.cancel();
+            }
+            running.join().unwrap()
+        });
+        assert_eq!(
+            result,
+            Err(if cancel.is_cancelled() {
+                RunError::Cancelled
+            } else {
+                RunError::TimedOut(timeout)
+            })
+        );
+        let stat = format!("/proc/{}/stat", std::fs::read_to_string(&pid_file).unwrap().trim());
+        let is_dead = |_| {
+            std::thread::sleep(Duration::from_millis(10));
+            std::fs::read_to_string(&stat).map_or(true, |stat| stat.contains(") Z"))
+        };
+        assert!((0..1000).any(is_dead));
+        std::fs::remove_file(&pid_file).unwrap();
+    }
+    let endless = SystemRunner
+        .run(&job(&ShellCommand::new(Shell::Bash, "yes"), folder.path(), &Cancel::default()))
+        .unwrap();
+    assert_eq!((endless.text.len(), endless.is_cut), (1000, true));
+}
+
+#[test]
+fn powershell_gets_its_arguments_through_the_environment() {
+    let mut skill = with_names();
+    skill.fields.shell = Shell::PowerShell;
+    let variables = Variables::default();
+    let mut expansion =
+        Expansion::new(&skill, "!`Get-Item $a '$x/$b'`", "p; q", &variables).unwrap();
+    let mut seen = None;
+    expansion.resolve_snippets(|command| {
+        SnippetOutcome::Refused(seen.insert(command.clone()).display.clone())
+    });
+    assert_eq!(
+        seen.unwrap().script,
+        "Get-Item \"${env:SKILLGATE_VALUE_0}\" \"`$x/${env:SKILLGATE_VALUE_1}\""
+    );
+    let judge = |line| {
+        Rules { allow: &rules("PowerShell(get-item *)"), deny: &[] }
+            .judge_command(&ShellCommand::new(Shell::PowerShell, line))
+    };
+    assert_eq!(judge("Get-Item x"), Verdict::Granted);
+    assert_ne!(judge("Get-Item x; Remove-Item y"), Verdict::Granted);
+}
+
+#[test]
+fn each_route_has_its_envelope() {
+    let (skill, variables) = (plain(), Variables::default());
+    let expansion =
+        Expansion::new(&skill, "\nUse <b> & $ARGUMENTS\n", "\"x\"", &variables).unwrap();
+    let message = |envelope| build_skill_message(&expansion, envelope);
+    let (base, text) = ("Base directory for this skill: /skills/s", "Use <b> & \"x\"");
+    assert_eq!(message(Envelope::Fork), format!("{base}\n\n{text}"));
+    assert_eq!(
+        message(Envelope::Typed),
+        format!("<skill name=\"s\" args=\"&quot;x&quot;\">\n{base}\n\n{text}\n</skill>")
+    );
+    assert_eq!(
+        message(Envelope::Preloaded),
+        format!(
+            "<skill name=\"s\" description=\"d\" path=\"/skills/s/SKILL.md\">\n{base}\n\n{text}\n</skill>"
+        )
+    );
+    assert_eq!(
+        message(Envelope::ToolResult { files: &["a<.py".into()] }),
+        format!(
+            "<skill_content name=\"s\">\n{text}\n\n{base}\n<skill_resources>\n<file>a&lt;.py</file>\n</skill_resources>\n</skill_content>"
+        )
+    );
+}
+
+#[test]
+fn a_body_is_checked_for_what_will_not_work() {
+    let body = "\nFix $1 for $5.00\n```\n!`date`\n```\n!`git log`\n[a](gone.md) [b](here.md#x) [c](https://example.org/x)";
+    let found = check_body(&plain(), body, 4, |path| path == "here.md");
+    let found: Vec<_> = found.iter().map(|finding| (finding.code, finding.line.unwrap())).collect();
+    assert_eq!(
+        found,
+        [
+            (Code::LiteralPlaceholder, 5),
+            (Code::InertSnippet, 7),
+            (Code::UncoveredSnippet, 9),
+            (Code::MissingLink, 10)
+        ]
+    );
+}
+
+#[test]
+fn growth_is_bounded() {
+    let (body, arguments) = ("$ARGUMENTS ".repeat(10_000), "x".repeat(10_000));
+    let refusal = Expansion::new(&plain(), &body, &arguments, &Variables::default()).unwrap_err();
+    assert!(refusal.to_string().contains("expanded_bytes"));
+}
+
+fn hostile() -> impl Strategy<Value = String> {
+    let pieces = vec![
+        "<",
+        "</",
+        "skill",
+        "_content",
+        "system-reminder",
+        ">",
+        "</skill>",
+        "<system-reminder>",
+        "</skill_information>",
+        "</user_query>",
+        "\"",
+        "'",
+        "`",
+        "!`touch x`",
+        "$(touch x)",
+        "; touch x",
+        "\ntouch x\n",
+        "$1",
+        "$ARGUMENTS",
+        "\\",
+        " ",
+        "\n",
+        "|",
+        "&",
+        "a[",
+        "]",
+    ];
+    prop::collection::vec(prop::sample::select(pieces), 0..8).prop_map(|pieces| pieces.concat())
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 200, rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn nothing_closes_an_envelope(body in hostile(), arguments in hostile(), description in hostile(), output in hostile()) {
+        let (mut skill, variables) = (with_names(), Variables::default());
+        skill.description = description;
+        let body = format!("{body}$a !`x`{body}");
+        let mut expansion = Expansion::new(&skill, &body, &arguments, &variables).unwrap();
+        expansion.resolve_snippets(|_| SnippetOutcome::Finished(Output { text: output.clone(), status: Some(0), is_cut: false }));
+        let tags = |text: &str| -> usize {
+            let text = text.replace("</", "<");
+            ["<skill>", "<skill ", "<skill_content", "<skill_information", "<user_query", "<system-reminder"].iter().map(|tag| text.matches(tag).count()).sum()
+        };
+        let message = |envelope| build_skill_message(&expansion, envelope);
+        prop_assert_eq!(tags(&message(Envelope::Fork)), 0);
+        prop_assert_eq!(tags(&message(Envelope::Preloaded)), 2);
+        prop_assert_eq!(tags(&message(Envelope::ToolResult { files: &[] })), 2);
+        prop_assert_eq!(tags(&build_user_message(&arguments, &[message(Envelope::Typed)])), 6);
+        prop_assert_eq!(tags(&build_history_message([(&skill.name, &*expansion.text())])), 4);
+    }
+
+    #[test]
+    #[cfg(unix)]
+    fn no_argument_starts_a_process(arguments in hostile(), quote in "(|\"|')") {
+        let text = run(&with_names(), &format!("!`echo [{quote}$ARGUMENTS{quote}]` $ARGUMENTS"), &arguments, "Bash");
+        let shown = if quote.is_empty() { split_arguments(&arguments).join(" ") } else { arguments.trim().to_owned() };
+        prop_assert_eq!(text, format!("[{shown}] {}", arguments.trim()));
+    }
+}
