@@ -33,18 +33,3 @@ pub(crate) fn fingerprint(skill: &SkillInfo) -> u64 {
 pub(crate) fn find<'a>(catalogs: [&'a Catalog; 2], name: &SkillName) -> Option<&'a Arc<SkillInfo>> {
     catalogs.into_iter().find_map(|catalog| catalog.skills().get(catalog.position(name)?))
 }
-
-type Skills<'a> = &'a [Arc<SkillInfo>];
-
-/// The parts of two catalogs that lie between what they share at either end.
-pub(crate) fn differing<'a>(old: &'a Catalog, new: &'a Catalog) -> (Skills<'a>, Skills<'a>) {
-    if old.ptr_eq(new) {
-        return (&[], &[]);
-    }
-    let is_same = |(old, new): &(&Arc<SkillInfo>, &Arc<SkillInfo>)| Arc::ptr_eq(old, new);
-    let (old, new) = (old.skills(), new.skills());
-    let start = old.iter().zip(new).take_while(is_same).count();
-    let (old, new) = (&old[start..], &new[start..]);
-    let end = old.iter().rev().zip(new.iter().rev()).take_while(is_same).count();
-    (&old[..old.len() - end], &new[..new.len() - end])
-}

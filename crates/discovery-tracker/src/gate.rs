@@ -93,7 +93,7 @@ impl Gate {
             });
             match rarest {
                 Some(any_of) => {
-                    any_of.iter().for_each(|text| filed.entry(text).or_default().push(index))
+                    any_of.iter().for_each(|text| filed.entry(text).or_default().push(index));
                 }
                 None => self.unfiled.push(index),
             }

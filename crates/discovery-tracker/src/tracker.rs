@@ -7,7 +7,7 @@ use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 use skill_types::{Catalog, SkillInfo, SkillName, Visibility};
 
-use crate::delta::{Told, differing, find, fingerprint};
+use crate::delta::{Told, find, fingerprint};
 use crate::listing::{Entry, Listing, Occasion};
 use crate::{Budget, Detail, ListingReport, Roster, SkillUpdateEffects, Touch, Workspace};
 
@@ -277,7 +277,7 @@ impl Tracker {
     /// Skills that are new to the model, or whose entry has changed.
     fn news(&self, told: &Told) -> Vec<&SkillInfo> {
         let now = self.catalogs();
-        let touched = told.catalogs.iter().zip(now).flat_map(|(old, new)| differing(old, new).1);
+        let touched = told.catalogs.iter().zip(now).flat_map(|(old, new)| old.differing(new).1);
         let names = touched.map(|skill| &skill.name).chain(&self.opened);
         let is_news = |skill: &&Arc<SkillInfo>| {
             let before =
@@ -303,7 +303,7 @@ impl Tracker {
     /// Skills that the model was told of and can no longer use.
     fn losses(&self, told: &Told) -> Vec<SkillName> {
         let now = self.catalogs();
-        let touched = told.catalogs.iter().zip(now).flat_map(|(old, new)| differing(old, new).0);
+        let touched = told.catalogs.iter().zip(now).flat_map(|(old, new)| old.differing(new).0);
         let listed = touched.filter(|old| self.was_offered(old)).map(|old| &old.name);
         let saved = told.saved.keys().filter(|name| !self.rosters[0].awaits(name));
         let is_lost =

@@ -86,6 +86,11 @@ impl Discovery {
         discovery
     }
 
+    /// The configuration in force.
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
     /// The current result.
     pub fn scan(&self) -> &Scan {
         &self.scan

@@ -84,13 +84,12 @@ impl Layout {
         let read = |layout: &mut Self, dir: Option<PathBuf>, author| {
             if let Some(path) =
                 dir.filter(|_| config.read_settings_files).map(|dir| dir.join("settings.toml"))
+                && (author == Author::User || layout.may_read(&path))
             {
-                if author == Author::User || layout.may_read(&path) {
-                    let settings =
-                        settings_file::read(&path, author, &config.limits, &mut layout.problems);
-                    layout.settings.overlay(settings);
-                    layout.inputs.push(path);
-                }
+                let settings =
+                    settings_file::read(&path, author, &config.limits, &mut layout.problems);
+                layout.settings.overlay(settings);
+                layout.inputs.push(path);
             }
         };
         self.settings = config.settings.clone();

@@ -43,15 +43,19 @@ impl Scan {
         &self.layout.settings
     }
 
-    /// Every finding, notes included: about folders and settings, then about names, then about
-    /// each skill's own file.
-    pub fn diagnostics(&self) -> impl Iterator<Item = Diagnostic> {
+    /// The findings about what did not load: folders, files, plugins, settings and sources.
+    pub fn problems(&self) -> impl Iterator<Item = Diagnostic> {
         let withheld = self.withheld.iter().map(|path| {
             Diagnostic::new(Code::Withheld, "it is not read, because it is not trusted").at(path)
         });
+        withheld.chain(self.problems.iter().cloned())
+    }
+
+    /// Every finding, notes included: the [problems](Self::problems), then clashes of names, then
+    /// what each skill's own file gave.
+    pub fn diagnostics(&self) -> impl Iterator<Item = Diagnostic> {
         let skills = self.catalog.skills().iter().chain(self.nested.values().flatten());
-        withheld
-            .chain(self.problems.iter().cloned())
+        self.problems()
             .chain(self.catalog.clashes().iter().map(Clash::diagnostic))
             .chain(skills.flat_map(|skill| skill.diagnostics()))
     }

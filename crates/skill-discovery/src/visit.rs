@@ -93,7 +93,7 @@ impl Visitor<'_> {
             }
         }
         match kind {
-            Kind::Folder => self.folder(path, name, real),
+            Kind::Folder => self.folder(path, name, real.as_deref()),
             _ if is_markdown(Path::new(name)) => self.markdown(path, name).map(Visited::Node),
             _ => Ok(Visited::Node(Node::Nothing)),
         }
@@ -103,11 +103,11 @@ impl Visitor<'_> {
         &mut self,
         mut path: PathBuf,
         name: &OsStr,
-        real: Option<PathBuf>,
+        real: Option<&Path>,
     ) -> Result<Visited, Diagnostic> {
         let (parent, limits) = (self.parent, self.rules.limits);
         let may_be_skill = !self.is_root() || parent.root.is_named;
-        let link = real.as_deref().filter(|_| may_be_skill);
+        let link = real.filter(|_| may_be_skill);
         if parent.depth > limits.depth {
             let message =
                 format!("it is deeper than the limit `depth` of {} folders", limits.depth);
@@ -123,7 +123,7 @@ impl Visitor<'_> {
                 Err(error) => return Err(unreadable(&path, &error)),
             };
         }
-        let real_folder = real.clone().unwrap_or_else(|| parent.real.join(name));
+        let real_folder = real.map_or_else(|| parent.real.join(name), Path::to_owned);
         let mut above = std::iter::successors(Some(parent), |folder| folder.parent.as_ref());
         if real.is_some() && above.any(|up| up.depth > 0 && up.real.starts_with(&real_folder)) {
             let message = format!("it links to {}, which holds it", real_folder.display());

@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use skill_types::text::{attribute, inert, push_inert};
 use skill_types::{Location, SkillName};
 
-use crate::Expansion;
+use crate::expansion::in_place;
+use crate::{Expansion, ShellCommand, SnippetOutcome};
 
 /// The route by which a skill was invoked, which decides its wrapping.
 #[derive(Clone, Copy, Debug)]
@@ -103,6 +104,23 @@ pub fn build_user_message(text: &str, skills: &[String]) -> String {
     skills.iter().for_each(|skill| out.extend([&**skill, "\n"]));
     out.push_str("</skill_information>");
     out
+}
+
+/// The outcome of a snippet that was approved after its skill had loaded.
+pub fn build_snippet_message(
+    skill: &SkillName,
+    command: &ShellCommand,
+    outcome: &SnippetOutcome,
+) -> String {
+    let text = format!(
+        "`{}` was approved and run:\n{}",
+        command.display,
+        in_place(&command.display, outcome)
+    );
+    format!(
+        "<skill_information>\n<skill name=\"{skill}\">\n{}\n</skill>\n</skill_information>",
+        inert(&text)
+    )
 }
 
 /// Skills that were loaded before a compaction, as history rather than as a request.

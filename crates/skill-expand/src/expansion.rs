@@ -4,7 +4,6 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 use std::ops::Range;
 
-use serde::Serialize;
 use skill_types::SkillInfo;
 use skill_types::text::cut;
 
@@ -34,8 +33,7 @@ impl Default for Limits {
 pub struct TooLarge(usize);
 
 /// What became of a snippet.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[serde(tag = "outcome", content = "detail", rename_all = "snake_case")]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum SnippetOutcome {
     /// It ran to its end, whatever its status.
     Finished(Output),
@@ -247,7 +245,7 @@ fn is_argument(token: Token<'_>) -> bool {
     matches!(token, Token::AllArguments | Token::Indexed(_) | Token::Bare(_) | Token::Named(_))
 }
 
-fn in_place(command: &str, outcome: &SnippetOutcome) -> String {
+pub(crate) fn in_place(command: &str, outcome: &SnippetOutcome) -> String {
     let command = skill_types::text::one_line(cut(command, 200));
     match outcome {
         SnippetOutcome::Refused(reason) => format!("[`{command}` was not run: {reason}]"),

@@ -33,7 +33,9 @@ mod template;
 mod variables;
 
 pub use arguments::split_arguments;
-pub use envelope::{Envelope, build_history_message, build_skill_message, build_user_message};
+pub use envelope::{
+    Envelope, build_history_message, build_skill_message, build_snippet_message, build_user_message,
+};
 pub use expansion::{Expansion, Limits, SnippetOutcome, TooLarge};
 pub use lint::check_body;
 pub use rules::{Places, Rules, Subject, Verdict};

@@ -9,7 +9,6 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use process_wrap::std::{ChildWrapper, CommandWrap};
-use serde::Serialize;
 use skill_types::Shell;
 
 use crate::ShellCommand;
@@ -52,7 +51,7 @@ impl Cancel {
 }
 
 /// What a command printed, and how it ended.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Output {
     /// Standard output and standard error, as they were interleaved.
     pub text: String,
@@ -63,8 +62,7 @@ pub struct Output {
 }
 
 /// Why a command did not run to its end.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, thiserror::Error)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, thiserror::Error)]
 #[non_exhaustive]
 pub enum RunError {
     /// The shell, named here, is not installed.

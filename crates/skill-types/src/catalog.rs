@@ -114,6 +114,23 @@ impl Catalog {
         Arc::ptr_eq(&self.0, &other.0)
     }
 
+    /// The parts of this catalog and of a newer one that lie between the skills that they share at
+    /// either end. Whatever was added, changed or removed is in them.
+    pub fn differing<'a>(
+        &'a self,
+        newer: &'a Self,
+    ) -> (&'a [Arc<SkillInfo>], &'a [Arc<SkillInfo>]) {
+        if self.ptr_eq(newer) {
+            return (&[], &[]);
+        }
+        let is_same = |(old, new): &(&Arc<SkillInfo>, &Arc<SkillInfo>)| Arc::ptr_eq(old, new);
+        let (old, new) = (self.skills(), newer.skills());
+        let start = old.iter().zip(new).take_while(is_same).count();
+        let (old, new) = (&old[start..], &new[start..]);
+        let end = old.iter().rev().zip(new.iter().rev()).take_while(is_same).count();
+        (&old[..old.len() - end], &new[..new.len() - end])
+    }
+
     fn named(&self, name: &str) -> Option<&Arc<SkillInfo>> {
         self.skills().get(*self.0.resolved.positions.get(name)?)
     }

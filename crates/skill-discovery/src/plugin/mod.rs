@@ -129,10 +129,10 @@ pub(crate) fn roots(
             match path {
                 None => problems.push(invalid(format!("`{written}` has no `source` file to load"))),
                 Some(path) if !path.starts_with(base) => {
-                    problems.push(invalid(format!("`{written}` leaves the plugin")))
+                    problems.push(invalid(format!("`{written}` leaves the plugin")));
                 }
                 Some(path) if !path.exists() => {
-                    problems.push(invalid(format!("`{written}` does not exist")))
+                    problems.push(invalid(format!("`{written}` does not exist")));
                 }
                 Some(path) => {
                     let title =

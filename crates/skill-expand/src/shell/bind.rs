@@ -79,14 +79,14 @@ impl Binder {
             (Some(Within::Single | Within::Comment | Within::HereDocument(..)), _) => {}
             (_, '\\') => len += text[1..].chars().next().map_or(0, char::len_utf8),
             (Some(Within::Double), '(') if script.ends_with('$') => {
-                self.open.push(Within::Parentheses)
+                self.open.push(Within::Parentheses);
             }
             (Some(Within::Double), _) => {}
             (_, '(') => self.open.push(Within::Parentheses),
             (_, '\'') => self.open.push(Within::Single),
             (_, '"') => self.open.push(Within::Double),
             (_, '#') if script.is_empty() || script.ends_with(char::is_whitespace) => {
-                self.open.push(Within::Comment)
+                self.open.push(Within::Comment);
             }
             (_, '\n') => self.open.extend(self.coming.take()),
             (_, '<') if text.starts_with("<<<") => len = 3,
@@ -147,7 +147,7 @@ impl Binder {
             }
             Value::Argument("") if is_bare => {}
             Value::Arguments(text, _) | Value::Argument(text) | Value::Variable(text) => {
-                self.reference(text, is_bare)
+                self.reference(text, is_bare);
             }
         }
     }

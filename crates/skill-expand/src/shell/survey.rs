@@ -60,7 +60,7 @@ impl<'a> Survey<'a> {
         } else {
             // A fault in the parser must not take the host down.
             let parsed = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
-                survey.script(&source.script)
+                survey.script(&source.script);
             }));
             survey.obstacle = survey.obstacle.or(parsed.is_err().then_some(UNPARSED));
         }
@@ -207,7 +207,7 @@ impl<'a> Survey<'a> {
             IoRedirect::File(_, _, Target::Fd(_)) => {}
             IoRedirect::File(_, _, Target::Duplicate(word)) if is_descriptor(&word.value) => {}
             IoRedirect::File(_, _, Target::ProcessSubstitution(_, subshell)) => {
-                self.list(&subshell.list)
+                self.list(&subshell.list);
             }
             IoRedirect::File(_, _, Target::Filename(word) | Target::Duplicate(word))
             | IoRedirect::OutputAndError(word, _) => {

@@ -1,0 +1,69 @@
+//! What can go wrong in a session. None of it ends the session.
+
+use serde::ser::SerializeStruct;
+use serde::{Serialize, Serializer};
+use skill_types::{Diagnostic, SkillName};
+
+/// Why one request failed. The message is fit to show to whoever made it, model or user.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// No skill has this name.
+    #[error("there is no skill named `{name}`{}", did_you_mean(near))]
+    UnknownSkill {
+        /// The name that was asked for.
+        name: String,
+        /// Close names, among the skills that the caller may use.
+        near: Vec<SkillName>,
+    },
+    /// The skill exists, but this caller may not use it now.
+    #[error("the skill `{skill}` {why}")]
+    NotAllowed {
+        /// The skill.
+        skill: SkillName,
+        /// Completes the sentence.
+        why: &'static str,
+    },
+    /// The skill is listed, but its file is gone or broken, or its source failed.
+    #[error("the skill `{skill}` could not be loaded: {cause}")]
+    LoadFailed {
+        /// The skill.
+        skill: SkillName,
+        /// What happened.
+        cause: Box<Diagnostic>,
+    },
+    /// A tool's input does not fit its schema.
+    #[error("{0}")]
+    InvalidInput(String),
+    /// Nothing awaits approval under this id. Requests lapse at the next user message.
+    #[error("nothing awaits approval under the id `{0}`")]
+    UnknownApproval(String),
+}
+
+impl Error {
+    /// A stable name for the kind of error, such as `unknown-skill`.
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::UnknownSkill { .. } => "unknown-skill",
+            Self::NotAllowed { .. } => "not-allowed",
+            Self::LoadFailed { .. } => "load-failed",
+            Self::InvalidInput(_) => "invalid-input",
+            Self::UnknownApproval(_) => "unknown-approval",
+        }
+    }
+}
+
+/// As `{"code", "message"}`.
+impl Serialize for Error {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut error = serializer.serialize_struct("Error", 2)?;
+        error.serialize_field("code", self.code())?;
+        error.serialize_field("message", &self.to_string())?;
+        error.end()
+    }
+}
+
+fn did_you_mean(near: &[SkillName]) -> String {
+    let names: Vec<_> = near.iter().map(|name| format!("`{name}`")).collect();
+    if names.is_empty() { String::new() } else { format!("; did you mean {}?", names.join(" or ")) }
+}

@@ -1,0 +1,69 @@
+//! The skill subsystem of a coding agent: events go in, and messages and effects come out.
+//!
+//! ```
+//! use agent_core::{Config, Library, Options, ToolCall, Trust};
+//! use serde_json::json;
+//!
+//! # #[tokio::main(flavor = "current_thread")]
+//! # async fn main() -> std::io::Result<()> {
+//! # let project = tempfile::tempdir()?;
+//! # let folder = project.path().join(".agents/skills/proto");
+//! # std::fs::create_dir_all(&folder)?;
+//! # std::fs::write(folder.join("SKILL.md"), "---\ndescription: Style\npaths: '*.proto'\n---\nNever reuse a tag.")?;
+//! // A real host starts from `Config::from_env("myagent")?`.
+//! let mut config = Config::new("myagent", project.path());
+//! config.trust = Trust::Granted;
+//! let mut session = Library::open(config, Options::default()).await.session();
+//! let tools = session.tool_definitions(); // Hand these to the model, beside your own.
+//!
+//! // Append what comes back for each user message: it includes that message.
+//! let reply = session.prompt("Add a field to User").await;
+//! assert_eq!(reply.messages[0].content, "Add a field to User");
+//!
+//! // After the last result of a turn's tool calls, append any reminder.
+//! let read = ToolCall::new("read_file", json!({"path": "api/user.proto"}));
+//! let reply = session.tools_finished(vec![read]).await;
+//! assert!(reply.messages[0].content.contains("- proto: Style"));
+//!
+//! // Offer each tool call to the session first. `None` means that the tool is yours.
+//! let load = ToolCall::new("skill", json!({"name": "proto"}));
+//! assert!(session.call_tool(&load).await.unwrap().content.contains("Never reuse a tag."));
+//! # Ok(()) }
+//! ```
+//!
+//! A [`Library`] holds the skills of one project and keeps them current; any number of sessions
+//! share it. [`Session`] runs its disk work on tokio's blocking threads. [`blocking::Session`] is
+//! the same without a runtime.
+
+mod approval;
+pub mod blocking;
+mod error;
+mod indexer;
+mod library;
+mod options;
+mod patch;
+mod reply;
+mod session;
+mod slash;
+mod source;
+mod tool_map;
+mod tools;
+
+pub use approval::{ApprovalRequest, Approver, ReadOnlyCommands, Wanted};
+pub use blocking::state::SessionState;
+pub use discovery_tracker::{Budget, Detail, ListingReport, Touch};
+pub use error::Error;
+pub use library::Library;
+pub use options::{Options, Snippets};
+pub use patch::patched_paths;
+pub use reply::{Effect, Fork, Invocation, Invoker, Message, Powers, Reply, Role, ToolResult};
+pub use session::Session;
+pub use skill_discovery::{Config, Plugin, Scan, Settings, Trust};
+pub use skill_expand::{Runner, Verdict};
+pub use skill_search::{Hit, Ranker};
+pub use skill_types::{Diagnostic, Severity, SkillInfo, SkillName};
+pub use slash::SlashCommand;
+pub use source::{RemoteEntry, RemoteListing, RemoteSkill, SkillSource, SourceError};
+pub use tool_map::{Access, ToolCall, ToolMap};
+pub use tools::ToolDefinition;
+pub use {skill_discovery, skill_expand, skill_search, skill_types};

@@ -1,0 +1,98 @@
+//! How a host wants its sessions to behave.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use discovery_tracker::Budget;
+use skill_expand::{Runner, SystemRunner};
+use skill_search::Ranker;
+use skill_types::ToolRule;
+
+use crate::{Approver, ToolMap};
+
+/// Options for all the sessions of a [`Library`](crate::Library). Set the fields you need on the
+/// default, which is safe.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Options {
+    /// The size of a reminder. A `budget` in the settings replaces the size, but not a counter.
+    pub budget: Budget,
+    /// Which of the host's tools touch files or run commands.
+    pub tools: ToolMap,
+    /// Rules that no skill's grant overrides, for snippets and tool calls alike.
+    pub deny: Vec<ToolRule>,
+    /// Decides on the spot. Without one, requests come back as effects.
+    pub approver: Option<Arc<dyn Approver>>,
+    /// How shell snippets run. `None` runs none.
+    pub snippets: Option<Snippets>,
+    /// Bounds on one expansion.
+    pub expansion: skill_expand::Limits,
+    /// Values for `${user_config.KEY}`, by plugin and then by key. Leave secrets out.
+    pub plugin_options: BTreeMap<String, BTreeMap<String, String>>,
+    /// Whether the model has the `search_skills` tool. Default: true.
+    pub search_tool: bool,
+    /// How long a user message waits for the search index before it goes without suggestions.
+    /// `None` turns suggestions off. Default: 2 s.
+    pub suggestion_deadline: Option<Duration>,
+    /// Ranks skills in place of the built-in index. It must serve this library alone.
+    pub ranker: Option<Arc<dyn Ranker>>,
+    /// Whether to follow changes on disk. Default: false.
+    #[cfg(feature = "watch")]
+    pub watch: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            budget: Budget::default(),
+            tools: ToolMap::default(),
+            deny: Vec::new(),
+            approver: None,
+            snippets: Some(Snippets::default()),
+            expansion: skill_expand::Limits::default(),
+            plugin_options: BTreeMap::new(),
+            search_tool: true,
+            suggestion_deadline: Some(Duration::from_secs(2)),
+            ranker: None,
+            #[cfg(feature = "watch")]
+            watch: false,
+        }
+    }
+}
+
+/// How the snippets that are allowed get run.
+#[derive(Clone)]
+pub struct Snippets {
+    /// Default: the system's shell.
+    pub runner: Arc<dyn Runner>,
+    /// For each snippet. Default: 30 s.
+    pub timeout: Duration,
+    /// The most output to keep of each. Default: 30,000.
+    pub output_bytes: usize,
+}
+
+impl Default for Snippets {
+    fn default() -> Self {
+        Self {
+            runner: Arc::new(SystemRunner),
+            timeout: Duration::from_secs(30),
+            output_bytes: 30_000,
+        }
+    }
+}
+
+impl fmt::Debug for Options {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut options = f.debug_struct("Options");
+        options.field("budget", &self.budget).field("deny", &self.deny);
+        options.field("snippets", &self.snippets).finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for Snippets {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Snippets").field("timeout", &self.timeout).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,100 @@
+//! The options that every command shares, and the library that they open.
+
+use std::path::PathBuf;
+
+use agent_core::{Config, Library, Options, Plugin, Trust, blocking};
+use anyhow::Context;
+
+use crate::terminal::Progress;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Global options")]
+pub(crate) struct Host {
+    /// Work in this directory
+    #[arg(short = 'C', value_name = "DIR", global = true)]
+    directory: Option<PathBuf>,
+    /// The agent whose dot-folder comes first, and holds the settings and the trust
+    #[arg(long, value_name = "NAME", default_value = "skillgate", value_parser = app_name, global = true)]
+    app: String,
+    /// Trust the project for this run only
+    #[arg(long, global = true)]
+    trust: bool,
+    /// Also load this plugin
+    #[arg(long, value_name = "DIR", global = true)]
+    plugin_dir: Vec<PathBuf>,
+    /// Also read the dot-folders in this directory, as part of the project
+    #[arg(long, value_name = "DIR", global = true)]
+    add_dir: Vec<PathBuf>,
+    /// Raise a limit that a diagnostic named, such as depth=12
+    #[arg(long, value_name = "NAME=NUMBER", value_parser = limit, global = true)]
+    limit: Vec<(String, usize)>,
+}
+
+impl Host {
+    pub(crate) fn enter(&self) -> anyhow::Result<()> {
+        let Some(directory) = &self.directory else { return Ok(()) };
+        std::env::set_current_dir(directory)
+            .with_context(|| format!("cannot work in {}", directory.display()))
+    }
+
+    pub(crate) fn config(&self) -> anyhow::Result<Config> {
+        let mut config =
+            Config::from_env(&self.app).context("cannot find the working directory")?;
+        config.trust = if self.trust { Trust::Granted } else { Trust::Stored };
+        config.read_settings_files = true;
+        config.plugins = self.plugin_dir.iter().map(Plugin::trusted).collect();
+        config.added_dirs.clone_from(&self.add_dir);
+        for (name, number) in &self.limit {
+            set_limit(&mut config.limits, name, *number);
+        }
+        Ok(config)
+    }
+
+    /// A library for a command that runs for long, and takes sources as they come.
+    pub(crate) fn library(&self, options: Options) -> anyhow::Result<Library> {
+        Ok(Library::open_blocking(self.config()?, options))
+    }
+
+    /// A session for a command that reports once.
+    pub(crate) fn session(&self, options: Options) -> anyhow::Result<blocking::Session> {
+        let _progress = Progress::start("Finding skills");
+        Ok(self.library(options)?.blocking_session())
+    }
+
+    /// The command line that stores trust for this project.
+    pub(crate) fn trust_command(&self) -> String {
+        let directory =
+            self.directory.iter().map(|directory| format!(" -C {}", directory.display()));
+        let app = (self.app != "skillgate").then(|| format!(" --app {}", self.app));
+        format!("skillgate{} trust", directory.chain(app).collect::<String>())
+    }
+}
+
+fn app_name(text: &str) -> Result<String, &'static str> {
+    let name = text.trim_start_matches('.');
+    let is_plain =
+        !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
+    is_plain.then(|| name.to_owned()).ok_or("use letters, digits, `-`, `_` and `.`")
+}
+
+fn limit(text: &str) -> Result<(String, usize), &'static str> {
+    let (name, number) = text.split_once('=').ok_or("write it as NAME=NUMBER")?;
+    let number = number.parse().map_err(|_| "the value must be a whole number")?;
+    set_limit(&mut skill_discovery::Limits::default(), name, number)
+        .ok_or("there is no such limit")?;
+    Ok((name.to_owned(), number))
+}
+
+fn set_limit(limits: &mut skill_discovery::Limits, name: &str, number: usize) -> Option<()> {
+    match name {
+        "file_bytes" => limits.file.file_bytes = number as u64,
+        "frontmatter_bytes" => limits.file.frontmatter_bytes = number,
+        "yaml_brackets" => limits.file.yaml_brackets = number,
+        "yaml_expansion" => limits.file.yaml_expansion = number,
+        "depth" => limits.depth = number,
+        "entries" => limits.entries = number,
+        "watches" => limits.watches = number,
+        _ => return None,
+    }
+    Some(())
+}

@@ -1,0 +1,93 @@
+//! The `skillgate` command.
+
+mod check;
+mod host;
+mod list;
+mod search;
+mod session;
+mod show;
+mod standing;
+mod terminal;
+mod trust;
+mod why;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::host::Host;
+use crate::terminal::{ERROR, printable};
+
+/// Finds, checks, searches and serves the skills of coding agents.
+#[derive(Parser)]
+#[command(name = "skillgate", version)]
+struct Cli {
+    #[command(flatten)]
+    host: Host,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// List the skills, with their scope, state and cost
+    List(list::Args),
+    /// Say why a skill is listed or not, and what to do about it
+    Why(why::Args),
+    /// Report what is wrong with skill files
+    Check(check::Args),
+    /// Print what the model would receive for a skill
+    Show(show::Args),
+    /// Rank the skills against a request
+    Search(search::Args),
+    /// Let this project's skills and settings be read
+    Trust(trust::Args),
+    /// Withdraw that trust
+    Untrust(trust::Args),
+    /// Run a session over JSON lines, for an agent in any language
+    Session(session::Args),
+    /// Print a completion script for a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+fn main() -> ExitCode {
+    let Cli { host, command } = Cli::parse();
+    host.enter().and_then(|()| run(&host, command)).unwrap_or_else(|error| {
+        let kind = |cause: &(dyn std::error::Error + 'static)| {
+            cause.downcast_ref::<io::Error>().map(io::Error::kind)
+        };
+        if error.chain().any(|cause| kind(cause) == Some(io::ErrorKind::BrokenPipe)) {
+            return ExitCode::SUCCESS;
+        }
+        // With standard error gone too, the exit status is all that is left to say it.
+        drop(writeln!(
+            anstream::stderr(),
+            "{ERROR}error{ERROR:#}: {}",
+            printable(&format!("{error:#}"))
+        ));
+        ExitCode::FAILURE
+    })
+}
+
+fn run(host: &Host, command: Command) -> anyhow::Result<ExitCode> {
+    match command {
+        Command::List(args) => list::run(host, &args),
+        Command::Why(args) => why::run(host, &args),
+        Command::Check(args) => check::run(host, &args),
+        Command::Show(args) => show::run(host, &args),
+        Command::Search(args) => search::run(host, &args),
+        Command::Trust(args) => trust::run(host, &args, trust::Decision::Trust),
+        Command::Untrust(args) => trust::run(host, &args, trust::Decision::Untrust),
+        Command::Session(args) => session::run(host, args),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "skillgate", &mut script);
+            io::stdout().write_all(&script)?;
+            Ok(ExitCode::SUCCESS)
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! `skillgate session`: one JSON line in, one JSON line out.
+
+mod operations;
+
+use std::io::{self, BufRead, BufReader, BufWriter, Read};
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::time::Duration;
+
+use agent_core::{Budget, Options, ReadOnlyCommands};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use skill_types::ToolRule;
+
+use self::operations::{Answer, Sessions};
+use crate::host::Host;
+use crate::terminal::write_json;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The model's context window; a listing takes at most 2% of it
+    #[arg(long, value_name = "TOKENS")]
+    context_window: Option<usize>,
+    /// A rule that no skill's grant overrides, such as 'Bash(rm *)'
+    #[arg(long, value_name = "RULE")]
+    deny: Vec<ToolRule>,
+    /// Run snippets that only look at the project, such as `git status`, without approval
+    #[arg(long)]
+    approve_read_only: bool,
+    /// Kill a snippet after this long
+    #[arg(long, value_name = "SECONDS")]
+    snippet_timeout: Option<u64>,
+    /// Run no snippet at all
+    #[arg(long)]
+    no_snippets: bool,
+    /// Offer no `search_skills` tool, and make no suggestions
+    #[arg(long)]
+    no_search: bool,
+    /// Do not watch for changes; `reload` still finds them
+    #[arg(long)]
+    no_watch: bool,
+    /// The longest request line
+    #[arg(long, value_name = "BYTES", default_value_t = 32 << 20)]
+    request_bytes: usize,
+}
+
+impl Args {
+    fn into_options(self) -> Options {
+        let mut options = Options::default();
+        options.budget = self.context_window.map(Budget::for_window).unwrap_or_default();
+        options.deny = self.deny;
+        if self.approve_read_only {
+            options.approver = Some(Arc::new(ReadOnlyCommands));
+        }
+        options.snippets.take_if(|_| self.no_snippets);
+        if let Some((snippets, seconds)) = options.snippets.as_mut().zip(self.snippet_timeout) {
+            snippets.timeout = Duration::from_secs(seconds);
+        }
+        options.search_tool = !self.no_search;
+        options.suggestion_deadline.take_if(|_| self.no_search);
+        options.watch = !self.no_watch;
+        options
+    }
+}
+
+pub(crate) fn run(host: &Host, args: Args) -> anyhow::Result<ExitCode> {
+    let limit = args.request_bytes;
+    let mut sessions = Sessions::new(&host.library(args.into_options())?);
+    let mut input =
+        BufReader::new(DecodeReaderBytesBuilder::new().strip_bom(true).build(io::stdin().lock()));
+    let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
+    loop {
+        let mut line = Vec::new();
+        if input.by_ref().take((limit as u64).saturating_add(1)).read_until(b'\n', &mut line)? == 0
+        {
+            return Ok(ExitCode::SUCCESS);
+        }
+        if line.len() > limit && !line.ends_with(b"\n") {
+            drop(line);
+            let message = format!("the request is over the limit `--request-bytes` of {limit}");
+            write_json(&mut out, &Answer::failure("limit-exceeded", &message))?;
+            input.skip_until(b'\n')?;
+        } else if !line.trim_ascii().is_empty() {
+            write_json(&mut out, &sessions.answer(&line))?;
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! Output for people and for scripts. Nothing from a skill's file can steer the terminal.
+
+use std::borrow::Cow;
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::process::ExitCode;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
+use anstyle::{AnsiColor, Style};
+use indicatif::{ProgressBar, ProgressStyle};
+use serde::Serialize;
+use skill_types::text::{is_invisible, one_line};
+use skill_types::{Diagnostic, Severity};
+
+pub(crate) const BOLD: Style = Style::new().bold();
+pub(crate) const DIM: Style = Style::new().dimmed();
+pub(crate) const ERROR: Style = AnsiColor::Red.on_default().bold();
+pub(crate) const WARNING: Style = AnsiColor::Yellow.on_default().bold();
+
+/// Standard output, with colour only where it is wanted.
+pub(crate) fn stdout() -> impl Write {
+    BufWriter::with_capacity(64 << 10, anstream::stdout().lock())
+}
+
+pub(crate) fn status(is_success: bool) -> ExitCode {
+    if is_success { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+/// Whether a character could steer a terminal or reorder what it shows.
+fn is_harmful(c: char) -> bool {
+    let joins_emoji = matches!(c, '\u{200c}' | '\u{200d}' | '\u{fe00}'..='\u{fe0f}');
+    (c.is_control() && c != '\n' && c != '\t') || (is_invisible(c) && !joins_emoji)
+}
+
+pub(crate) fn printable(text: &str) -> Cow<'_, str> {
+    if text.contains(is_harmful) {
+        text.replace(is_harmful, "\u{fffd}").into()
+    } else {
+        text.into()
+    }
+}
+
+/// Printable text on one line of at most `width` characters.
+pub(crate) fn brief(text: &str, width: usize) -> String {
+    let line = one_line(text);
+    match line.char_indices().nth(width) {
+        Some((end, _)) => format!("{}…", printable(line[..end].trim_end())),
+        None => printable(&line).into_owned(),
+    }
+}
+
+pub(crate) fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+pub(crate) fn write_diagnostic(out: &mut impl Write, finding: &Diagnostic) -> io::Result<()> {
+    let style = match finding.severity {
+        Severity::Error => ERROR,
+        Severity::Warning => WARNING,
+        Severity::Note => DIM,
+    };
+    writeln!(out, "{style}{}{style:#}: {}", finding.severity, brief(&finding.to_string(), 600))
+}
+
+/// One line of JSON. The control characters that JSON allows bare are escaped too.
+pub(crate) fn write_json(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
+    struct Escaping;
+    impl serde_json::ser::Formatter for Escaping {
+        fn write_string_fragment<W: ?Sized + Write>(
+            &mut self,
+            out: &mut W,
+            text: &str,
+        ) -> io::Result<()> {
+            let mut written = 0;
+            if !text.is_ascii() || text.contains('\x7f') {
+                for (at, odd) in
+                    text.match_indices(|c| is_harmful(c) || matches!(c, '\u{2028}' | '\u{2029}'))
+                {
+                    out.write_all(&text.as_bytes()[written..at])?;
+                    odd.encode_utf16().try_for_each(|unit| write!(out, "\\u{unit:04x}"))?;
+                    written = at + odd.len();
+                }
+            }
+            out.write_all(&text.as_bytes()[written..])
+        }
+    }
+    value.serialize(&mut serde_json::Serializer::with_formatter(&mut *out, Escaping))?;
+    writeln!(out).and_then(|()| out.flush())
+}
+
+pub(crate) fn print_json(value: &impl Serialize) -> io::Result<()> {
+    write_json(&mut BufWriter::with_capacity(64 << 10, io::stdout().lock()), value)
+}
+
+/// A spinner on a terminal, for as long as it lives. Quick work shows none.
+pub(crate) struct Progress(Option<(mpsc::Sender<()>, std::thread::JoinHandle<()>)>);
+
+impl Progress {
+    pub(crate) fn start(what: &'static str) -> Self {
+        const TICK: Duration = Duration::from_millis(150);
+        let (done, wait) = mpsc::channel();
+        let spin = move || {
+            let style = ProgressStyle::with_template("{spinner} {msg} ({elapsed})")
+                .unwrap_or_else(|_| ProgressStyle::default_spinner());
+            let mut bar = None;
+            while wait.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
+                bar.get_or_insert_with(|| {
+                    ProgressBar::new_spinner().with_style(style.clone()).with_message(what)
+                })
+                .tick();
+            }
+            bar.inspect(ProgressBar::finish_and_clear);
+        };
+        Self(
+            io::stderr()
+                .is_terminal()
+                .then(|| std::thread::Builder::new().spawn(spin).ok())
+                .flatten()
+                .map(|thread| (done, thread)),
+        )
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        if let Some((done, thread)) = self.0.take() {
+            drop(done);
+            drop(thread.join());
+        }
+    }
+}
