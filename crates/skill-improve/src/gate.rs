@@ -1,0 +1,59 @@
+//! When a session is due a review. No clock, file or model is involved.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use skill_types::{SkillInfo, SkillName};
+
+use crate::review::remember;
+use crate::target::own_file;
+use crate::{Review, Update};
+
+const MESSAGES_PER_REVIEW: usize = 5;
+
+/// Lets one review through for every five user messages while a project skill is in use, and
+/// remembers what the user rejected. Save it with the rest of a session's state.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Gate {
+    in_use: Option<SkillName>,
+    said: Vec<String>,
+    rejected: BTreeMap<SkillName, Vec<Update>>,
+}
+
+impl Gate {
+    /// Notes that a skill was loaded. The latest project skill is the one in use, and what was said
+    /// about another does not count for it.
+    pub fn skill_loaded(&mut self, skill: &SkillInfo) {
+        if own_file(skill).is_some() && self.in_use.as_ref() != Some(&skill.name) {
+            self.in_use = Some(skill.name.clone());
+            self.said.clear();
+        }
+    }
+
+    /// Notes a message as the user typed it, without attachments or reminders.
+    pub fn user_said(&mut self, text: &str) {
+        if self.in_use.is_some() {
+            remember(&mut self.said, text);
+        }
+    }
+
+    /// The review that is due, if any. Until it is taken, further messages join it.
+    pub fn take_review(&mut self) -> Option<(SkillName, Review)> {
+        let skill = self.in_use.clone().filter(|_| self.said.len() >= MESSAGES_PER_REVIEW)?;
+        let mut review = Review::new(self.said.drain(..));
+        review.rejected = self.rejected.get(&skill).cloned().unwrap_or_default();
+        Some((skill, review))
+    }
+
+    /// Keeps these updates out of later proposals for the skill.
+    pub fn reject(&mut self, skill: SkillName, updates: Vec<Update>) {
+        self.rejected.entry(skill).or_default().extend(updates);
+    }
+
+    /// Starts a new conversation. Rejections stand.
+    pub fn clear(&mut self) {
+        self.in_use = None;
+        self.said.clear();
+    }
+}

@@ -1,0 +1,71 @@
+//! Improves a skill from what its user said, and changes a person's file safely.
+//!
+//! ```
+//! use skill_improve::{History, Model, ModelError, Prompt, Review, Target};
+//! # use skill_types::{Location, SkillInfo, SkillScope};
+//! # let (project, home) = (tempfile::tempdir()?, tempfile::tempdir()?);
+//! # let file = project.path().join("SKILL.md");
+//! # let skill = SkillInfo::new("test".parse()?, "", SkillScope::Repo, Location::File(file.clone()));
+//!
+//! struct Scripted;
+//!
+//! impl Model for Scripted {
+//!     fn complete(&self, prompt: &Prompt) -> Result<String, ModelError> {
+//!         Ok(String::from(if prompt.system.contains("<updates>") {
+//!             r#"<updates>[{"section": "Steps", "change": "Use pnpm", "reason": "Asked for"}]</updates>"#
+//!         } else {
+//!             "<rewrite>\n# Steps\nRun pnpm test.\n</rewrite>"
+//!         }))
+//!     }
+//! }
+//!
+//! std::fs::write(&file, "---\nname: test\n---\n# Steps\nRun npm test.\n")?;
+//! let target = Target::open(&skill, project.path())?;
+//! let review = Review::new(["We always use pnpm here."]);
+//! let proposal = review.run(&Scripted, &target)?.ok_or("nothing to improve")?;
+//! assert!(proposal.edit.diff().contains("+Run pnpm test."));
+//!
+//! // Nothing is written until the user has seen the diff and agreed.
+//! let history = History::new(home.path().join("history"));
+//! history.apply(&proposal.edit)?;
+//! assert!(std::fs::read_to_string(&file)?.contains("pnpm"));
+//! history.undo(None)?;
+//! assert!(!std::fs::read_to_string(&file)?.contains("pnpm"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! There are three parts, each usable alone:
+//!
+//! - **The write path.** A [`Snapshot`] of a file and a new text make an [`Edit`], which a
+//!   [`History`] applies atomically and can take back.
+//! - **The review.** A [`Review`] asks a [`Model`] for [`Update`]s to a [`Target`], then for a
+//!   rewrite, and checks that in code: see [`Refusal`]. The feature `genai` adds a real model.
+//! - **The gate.** A [`Gate`] decides when a session is due a review.
+
+#[cfg(feature = "genai")]
+mod client;
+mod edit;
+mod gate;
+mod guard;
+mod history;
+mod model;
+mod prompt;
+mod review;
+mod section;
+mod target;
+mod transcript;
+mod update;
+mod write;
+
+#[cfg(feature = "genai")]
+pub use client::{Client, ClientConfig, InvalidConfig};
+pub use edit::{Edit, Snapshot};
+pub use gate::Gate;
+pub use guard::Refusal;
+pub use history::{History, Undone};
+pub use model::{Model, ModelError, Prompt};
+pub use review::{Error, Proposal, Review};
+pub use target::Target;
+pub use transcript::{InvalidTranscript, user_messages};
+pub use update::Update;
+pub use write::FileError;
