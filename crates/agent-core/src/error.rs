@@ -38,6 +38,19 @@ pub enum Error {
     /// Nothing awaits approval under this id. Requests lapse at the next user message.
     #[error("nothing awaits approval under the id `{0}`")]
     UnknownApproval(String),
+    /// No improvement is on offer under this id.
+    #[cfg(feature = "improve")]
+    #[error("no improvement is on offer under the id `{0}`")]
+    UnknownImprovement(String),
+    /// An accepted improvement was not written, and the file is as it was.
+    #[cfg(feature = "improve")]
+    #[error("the skill `{skill}` was not improved: {cause}")]
+    NotImproved {
+        /// The skill.
+        skill: SkillName,
+        /// What happened.
+        cause: String,
+    },
 }
 
 impl Error {
@@ -49,6 +62,10 @@ impl Error {
             Self::LoadFailed { .. } => "load-failed",
             Self::InvalidInput(_) => "invalid-input",
             Self::UnknownApproval(_) => "unknown-approval",
+            #[cfg(feature = "improve")]
+            Self::UnknownImprovement(_) => "unknown-improvement",
+            #[cfg(feature = "improve")]
+            Self::NotImproved { .. } => "not-improved",
         }
     }
 }

@@ -50,6 +50,8 @@ mod tool_map;
 mod tools;
 
 pub use approval::{ApprovalRequest, Approver, ReadOnlyCommands, Wanted};
+#[cfg(feature = "improve")]
+pub use blocking::improve::{Improvement, Improver};
 pub use blocking::state::SessionState;
 pub use discovery_tracker::{Budget, Detail, ListingReport, Touch};
 pub use error::Error;
@@ -60,6 +62,8 @@ pub use reply::{Effect, Fork, Invocation, Invoker, Message, Powers, Reply, Role,
 pub use session::Session;
 pub use skill_discovery::{Config, Plugin, Scan, Settings, Trust};
 pub use skill_expand::{Runner, Verdict};
+#[cfg(feature = "improve")]
+pub use skill_improve;
 pub use skill_search::{Hit, Ranker};
 pub use skill_types::{Diagnostic, Severity, SkillInfo, SkillName};
 pub use slash::SlashCommand;

@@ -41,6 +41,9 @@ pub struct Options {
     /// Whether to follow changes on disk. Default: false.
     #[cfg(feature = "watch")]
     pub watch: bool,
+    /// Proposes improvements to the project skill in use. Default: `None`, and no model is asked.
+    #[cfg(feature = "improve")]
+    pub improve: Option<crate::Improver>,
 }
 
 impl Default for Options {
@@ -58,6 +61,8 @@ impl Default for Options {
             ranker: None,
             #[cfg(feature = "watch")]
             watch: false,
+            #[cfg(feature = "improve")]
+            improve: None,
         }
     }
 }

@@ -112,8 +112,19 @@ pub enum Effect {
         /// The skills.
         skills: Vec<SkillName>,
     },
-    /// [`Session::commands`](crate::Session::commands) would now answer differently.
+    /// [`Session::commands`](crate::blocking::Session::commands) would now answer differently.
     CommandsChanged,
+    /// A review proposes a change to a skill. Nothing is written until the host accepts it.
+    #[cfg(feature = "improve")]
+    ImprovementProposed(Box<crate::Improvement>),
+    /// A review came to nothing. This is for a log: the session is unaffected.
+    #[cfg(feature = "improve")]
+    ImprovementFailed {
+        /// The skill.
+        skill: SkillName,
+        /// What went wrong, for a person.
+        reason: String,
+    },
 }
 
 impl Effect {

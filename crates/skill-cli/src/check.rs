@@ -13,6 +13,7 @@ use skill_parse::Recovery;
 use skill_types::text::cut;
 use skill_types::{Diagnostic, Severity, SkillInfo, SkillKind};
 
+use crate::fix::{Repair, Repairs};
 use crate::host::Host;
 use crate::terminal::{self, Progress, brief, count, printable};
 
@@ -24,6 +25,12 @@ pub(crate) struct Args {
     /// Also hold skills to the Agent Skills specification
     #[arg(long)]
     strict: bool,
+    /// Repair damaged frontmatter where its meaning is certain; `undo` takes it back
+    #[arg(long)]
+    fix: bool,
+    /// Show what --fix would change, and write nothing
+    #[arg(long)]
+    diff: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -35,6 +42,8 @@ struct Checked {
     skill: Option<Arc<SkillInfo>>,
     recovery: Option<Recovery>,
     diagnostics: Vec<Diagnostic>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fix: Option<Repair>,
     /// The line of each diagnostic.
     #[serde(skip)]
     excerpts: Vec<Option<String>>,
@@ -43,28 +52,51 @@ struct Checked {
 pub(crate) fn run(host: &Host, args: &Args) -> anyhow::Result<ExitCode> {
     let limits = host.config()?.limits;
     let progress = Progress::start("Checking");
-    let mut found: Vec<_> =
-        args.paths.iter().flat_map(|path| skill_discovery::scan_path(path, &limits)).collect();
+    let scan = || {
+        Vec::from_iter(args.paths.iter().flat_map(|path| skill_discovery::scan_path(path, &limits)))
+    };
+    let (mut found, mut repairs) = (scan(), Repairs::default());
+    if args.fix || args.diff {
+        repairs = Repairs::plan(found.iter().flatten().map(Arc::as_ref));
+    }
+    if args.fix && !args.diff {
+        repairs.apply(host)?;
+        found = scan();
+    }
     found.retain(|found| !found.as_ref().is_err_and(|problem| problem.severity == Severity::Note));
     let check = |found: Result<_, _>| {
         found.and_then(|skill| check(skill, args, &limits)).unwrap_or_else(Checked::failed)
     };
-    let files: Vec<Checked> = found.into_par_iter().map(check).collect();
+    let mut files: Vec<Checked> = found.into_par_iter().map(check).collect();
     drop(progress);
+    let is_repaired = repairs.are_done();
     if args.json {
+        files.iter_mut().for_each(|file| file.fix = repairs.take(Path::new(&file.path)));
         terminal::print_json(&files)?;
+    } else if args.diff {
+        repairs.print(host)?;
     } else {
+        if args.fix {
+            repairs.print(host)?;
+        }
         print(&files)?;
     }
     anyhow::ensure!(!files.is_empty(), "there is no skill or command there");
     let mut findings = files.iter().flat_map(|file| &file.diagnostics);
-    Ok(terminal::status(findings.all(|finding| finding.severity == Severity::Note)))
+    Ok(terminal::status(is_repaired && findings.all(|finding| finding.severity == Severity::Note)))
 }
 
 impl Checked {
     fn failed(problem: Diagnostic) -> Self {
         let path = problem.path.as_deref().unwrap_or(Path::new("")).display().to_string();
-        Self { path, skill: None, recovery: None, diagnostics: vec![problem], excerpts: vec![None] }
+        Self {
+            path,
+            skill: None,
+            recovery: None,
+            diagnostics: vec![problem],
+            fix: None,
+            excerpts: vec![None],
+        }
     }
 }
 
@@ -99,6 +131,7 @@ fn check(skill: Arc<SkillInfo>, args: &Args, limits: &Limits) -> Result<Checked,
         excerpts: findings.iter().map(excerpt).collect(),
         diagnostics: findings.into_iter().map(|finding| skill.location.place(finding)).collect(),
         skill: Some(skill),
+        fix: None,
     })
 }
 

@@ -61,12 +61,27 @@ impl Host {
         Ok(self.library(options)?.blocking_session())
     }
 
+    /// The one way in which a command writes a skill's file.
+    pub(crate) fn history(&self) -> anyhow::Result<skill_improve::History> {
+        let app_dir =
+            self.config()?.app_dir().context("there is no home folder to keep old versions in")?;
+        Ok(skill_improve::History::new(app_dir.join("history")))
+    }
+
+    /// The command line that takes back the last write.
+    pub(crate) fn undo_command(&self) -> String {
+        format!("skillgate{} undo", self.app_option().unwrap_or_default())
+    }
+
+    fn app_option(&self) -> Option<String> {
+        (self.app != "skillgate").then(|| format!(" --app {}", self.app))
+    }
+
     /// The command line that stores trust for this project.
     pub(crate) fn trust_command(&self) -> String {
         let directory =
             self.directory.iter().map(|directory| format!(" -C {}", directory.display()));
-        let app = (self.app != "skillgate").then(|| format!(" --app {}", self.app));
-        format!("skillgate{} trust", directory.chain(app).collect::<String>())
+        format!("skillgate{} trust", directory.chain(self.app_option()).collect::<String>())
     }
 }
 

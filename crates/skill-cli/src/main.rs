@@ -1,14 +1,18 @@
 //! The `skillgate` command.
 
 mod check;
+mod fix;
 mod host;
+mod improve;
 mod list;
+mod model;
 mod search;
 mod session;
 mod show;
 mod standing;
 mod terminal;
 mod trust;
+mod undo;
 mod why;
 
 use std::io::{self, Write};
@@ -45,6 +49,10 @@ enum Command {
     Trust(trust::Args),
     /// Withdraw that trust
     Untrust(trust::Args),
+    /// Propose an improvement to a project skill, from what its user said
+    Improve(improve::Args),
+    /// Take back the last write of `improve` or `check --fix`
+    Undo(undo::Args),
     /// Run a session over JSON lines, for an agent in any language
     Session(session::Args),
     /// Print a completion script for a shell
@@ -82,6 +90,8 @@ fn run(host: &Host, command: Command) -> anyhow::Result<ExitCode> {
         Command::Search(args) => search::run(host, &args),
         Command::Trust(args) => trust::run(host, &args, trust::Decision::Trust),
         Command::Untrust(args) => trust::run(host, &args, trust::Decision::Untrust),
+        Command::Improve(args) => improve::run(host, &args),
+        Command::Undo(args) => undo::run(host, &args),
         Command::Session(args) => session::run(host, args),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -62,6 +62,18 @@ pub(crate) fn write_diagnostic(out: &mut impl Write, finding: &Diagnostic) -> io
     writeln!(out, "{style}{}{style:#}: {}", finding.severity, brief(&finding.to_string(), 600))
 }
 
+pub(crate) fn write_diff(out: &mut impl Write, diff: &str) -> io::Result<()> {
+    printable(diff).lines().try_for_each(|line| {
+        let style = match line.chars().next() {
+            Some('+') => AnsiColor::Green.on_default(),
+            Some('-') => AnsiColor::Red.on_default(),
+            Some('@') => DIM,
+            _ => Style::new(),
+        };
+        writeln!(out, "{style}{line}{style:#}")
+    })
+}
+
 /// One line of JSON. The control characters that JSON allows bare are escaped too.
 pub(crate) fn write_json(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
     struct Escaping;

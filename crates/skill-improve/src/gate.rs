@@ -51,6 +51,11 @@ impl Gate {
         self.rejected.entry(skill).or_default().extend(updates);
     }
 
+    /// Whether there is nothing in it to save.
+    pub fn is_unused(&self) -> bool {
+        *self == Self::default()
+    }
+
     /// Starts a new conversation. Rejections stand.
     pub fn clear(&mut self) {
         self.in_use = None;

@@ -36,6 +36,16 @@ pub enum FileError {
     },
 }
 
+impl FileError {
+    /// The file or folder concerned.
+    pub fn path(&self) -> &Path {
+        match self {
+            Self::Changed(path) | Self::NotText(path) | Self::HardLinked(path) => path,
+            Self::UnknownRecord(path) | Self::Io { path, .. } => path,
+        }
+    }
+}
+
 /// Adds the path to an I/O error.
 pub(crate) fn at<E: Into<io::Error>>(path: &Path) -> impl Fn(E) -> FileError {
     move |cause| FileError::Io { path: path.to_owned(), cause: cause.into() }

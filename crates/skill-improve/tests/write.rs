@@ -240,7 +240,8 @@ fn a_killed_writer_leaves_the_old_file_or_the_new() {
         let has_landed = text != version(landed);
         landed += usize::from(has_landed);
         assert!(text == version(landed), "neither the old file nor the new");
-        window = if has_landed { window * 4 / 5 } else { window * 5 / 4 };
+        window =
+            if has_landed { window * 4 / 5 } else { window * 5 / 4 + Duration::from_micros(1) };
     }
     println!("{landed} of 200 writes landed before the kill");
     assert!((1..200).contains(&landed));

@@ -118,6 +118,8 @@ impl Session {
         let mut expansion = expansion
             .map_err(|refusal| failed(Diagnostic::new(Code::LimitExceeded, refusal.to_string())))?;
         self.activate(listed);
+        #[cfg(feature = "improve")]
+        self.note_use(listed);
 
         // A subagent that forked again on the skill that it was started for would never end.
         let forks = skill.fields.context == Context::Fork

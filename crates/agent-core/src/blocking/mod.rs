@@ -2,6 +2,8 @@
 
 mod consent;
 mod history;
+#[cfg(feature = "improve")]
+pub(crate) mod improve;
 mod invoke;
 mod permission;
 pub(crate) mod state;
@@ -47,6 +49,8 @@ pub struct Session {
     /// Effects of catching up that no reply has carried yet.
     unreported: Vec<Effect>,
     is_subagent: bool,
+    #[cfg(feature = "improve")]
+    channel: improve::Channel,
     pub(crate) cancel: Cancel,
 }
 
@@ -77,6 +81,8 @@ impl Session {
             mentioned: Arc::default(),
             unreported: Vec::new(),
             is_subagent: false,
+            #[cfg(feature = "improve")]
+            channel: improve::Channel::default(),
             cancel: Cancel::default(),
             library,
             snapshot,
@@ -96,6 +102,8 @@ impl Session {
         self.catch_up();
         let mut reply = Reply { effects: std::mem::take(&mut self.unreported), ..Reply::default() };
         reply.announce(self.tracker.next_announcement());
+        #[cfg(feature = "improve")]
+        reply.effects.extend(self.channel.news());
         if self.suggestion_deadline().is_some() {
             self.library.0.indexer.start();
         }
@@ -120,6 +128,8 @@ impl Session {
         self.mentioned = Arc::new(named.mentioned.iter().map(|skill| skill.name.clone()).collect());
 
         let mut reply = Reply { errors, ..self.poll() };
+        #[cfg(feature = "improve")]
+        self.review_if_due(text, &reply.effects);
         reply.effects.append(&mut effects);
         reply.say(build_user_message(text, &envelopes));
         if let Some(deadline) = self.suggestion_deadline().filter(|_| named.invoked.is_empty()) {
@@ -198,6 +208,8 @@ impl Session {
             self.unreported.push(Effect::CommandsChanged);
         }
         self.tracker.clear();
+        #[cfg(feature = "improve")]
+        self.channel.clear();
         (self.folders, self.consent, self.history, self.mentioned) = Default::default();
         self.poll()
     }

@@ -37,6 +37,9 @@ struct Saved {
     consent: Arc<Consent>,
     history: Arc<History>,
     mentioned: Arc<BTreeSet<SkillName>>,
+    #[cfg(feature = "improve")]
+    #[serde(default, skip_serializing_if = "skill_improve::Gate::is_unused")]
+    improve: skill_improve::Gate,
 }
 
 impl<'de> Deserialize<'de> for SessionState {
@@ -69,6 +72,8 @@ impl Session {
             consent: Arc::clone(&self.consent),
             history: Arc::clone(&self.history),
             mentioned: Arc::clone(&self.mentioned),
+            #[cfg(feature = "improve")]
+            improve: self.channel.gate.clone(),
         })
     }
 
@@ -82,6 +87,8 @@ impl Session {
         (self.started, self.is_subagent) = (saved.started, saved.is_subagent);
         self.add_nested(&saved.nested);
         self.tracker.restore(saved.tracker);
+        #[cfg(feature = "improve")]
+        self.channel.gate.clone_from(&saved.improve);
         (self.consent, self.history, self.mentioned) =
             (saved.consent, saved.history, saved.mentioned);
         self.end_grants_of_lost_skills();

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
 
-use agent_core::{Budget, Options, ReadOnlyCommands};
+use agent_core::{Budget, Improver, Options, ReadOnlyCommands};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use skill_types::ToolRule;
 
@@ -41,11 +41,20 @@ pub(crate) struct Args {
     /// The longest request line
     #[arg(long, value_name = "BYTES", default_value_t = 32 << 20)]
     request_bytes: usize,
+    /// Send the user's messages to a model that proposes improvements to the project skill in use
+    #[arg(long)]
+    improve: bool,
+    #[command(flatten)]
+    model: crate::model::Args,
 }
 
 impl Args {
-    fn into_options(self) -> Options {
+    fn into_options(self, host: &Host) -> anyhow::Result<Options> {
         let mut options = Options::default();
+        if self.improve {
+            let client = self.model.client(skill_discovery::discover(host.config()?).settings())?;
+            options.improve = Some(Improver { model: Arc::new(client), history: host.history()? });
+        }
         options.budget = self.context_window.map(Budget::for_window).unwrap_or_default();
         options.deny = self.deny;
         if self.approve_read_only {
@@ -58,13 +67,13 @@ impl Args {
         options.search_tool = !self.no_search;
         options.suggestion_deadline.take_if(|_| self.no_search);
         options.watch = !self.no_watch;
-        options
+        Ok(options)
     }
 }
 
 pub(crate) fn run(host: &Host, args: Args) -> anyhow::Result<ExitCode> {
     let limit = args.request_bytes;
-    let mut sessions = Sessions::new(&host.library(args.into_options())?);
+    let mut sessions = Sessions::new(&host.library(args.into_options(host)?)?);
     let mut input =
         BufReader::new(DecodeReaderBytesBuilder::new().strip_bom(true).build(io::stdin().lock()));
     let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());

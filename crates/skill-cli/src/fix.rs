@@ -1,0 +1,114 @@
+//! `skillgate check --fix` and `--diff`
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+use serde::Serialize;
+use skill_discovery::real_path;
+use skill_improve::{Edit, FileError, Snapshot};
+use skill_types::SkillInfo;
+
+use crate::host::Host;
+use crate::terminal::{self, ERROR, WARNING, brief, count};
+
+/// What was done, or would be done, to one file.
+#[derive(Serialize)]
+pub(crate) struct Repair {
+    diff: String,
+    applied: bool,
+    confirms_grants: bool,
+    error: Option<String>,
+    #[serde(skip)]
+    edit: Option<Edit>,
+}
+
+/// The repairs of one run, by the real paths of their files.
+#[derive(Default)]
+pub(crate) struct Repairs(BTreeMap<PathBuf, Repair>);
+
+impl Repair {
+    fn plan(path: &Path) -> Option<Self> {
+        let snapshot = match Snapshot::read(path) {
+            Ok(snapshot) => snapshot,
+            // The check has its own finding for that.
+            Err(FileError::NotText(_)) => return None,
+            Err(error) => {
+                let error = Some(error.to_string());
+                return Some(Self {
+                    diff: String::new(),
+                    applied: false,
+                    confirms_grants: false,
+                    error,
+                    edit: None,
+                });
+            }
+        };
+        let fix = skill_parse::fix(&skill_parse::parse_skill_frontmatter(snapshot.bytes()).ok()?)?;
+        let edit = snapshot.edit(&fix.text);
+        let (diff, confirms_grants) = (edit.diff().to_owned(), fix.confirms_grants);
+        Some(Self { diff, applied: false, confirms_grants, error: None, edit: Some(edit) })
+    }
+}
+
+impl Repairs {
+    pub(crate) fn plan<'a>(skills: impl Iterator<Item = &'a SkillInfo>) -> Self {
+        let cwd = std::env::current_dir().unwrap_or_default();
+        let with_findings = skills.filter(|skill| skill.diagnostics().next().is_some());
+        let files: Vec<&Path> = with_findings.filter_map(|skill| skill.location.file()).collect();
+        let plan = |file: &Path| {
+            Some((real_path(file), Repair::plan(file.strip_prefix(&cwd).unwrap_or(file))?))
+        };
+        Self(files.into_par_iter().filter_map(plan).collect())
+    }
+
+    pub(crate) fn apply(&mut self, host: &Host) -> anyhow::Result<()> {
+        let planned = Vec::from_iter(self.0.values_mut().filter(|repair| repair.edit.is_some()));
+        if !planned.is_empty() {
+            let outcomes =
+                host.history()?.apply_all(planned.iter().flat_map(|repair| &repair.edit))?;
+            for (repair, outcome) in planned.into_iter().zip(outcomes) {
+                repair.applied = outcome.is_ok();
+                repair.error = outcome.err().map(|error| error.to_string());
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether no repair failed, and none is still to be made.
+    pub(crate) fn are_done(&self) -> bool {
+        self.0.values().all(|repair| repair.applied)
+    }
+
+    pub(crate) fn take(&mut self, file: &Path) -> Option<Repair> {
+        (!self.0.is_empty()).then(|| self.0.remove(&real_path(file))).flatten()
+    }
+
+    /// The diffs go to standard output, and what is said about them to standard error.
+    pub(crate) fn print(&self, host: &Host) -> io::Result<()> {
+        let (mut out, mut aside) = (terminal::stdout(), anstream::stderr());
+        let sound = || self.0.values().filter(|repair| repair.error.is_none());
+        sound().try_for_each(|repair| terminal::write_diff(&mut out, &repair.diff))?;
+        out.flush()?;
+        for (path, repair) in &self.0 {
+            if let Some(error) = &repair.error {
+                writeln!(aside, "{ERROR}error{ERROR:#}: not fixed: {}", brief(error, 600))?;
+            } else if repair.confirms_grants {
+                let path = brief(&path.to_string_lossy(), 400);
+                writeln!(
+                    aside,
+                    "{WARNING}warning{WARNING:#}: {path}: once fixed, its grants and hooks no longer need approval as repaired ones"
+                )?;
+            }
+        }
+        let files = count(sound().count(), "file");
+        match sound().next() {
+            None => writeln!(aside, "Nothing can be fixed with certainty."),
+            Some(repair) if repair.applied => {
+                writeln!(aside, "Fixed {files}. `{}` takes it back.", host.undo_command())
+            }
+            Some(_) => writeln!(aside, "--fix would change {files}."),
+        }
+    }
+}
