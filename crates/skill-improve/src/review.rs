@@ -58,7 +58,7 @@ pub enum Error {
     Nonsense,
     /// The second answer failed a check.
     #[error("the model's rewrite was refused: {0}")]
-    Refused(#[from] Refusal),
+    Refused(Refusal),
 }
 
 impl Review {
@@ -82,7 +82,7 @@ impl Review {
             return Ok(None);
         }
         let answer = model.complete(&prompt::rewrite(&target.body, &updates))?;
-        let edit = target.rewritten(&answer, &updates)?;
+        let edit = target.rewritten(&answer, &updates).map_err(Error::Refused)?;
         Ok(edit.map(|edit| Proposal { updates, edit }))
     }
 }
