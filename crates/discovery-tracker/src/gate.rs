@@ -14,6 +14,9 @@ use skill_types::SkillInfo;
 use crate::Workspace;
 use crate::pattern::{Pattern, split_negation};
 
+/// How many folders up a pattern matches, from each of the two bases.
+type Levels = [Option<u16>; 2];
+
 #[derive(Debug, Default)]
 pub(crate) struct Gate {
     patterns: Vec<Shared>,
@@ -129,37 +132,52 @@ impl Gate {
         let candidates = keys.into_iter().flat_map(|key| &self.filed[key]).chain(&self.unfiled);
 
         let in_cwd = relative(path, &workspace.cwd);
-        let mut matches = HashMap::new();
         // Where a pattern matches, relative to its owner and relative to the working directory.
-        let mut levels = |index: usize| -> [Option<usize>; 2] {
-            *matches.entry(index).or_insert_with(|| {
-                let Shared { pattern, owner, .. } = &self.patterns[index];
-                let in_owner = owner
-                    .as_ref()
-                    .map_or(Some(Cow::Borrowed(&*in_project)), |owner| relative(path, owner));
-                let other = in_cwd.as_ref().filter(|in_cwd| in_owner.as_ref() != Some(in_cwd));
-                [in_owner.as_ref(), other].map(|path| pattern.nearest_match(path?, is_folder))
-            })
+        let levels = |index: usize| -> Levels {
+            let Shared { pattern, owner, .. } = &self.patterns[index];
+            let in_owner = owner
+                .as_ref()
+                .map_or(Some(Cow::Borrowed(&*in_project)), |owner| relative(path, owner));
+            let other = in_cwd.as_ref().filter(|in_cwd| in_owner.as_ref() != Some(in_cwd));
+            [in_owner.as_ref(), other]
+                .map(|path| u16::try_from(pattern.nearest_match(path?, is_folder)?).ok())
         };
-        let mut opened = Vec::new();
-        for &index in candidates {
-            let mut pending = self.patterns[index].opens.iter().map(|&at| &self.skills[at]);
-            if levels(index) == [None, None] {
-                continue;
-            }
-            while let Some(skill) = pending.find(|skill| is_pending(skill.position)) {
-                // As in gitignore, the nearest match decides, and of equals the last.
-                let opens = [0, 1].into_iter().any(|base| {
-                    let matched = skill
-                        .rules
-                        .iter()
-                        .rev()
-                        .filter_map(|&(rule, negated)| Some((levels(rule)[base]?, negated)));
-                    matched.min_by_key(|(level, _)| *level).is_some_and(|(_, negated)| !negated)
-                });
-                opened.extend(opens.then_some(skill.position));
-            }
+        let matched: Vec<_> = candidates
+            .map(|&index| (index, levels(index)))
+            .filter(|(_, levels)| *levels != [None; 2])
+            .collect();
+        if matched.is_empty() {
+            return Vec::new();
         }
+        let mut known: Vec<Option<Levels>> = vec![None; self.patterns.len()];
+        matched.iter().for_each(|&(index, levels)| known[index] = Some(levels));
+        let mut opens = |skill: &&Gated| {
+            let mut nearest = [(u16::MAX, false); 2];
+            for &(rule, is_negated) in &skill.rules {
+                // A pattern that opens something and is not known by now does not match.
+                let found = if is_negated {
+                    Some(*known[rule].get_or_insert_with(|| levels(rule)))
+                } else {
+                    known[rule]
+                };
+                // As in gitignore, the nearest match decides, and of equals the last.
+                for (nearest, level) in nearest.iter_mut().zip(found.unwrap_or_default()) {
+                    *nearest = level
+                        .filter(|level| *level <= nearest.0)
+                        .map_or(*nearest, |level| (level, !is_negated));
+                }
+            }
+            nearest.iter().any(|(_, opens)| *opens)
+        };
+        let skills = matched
+            .iter()
+            .flat_map(|(index, _)| &self.patterns[*index].opens)
+            .map(|&at| &self.skills[at]);
+        let mut opened: Vec<_> = skills
+            .filter(&mut opens)
+            .map(|skill| skill.position)
+            .filter(|&at| is_pending(at))
+            .collect();
         opened.sort_unstable();
         opened.dedup();
         opened

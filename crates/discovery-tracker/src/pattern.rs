@@ -74,10 +74,24 @@ impl Pattern {
     }
 }
 
+/// The pattern with a `?` for each class, up to any that is not closed.
+fn without_classes(mut rest: &str) -> String {
+    let mut plain = String::new();
+    while let Some((before, class)) = rest.split_once('[') {
+        plain.extend([before, "?"]);
+        // A `]` that comes first is a member.
+        let mut members = class.strip_prefix(['!', '^']).unwrap_or(class).chars();
+        members.next();
+        rest = members.as_str().split_once(']').map_or("", |(_, after)| after);
+    }
+    plain + rest
+}
+
 /// The literal runs of a pattern, and its groups of literal alternatives.
 fn needs(pattern: &str) -> Vec<Vec<String>> {
-    // An escape or a class could hide a brace, so nothing after one is relied on.
-    let mut rest = pattern.split(['\\', '[']).next().unwrap_or_default();
+    // An escape could hide a brace, so nothing after one is relied on.
+    let plain = without_classes(pattern.split('\\').next().unwrap_or_default());
+    let mut rest = &*plain;
     let mut needs = Vec::new();
     let literal =
         |text: &str| Some(text.trim_matches('/').to_owned()).filter(|text| !text.is_empty());

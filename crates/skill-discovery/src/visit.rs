@@ -19,8 +19,7 @@ use crate::file::{self, is_markdown, is_skipped};
 use crate::root::{Child, Folder, Found, Holds, Listing, Node};
 
 pub(crate) const SKILL_FILE: &str = "SKILL.md";
-pub(crate) const POLICY_FOLDER: &str = "agents";
-const POLICY_FILE: &str = "agents/openai.yaml";
+pub(crate) const POLICY_FILE: &str = "agents/openai.yaml";
 
 /// Enough for the frontmatter of all but a few skills in a thousand.
 const FIRST_READ: usize = 2048;
@@ -79,7 +78,8 @@ impl Visitor<'_> {
         let mut real = None;
         if kind == Kind::Link || self.is_root() {
             let followed = self.disk.stat(&path, Links::Follow);
-            kind = followed.map_err(|error| file::broken_link(&path, &error))?.kind;
+            let failure = if kind == Kind::Link { file::broken_link } else { unreadable };
+            kind = followed.map_err(|error| failure(&path, &error))?.kind;
             real = Some(file::link_target(&path, origin)?);
         }
         if !self.rules.ignored.is_empty() && !origin.managed {

@@ -12,7 +12,7 @@ use skill_types::{Code, Diagnostic, SkillKind};
 
 use crate::Discovery;
 use crate::root::{Node, Tree};
-use crate::visit::POLICY_FOLDER;
+use crate::visit::POLICY_FILE;
 
 /// A burst of changes is over after this long without one.
 const QUIET: Duration = Duration::from_millis(150);
@@ -294,8 +294,10 @@ fn skill_folders(tree: &Tree) -> impl Iterator<Item = PathBuf> {
             }
             _ => (None, false),
         };
-        let policy =
-            folder.as_ref().filter(|_| has_policy).map(|folder| folder.join(POLICY_FOLDER));
+        let policy = folder
+            .as_ref()
+            .filter(|_| has_policy)
+            .map(|folder| folder.join(POLICY_FILE).with_file_name("").components().collect());
         folder.into_iter().chain(policy)
     })
 }

@@ -39,7 +39,7 @@ pub fn check_body(
                 "the skill takes no arguments; give it an `argument-hint`"
             }
             Token::Literal(Literal::OtherLanguage) => {
-                "it is in a fence that is not shell; `$ARGUMENTS[N]` works anywhere"
+                "it is in code that is not shell; `$ARGUMENTS[N]` works anywhere"
             }
             Token::Literal(Literal::OwnParameter) => {
                 "it is in a script or function; `$ARGUMENTS[N]` works anywhere"

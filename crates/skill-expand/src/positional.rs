@@ -12,16 +12,46 @@ pub(crate) enum Literal {
     QuotedProgram,
     OtherLanguage,
     OwnParameter,
+    /// The text explains placeholders rather than using one.
+    Mention,
     TakesNoArguments,
 }
 
 /// Judges the `$` at `at`, which a digit follows, by the text around it.
 pub(crate) fn by_context(body: &str, at: usize) -> Option<Literal> {
     let before = &body[body.ceil_char_boundary(at.saturating_sub(LOOKBACK))..at];
-    if is_price(before, &body[at + 2..]) {
-        return Some(Literal::Price);
+    let after = cut(&body[at + 2..], LOOKBACK);
+    if is_price(before, after) {
+        Some(Literal::Price)
+    } else if is_in_program(before) {
+        Some(Literal::QuotedProgram)
+    } else if is_in_sql(before, after) {
+        Some(Literal::OtherLanguage)
+    } else {
+        is_mention(before, after).then_some(Literal::Mention)
     }
-    is_in_program(before).then_some(Literal::QuotedProgram)
+}
+
+/// SQL has parameters of the same form, in code spans as well as in fences.
+fn is_in_sql(before: &str, after: &str) -> bool {
+    let code = before.rsplit(['`', '\n']).next().unwrap_or_default();
+    let is_query = ["WHERE ", "VALUES", " SET "].iter().any(|keyword| code.contains(keyword));
+    // In quotes it is a shell's or a skill's own, as in `WHERE id = '$1'`.
+    after.starts_with("::") || (is_query && !code.contains(['\'', '"']))
+}
+
+fn is_mention(before: &str, after: &str) -> bool {
+    const ABOUT_SYNTAX: [&str; 6] =
+        ["shorthand", "placeholders", "substitut", "expands", "bare `", "$n`"];
+    // An item or a row stands alone, while prose runs on over its lines.
+    let start =
+        ["\n\n", "\n-", "\n|", "\n#"].iter().filter_map(|gap| before.rfind(gap)).max().unwrap_or(0);
+    let (lead, rest) = (&before[start..], after.lines().next().unwrap_or_default());
+    let is_quoted = lead.rsplit('\n').next().is_some_and(|line| line.matches('`').count() % 2 == 1);
+    is_quoted && {
+        let sentence = [lead, " ", rest].concat().to_ascii_lowercase();
+        ABOUT_SYNTAX.iter().any(|word| sentence.contains(word))
+    }
 }
 
 fn is_price(before: &str, after: &str) -> bool {
@@ -44,6 +74,8 @@ fn is_price(before: &str, after: &str) -> bool {
         || unit.is_some_and(|unit| UNITS.split(' ').any(|known| unit.eq_ignore_ascii_case(known)))
         || before.ends_with(['~', '$', '≈'])
         || before.ends_with("US")
+        || (before.ends_with(['-', '+'])
+            && [" x ", " × ", " * "].iter().any(|times| after.starts_with(times)))
 }
 
 /// Whether the text ends inside the single quotes that hold a program for another interpreter.

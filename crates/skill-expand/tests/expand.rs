@@ -77,6 +77,12 @@ fn placeholders_are_filled_in_one_pass() {
         ("Do $ARGUMENTS", "!`touch x`", "Do !`touch x`"),
         ("$0/$1", "\"p q\" r", "p q/r"),
         ("$0 $3", "p", "p $3"),
+        (
+            "$1 `WHERE id = $1` `WHERE id = '$1'` -$1 x 9",
+            "p",
+            "p `WHERE id = $1` `WHERE id = 'p'` -$1 x 9",
+        ),
+        ("`$0` is shorthand\n- `$1`: the file", "p", "`$0` is shorthand\n- `p`: the file"),
         ("$3", "p", "$3\n\nARGUMENTS: p"),
         ("[$b] $about $a-side", "p", "[] $about p-side"),
         ("\\$5 $0 \\\\$0 \\$HOME \\$ARGUMENTS", "p", "$5 p \\\\p \\$HOME $ARGUMENTS"),

@@ -18,6 +18,12 @@ pub(crate) struct Layout {
     pub(crate) damage: Option<Damage>,
 }
 
+impl Layout {
+    fn block<'a>(&self, text: &'a str) -> &'a str {
+        &text[self.frontmatter.clone().unwrap_or_default()]
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Damage {
     NotOpened,
@@ -68,49 +74,58 @@ fn identifies_a_skill(block: &str) -> bool {
 }
 
 pub(crate) fn locate(text: &str, limits: &Limits) -> Result<Layout, Diagnostic> {
-    let start =
-        text.len() - text.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}').len();
-    let first = lines(&text[start..]).next().unwrap_or_default();
-    let after_first = start + first.len();
-    let damaged = |layout: Layout, damage| Layout { damage: Some(damage), ..layout };
-    let block_of = |layout: &Layout| &text[layout.frontmatter.clone().unwrap_or_default()];
-
+    let (first, after_first) = first_line(text, 0);
     if is_fence(first) {
         let layout = close(text, after_first, limits)?;
-        let block = block_of(&layout);
+        let block = layout.block(text);
         if lines(block).any(|line| key_of(line).is_some())
             || block.trim_start().starts_with(['{', '?'])
         {
             return Ok(layout);
         }
         // No keys: either the real frontmatter follows, or this is an empty one, or a rule.
-        let says_nothing = layout.damage.is_none() && lines(block).all(is_blank_or_comment);
         let is_yaml = layout.damage.is_none() && crate::yaml::read_map(block, limits).is_ok();
-        if (block.trim().is_empty() || !is_yaml)
-            && let Some(layout) = misplaced(text, limits)?
-        {
+        if is_yaml && !lines(block).all(is_blank_or_comment) {
             return Ok(layout);
         }
-        return Ok(if says_nothing || is_yaml { layout } else { all_body(text) });
+        let following = match unopened(text, layout.body.start, limits)? {
+            None => misplaced(text, limits)?,
+            found => found,
+        };
+        return Ok(following.unwrap_or_else(|| if is_yaml { layout } else { all_body(text) }));
     }
     if first.starts_with("```") || first.starts_with("~~~") {
         let second = lines(&text[after_first..]).next().filter(|line| is_fence(line));
         let layout = close(text, after_first + second.map_or(0, str::len), limits)?;
-        if identifies_a_skill(block_of(&layout)) {
-            return Ok(damaged(unwrap(text, layout), Damage::Wrapped));
+        if identifies_a_skill(layout.block(text)) {
+            return Ok(Layout { damage: Some(Damage::Wrapped), ..unwrap(text, layout) });
         }
     }
+    match unopened(text, 0, limits)? {
+        Some(layout) => Ok(layout),
+        None => Ok(misplaced(text, limits)?.unwrap_or_else(|| all_body(text))),
+    }
+}
+
+/// The first line from `from` on that is not blank, and where it ends.
+fn first_line(text: &str, from: usize) -> (&str, usize) {
+    let rest = text[from..].trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
+    let first = lines(rest).next().unwrap_or_default();
+    (first, text.len() - rest.len() + first.len())
+}
+
+/// Keys that begin at `from` with no fence before them, or with something like one.
+fn unopened(text: &str, from: usize, limits: &Limits) -> Result<Option<Layout>, Diagnostic> {
+    let (first, after_first) = first_line(text, from);
     let undashed = first.trim_start_matches(['-', '—', '–', '+']).trim_start_matches(' ');
     let is_near_fence = first.len() - undashed.len() >= 2 && is_blank_or_comment(undashed);
     let starts_with_key = !undashed.starts_with(char::is_uppercase) && key_of(undashed).is_some();
-    if is_near_fence || (starts_with_key && (undashed == first || first.starts_with("---"))) {
-        let from = if is_near_fence { after_first } else { after_first - undashed.len() };
-        let layout = close(text, from, limits)?;
-        if identifies_a_skill(block_of(&layout)) {
-            return Ok(damaged(layout, Damage::NotOpened));
-        }
+    if !(is_near_fence || (starts_with_key && (undashed == first || first.starts_with("---")))) {
+        return Ok(None);
     }
-    Ok(misplaced(text, limits)?.unwrap_or_else(|| all_body(text)))
+    let layout = close(text, after_first - if is_near_fence { 0 } else { undashed.len() }, limits)?;
+    let is_frontmatter = identifies_a_skill(layout.block(text));
+    Ok(is_frontmatter.then_some(Layout { damage: Some(Damage::NotOpened), ..layout }))
 }
 
 fn all_body(text: &str) -> Layout {
@@ -234,14 +249,15 @@ fn misplaced(text: &str, limits: &Limits) -> Result<Option<Layout>, Diagnostic> 
             continue;
         }
         let mut layout = close(text, at + line.len(), limits)?;
-        let block = &text[layout.frontmatter.clone().unwrap_or_default()];
-        let is_named = self::lines(block)
-            .any(|line| line.starts_with("name") || line.starts_with("description"));
+        let block = layout.block(text);
+        let has = |key: &str| self::lines(block).any(|line| line.starts_with(key));
         let is_alone = lines.clone().filter(|(_, line)| is_fence(line)).count() < 2;
-        if layout.damage == Some(Damage::NotClosed)
-            || !identifies_a_skill(block)
-            || !(is_named || is_alone)
-        {
+        // A rule with one key-like line below it is ordinary text.
+        let is_likely = match layout.damage {
+            Some(Damage::NotClosed) => has("name") && has("description"),
+            _ => has("name") || has("description") || is_alone,
+        };
+        if !is_likely || !identifies_a_skill(block) {
             continue;
         }
         let before = text[..at].trim();

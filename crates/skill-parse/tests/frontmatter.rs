@@ -279,6 +279,7 @@ fn damaged_fences_keep_the_fields_and_the_body() {
         format!("{keys}---\n{body}"),
         format!("{keys}\n{body}"),
         format!("--\n{keys}---\n{body}"),
+        format!("---\n\n# Note\n---\n{keys}\n{body}"),
         format!("<!-- generated -->\n---\n{keys}---\n{body}"),
     ] {
         // A body of a heading and `Note: text.` is valid YAML too, so there the `---` closes.

@@ -58,7 +58,7 @@ struct Manifest {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
-#[serde(untagged, expecting = "a path, or a list of paths")]
+#[serde(untagged, expecting = "`skills` and `commands` must be a path or a list of paths")]
 enum Paths {
     One(String),
     Many(Vec<String>),

@@ -1,0 +1,5 @@
+//! What the timing and the memory benchmarks share.
+
+pub mod samples;
+pub mod timing;
+pub mod world;

@@ -1,0 +1,67 @@
+//! Times Skillgate beside the file-reading floor and its peers, all in one run.
+
+mod change;
+mod hostile;
+mod interfaces;
+mod search;
+mod session;
+mod start;
+
+use std::path::PathBuf;
+
+use anyhow::ensure;
+use clap::{Parser, ValueEnum};
+use skillgate_bench::samples::Samples;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask bench")]
+struct Args {
+    /// A folder of skills to copy and rename, in place of generated ones
+    folder: Option<PathBuf>,
+    /// Run only these parts
+    #[arg(long, value_delimiter = ',')]
+    only: Vec<Part>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Part {
+    Start,
+    Shapes,
+    Touch,
+    Invoke,
+    Change,
+    Search,
+    Interfaces,
+    Hostile,
+    Memory,
+    Soak,
+}
+
+fn main() -> anyhow::Result<()> {
+    let Args { folder, only } = Args::parse();
+    let samples = Samples::new(folder.as_deref())?;
+    // These count allocations, which slows each one, so they are programs of their own.
+    let counted = |program: &str| {
+        let status = std::process::Command::new(std::env::current_exe()?.with_file_name(program))
+            .args(&folder)
+            .status()?;
+        ensure!(status.success(), "{program} failed");
+        Ok(())
+    };
+    for part in Part::value_variants().iter().filter(|part| only.is_empty() || only.contains(part))
+    {
+        match part {
+            Part::Start => start::against_peers(&samples),
+            Part::Shapes => start::other_shapes(&samples),
+            Part::Touch => session::touch(),
+            Part::Invoke => session::invoke(&samples),
+            Part::Change => change::run(&samples),
+            Part::Search => search::run(&samples),
+            Part::Interfaces => interfaces::run(&samples),
+            Part::Hostile => hostile::run(),
+            Part::Memory => counted("memory"),
+            Part::Soak => counted("soak"),
+        }?;
+    }
+    Ok(())
+}

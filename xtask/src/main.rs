@@ -1,0 +1,69 @@
+//! The chores of this repository: `cargo xtask --help`.
+
+mod corpus;
+mod package;
+mod scenario;
+mod shell;
+
+use std::path::PathBuf;
+
+use clap::Parser;
+
+use crate::shell::{cargo, run, target_dir};
+
+/// The chores of this repository.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Play a session on a sample project, and show what the model is told
+    Demo,
+    /// Run the scenarios in tests/scenarios
+    Scenario {
+        /// Run only those whose name holds this
+        name: Option<String>,
+        /// Rewrite what they expect to what happens; review the diff
+        #[arg(long)]
+        bless: bool,
+    },
+    /// Report how a corpus of public skills loads, expands and ranks
+    Corpus {
+        /// Holds any of skills/, commands/, damaged/, plugins/ and queries.jsonl
+        dir: PathBuf,
+        /// Also print each `$N` that was substituted, in its line
+        #[arg(long)]
+        placeholders: bool,
+    },
+    /// Time everything beside the floor and the peers: [FOLDER] [--only PART,…]
+    #[command(disable_help_flag = true)]
+    Bench {
+        #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
+        arguments: Vec<String>,
+    },
+    /// Check that the crates package, install and build alone
+    Package,
+}
+
+fn main() -> anyhow::Result<()> {
+    match Task::parse() {
+        Task::Demo => scenario::demo(),
+        Task::Scenario { name, bless } => {
+            scenario::check(name.as_deref().unwrap_or_default(), bless)
+        }
+        Task::Corpus { dir, placeholders } => {
+            corpus::report(&std::path::absolute(dir)?, placeholders)
+        }
+        Task::Bench { arguments } => bench(&arguments),
+        Task::Package => package::check(),
+    }
+}
+
+fn bench(arguments: &[String]) -> anyhow::Result<()> {
+    run(&mut cargo("build --release --package skill-cli"))?;
+    run(&mut cargo("build --release --bins --manifest-path xtask/bench/Cargo.toml"))?;
+    let built = |name: &str| {
+        target_dir().join("release").join(name).with_extension(std::env::consts::EXE_EXTENSION)
+    };
+    run(std::process::Command::new(built("skillgate-bench"))
+        .args(arguments)
+        .env("SKILLGATE", built("skillgate")))
+}
