@@ -49,7 +49,8 @@ pub struct ApprovalRequest {
 #[serde(tag = "wants", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Wanted {
-    /// To have its grants and hooks in force.
+    /// To have its grants and hooks in force. A remote skill asks even if it has none, because
+    /// approval also lets the model run code while the skill is in the context.
     Powers {
         /// From `allowed-tools`.
         grants: Vec<ToolRule>,

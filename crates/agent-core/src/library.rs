@@ -152,6 +152,11 @@ impl Library {
         !waited.unwrap_or_else(PoisonError::into_inner).1.timed_out()
     }
 
+    /// The labels of the sources that are being listed.
+    pub fn awaited_sources(&self) -> Vec<SkillName> {
+        lock(&self.0.sources).awaited.keys().cloned().collect()
+    }
+
     pub(crate) fn snapshot(&self) -> Arc<Snapshot> {
         Arc::clone(&self.0.published.borrow())
     }

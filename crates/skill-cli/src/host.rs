@@ -28,6 +28,8 @@ pub(crate) struct Host {
     /// Raise a limit that a diagnostic named, such as depth=12
     #[arg(long, value_name = "NAME=NUMBER", value_parser = limit, global = true)]
     limit: Vec<(String, usize)>,
+    #[command(flatten)]
+    pub(crate) servers: crate::mcp::Servers,
 }
 
 impl Host {
@@ -52,13 +54,17 @@ impl Host {
 
     /// A library for a command that runs for long, and takes sources as they come.
     pub(crate) fn library(&self, options: Options) -> anyhow::Result<Library> {
-        Ok(Library::open_blocking(self.config()?, options))
+        let library = Library::open_blocking(self.config()?, options);
+        self.servers.follow(&library);
+        Ok(library)
     }
 
     /// A session for a command that reports once.
     pub(crate) fn session(&self, options: Options) -> anyhow::Result<blocking::Session> {
-        let _progress = Progress::start("Finding skills");
-        Ok(self.library(options)?.blocking_session())
+        let progress = Progress::start("Finding skills");
+        let library = self.library(options)?;
+        self.servers.wait(&library, progress);
+        Ok(library.blocking_session())
     }
 
     /// The one way in which a command writes a skill's file.

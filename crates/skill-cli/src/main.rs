@@ -5,6 +5,7 @@ mod fix;
 mod host;
 mod improve;
 mod list;
+mod mcp;
 mod model;
 mod search;
 mod session;
@@ -55,6 +56,8 @@ enum Command {
     Undo(undo::Args),
     /// Run a session over JSON lines, for an agent in any language
     Session(session::Args),
+    /// Serve the skills over MCP, on standard input and output
+    Mcp(mcp::Args),
     /// Print a completion script for a shell
     Completions {
         /// The shell
@@ -93,6 +96,7 @@ fn run(host: &Host, command: Command) -> anyhow::Result<ExitCode> {
         Command::Improve(args) => improve::run(host, &args),
         Command::Undo(args) => undo::run(host, &args),
         Command::Session(args) => session::run(host, args),
+        Command::Mcp(args) => mcp::run(host, &args),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "skillgate", &mut script);

@@ -52,7 +52,7 @@ pub use file::{SkillFile, list_skill_files, read_file, read_skill_file};
 pub use plugin::Plugin;
 pub use project::Project;
 pub use scan::Scan;
-pub use settings::{BudgetSettings, McpServer, ModelSettings, Settings};
+pub use settings::{BudgetSettings, McpLimits, McpServer, ModelSettings, Settings};
 pub use trust::TrustStore;
 #[cfg(feature = "watch")]
 pub use watch::{Changes, WatchHandle, Watcher};

@@ -33,6 +33,11 @@ impl Scan {
         &self.layout.project
     }
 
+    /// The home folder, if the host gave one.
+    pub fn home(&self) -> Option<&Path> {
+        self.layout.home.as_deref()
+    }
+
     /// Whether the project is trusted.
     pub fn is_trusted(&self) -> bool {
         self.layout.is_trusted

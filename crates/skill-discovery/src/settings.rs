@@ -54,10 +54,38 @@ pub struct McpServer {
     pub args: Vec<String>,
     /// Added to the program's environment.
     pub env: BTreeMap<String, String>,
+    /// Where the program starts. Default: the home folder, because launchers such as `npx` run
+    /// code that they find in theirs, and a project may not be trusted.
+    pub cwd: Option<PathBuf>,
     /// The address of a server that speaks streamable HTTP.
     pub url: Option<String>,
     /// Sent with each HTTP request.
     pub headers: BTreeMap<String, String>,
+    /// The URIs of skills that the server has but does not list.
+    pub skills: Vec<String>,
+    /// How much of it is put up with.
+    pub limits: McpLimits,
+}
+
+/// Bounds on one MCP server.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct McpLimits {
+    /// The wait for one answer, starting the server included. A whole listing gets ten times as
+    /// long. Default: 30.
+    pub seconds: u32,
+    /// The pages of one listing. Default: 1,000.
+    pub pages: usize,
+    /// All the pages of one listing together. Default: 256 MiB.
+    pub listing_bytes: usize,
+    /// One message. Default: 24 MiB, which holds a file of 16 MiB in Base64.
+    pub message_bytes: usize,
+}
+
+impl Default for McpLimits {
+    fn default() -> Self {
+        Self { seconds: 30, pages: 1000, listing_bytes: 256 << 20, message_bytes: 24 << 20 }
+    }
 }
 
 /// Which model to ask, and where.

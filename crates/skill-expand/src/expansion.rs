@@ -108,6 +108,22 @@ impl<'a> Expansion<'a> {
         if expansion.size > limits.expanded_bytes { Err(too_large) } else { Ok(expansion) }
     }
 
+    /// Text whose arguments were filled in elsewhere. It has no placeholders and no snippets.
+    pub fn verbatim(skill: &'a SkillInfo, text: &'a str, variables: &'a Variables) -> Self {
+        Self {
+            template: Template::parse("", skill),
+            snippets: Vec::new(),
+            words: Vec::new(),
+            outputs: Vec::new(),
+            body: text,
+            arguments: "",
+            limits: Limits::default(),
+            size: text.len(),
+            skill,
+            variables,
+        }
+    }
+
     /// Asks `decide` what becomes of each snippet, in order, and puts that in the snippet's place.
     /// A remote skill's snippets are refused without asking.
     pub fn resolve_snippets(&mut self, mut decide: impl FnMut(&ShellCommand) -> SnippetOutcome) {

@@ -98,6 +98,13 @@ impl<'a> Parsed<'a> {
         written.map_or_else(|| summary::summarize(self.body()).into(), Cow::Borrowed)
     }
 
+    /// The whole frontmatter as strict YAML reads it, with no repair and no conversion. `None` if
+    /// there is none, or it is damaged or past the `limits`.
+    pub fn yaml(&self, limits: &Limits) -> Option<serde_json::Map<String, serde_json::Value>> {
+        let range = self.layout.frontmatter.clone().filter(|_| self.layout.damage.is_none())?;
+        crate::yaml::read_map(&self.text[range], limits).ok()
+    }
+
     /// All that was repaired or ignored, by line.
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
         let mut all = [&self.findings[..], &self.frontmatter.fields.extras.diagnostics].concat();

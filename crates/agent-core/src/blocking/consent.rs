@@ -180,7 +180,8 @@ impl Session {
         let doubts_grants =
             !powers.grants.is_empty() && (doubt.is_some() || fields.repaired.allowed_tools);
         let doubts_hooks = !powers.hooks.is_empty() && (doubt.is_some() || fields.repaired.hooks);
-        if doubts_grants || doubts_hooks {
+        // Even with no powers, a remote skill needs approval before the model runs code on its word.
+        if doubts_grants || doubts_hooks || is_remote {
             let wanted =
                 Wanted::Powers { grants: powers.grants.clone(), hooks: powers.hooks.clone() };
             let reason =

@@ -61,6 +61,20 @@ impl History {
         self.remotes().find(|(name, _)| *name == skill).map(|(_, remote)| remote)
     }
 
+    /// No text, only the marks of remote skills: handing a command on must not shed them.
+    pub(super) fn for_subagent(&self) -> Self {
+        let mark = |loaded: &Loaded| Loaded {
+            skill: loaded.skill.clone(),
+            identity: None,
+            text: None,
+            tokens: 0,
+            is_complete: false,
+            remote: loaded.remote.clone(),
+        };
+        let remotes = self.0.iter().filter(|loaded| loaded.remote.is_some());
+        Self(remotes.map(|loaded| mark(loaded).into()).collect())
+    }
+
     fn push(&mut self, loaded: Loaded) {
         self.0.retain(|earlier| earlier.skill != loaded.skill);
         self.0.insert(0, loaded.into());

@@ -102,8 +102,8 @@ impl Session {
         let fetched = self.fetch(listed, arguments).map_err(failed)?;
         let mut skill = listed.clone();
         let (parsed, rendered);
-        let (body, arguments) = if fetched.remote.as_ref().is_some_and(|remote| remote.is_rendered)
-        {
+        let is_rendered = fetched.remote.as_ref().is_some_and(|remote| remote.is_rendered);
+        let (body, arguments) = if is_rendered {
             skill.fields = SkillFields::default();
             rendered = skill_parse::decode(&fetched.bytes);
             (&*rendered, "")
@@ -113,8 +113,11 @@ impl Session {
             (parsed.body(), arguments)
         };
         let variables = std::sync::Arc::clone(&self.variables);
-        let expansion =
-            Expansion::within(&skill, body, arguments, &variables, self.options().expansion);
+        let expansion = if is_rendered {
+            Ok(Expansion::verbatim(&skill, body, &variables))
+        } else {
+            Expansion::within(&skill, body, arguments, &variables, self.options().expansion)
+        };
         let mut expansion = expansion
             .map_err(|refusal| failed(Diagnostic::new(Code::LimitExceeded, refusal.to_string())))?;
         self.activate(listed);
@@ -122,19 +125,25 @@ impl Session {
         self.note_use(listed);
 
         // A subagent that forked again on the skill that it was started for would never end.
+        // A remote skill gets none: it would run the model's commands out of the user's sight.
+        let is_local = fetched.remote.is_none();
         let forks = skill.fields.context == Context::Fork
+            && is_local
             && invoker != Invoker::Preload
             && !self.is_subagent;
         let content = Content::new(&skill, &fetched, forks);
         let powers = self.consent_to(&content, invoker, effects);
         let mut identity = identity(&fetched.bytes, arguments);
+        if !is_local {
+            // The same text beside other files is another version, with an approval of its own.
+            content.id().hash(&mut identity);
+        }
         expansion.resolve_snippets(|command| {
             let outcome = self.decide_snippet(&content, &powers, command, effects);
             outcome.hash(&mut identity);
             outcome
         });
 
-        let is_local = fetched.remote.is_none();
         let folder = skill.location.file().and_then(Path::parent).map(real_path);
         let mut invocation = Invocation {
             skill: skill.name.clone(),
@@ -313,11 +322,9 @@ fn wrap(expansion: &Expansion<'_>, invoker: Invoker, files: &[String]) -> String
 
 /// Moves to the subagent what would otherwise have applied to this session.
 fn fork(skill: &SkillInfo, expansion: &Expansion<'_>, invocation: &mut Invocation) -> Fork {
-    // The type of agent decides its tools, which is not for a remote skill to choose.
-    let agent = skill.fields.agent.clone().filter(|_| skill.location.file().is_some());
     Fork {
         skill: skill.name.clone(),
-        agent: agent.unwrap_or_else(|| "general-purpose".into()),
+        agent: skill.fields.agent.clone().unwrap_or_else(|| "general-purpose".into()),
         prompt: build_skill_message(expansion, Envelope::Fork),
         background: skill.fields.background,
         model: invocation.model.take(),

@@ -271,6 +271,7 @@ impl Session {
             Self { started: self.started, is_subagent: true, ..Self::new(self.library.clone()) };
         session.variables = Arc::clone(&self.variables);
         session.consent = self.consent.for_subagent().into();
+        session.history = self.history.for_subagent().into();
         session.folders.nested = Arc::clone(&self.folders.nested);
         session.adopt_nested();
         session

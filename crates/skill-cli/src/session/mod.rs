@@ -73,7 +73,8 @@ impl Args {
 
 pub(crate) fn run(host: &Host, args: Args) -> anyhow::Result<ExitCode> {
     let limit = args.request_bytes;
-    let mut sessions = Sessions::new(&host.library(args.into_options(host)?)?);
+    let library = host.library(args.into_options(host)?)?;
+    let mut sessions = Sessions::new(&library);
     let mut input =
         BufReader::new(DecodeReaderBytesBuilder::new().strip_bom(true).build(io::stdin().lock()));
     let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
@@ -89,7 +90,9 @@ pub(crate) fn run(host: &Host, args: Args) -> anyhow::Result<ExitCode> {
             write_json(&mut out, &Answer::failure("limit-exceeded", &message))?;
             input.skip_until(b'\n')?;
         } else if !line.trim_ascii().is_empty() {
-            write_json(&mut out, &sessions.answer(&line))?;
+            let answer = sessions.answer(&line);
+            host.servers.follow(&library);
+            write_json(&mut out, &answer)?;
         }
     }
 }

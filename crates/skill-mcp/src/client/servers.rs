@@ -1,0 +1,50 @@
+//! The servers that the settings name.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use agent_core::{Library, Scan, SkillName};
+
+use super::McpSource;
+use crate::McpServer;
+
+/// Keeps the `mcp_servers` of one library's settings attached to it. Dropping this ends them all,
+/// even those that are still being listed.
+#[derive(Debug, Default)]
+pub struct Servers(BTreeMap<SkillName, Arc<McpSource>>);
+
+impl Servers {
+    /// Attaches the servers that the settings name now, and ends those that they no longer do.
+    /// It waits for no answer, and does nothing if nothing changed, so call it as often as you like.
+    pub fn follow(&mut self, library: &Library) {
+        let scan = library.scan();
+        let wanted = &scan.settings().mcp_servers;
+        for (label, source) in self.0.extract_if(.., |label, _| !wanted.contains_key(label)) {
+            library.detach(&label);
+            source.close();
+        }
+        for (label, server) in wanted {
+            let server = McpServer { cwd: working_directory(server, &scan), ..server.clone() };
+            if self.0.get(label).is_none_or(|source| source.server != server) {
+                let source = Arc::new(McpSource::new(server));
+                library.attach(label.clone(), source.clone());
+                self.0.insert(label.clone(), source).inspect(|replaced| replaced.close());
+            }
+        }
+    }
+}
+
+impl Drop for Servers {
+    fn drop(&mut self) {
+        self.0.values().for_each(|source| source.close());
+    }
+}
+
+fn working_directory(server: &McpServer, scan: &Scan) -> Option<PathBuf> {
+    let path = server.cwd.as_deref().unwrap_or(Path::new("~"));
+    match path.strip_prefix("~") {
+        Ok(rest) => Some(scan.home()?.join(rest).components().collect()),
+        Err(_) => Some(scan.project().root.join(path)),
+    }
+}

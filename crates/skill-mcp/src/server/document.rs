@@ -1,0 +1,113 @@
+//! A skill's `SKILL.md` as the extension serves it.
+//!
+//! Hosts parse it strictly and compare it with its entry. A file that passes is served byte for
+//! byte. Any other gets a frontmatter that says what Skillgate understood, above the same body.
+
+use rmcp::model::SkillFrontmatter;
+use serde_json::json;
+use skill_discovery::{Limits, read_skill_file};
+use skill_parse::Parsed;
+use skill_types::text::cut;
+use skill_types::{Code, Diagnostic, SkillFields, SkillInfo, Visibility};
+
+use super::shelf::served_name;
+use crate::frontmatter::{self, Fields};
+
+const LONGEST_DESCRIPTION: usize = 1024;
+
+pub(super) struct Document {
+    pub(super) frontmatter: SkillFrontmatter,
+    pub(super) bytes: Vec<u8>,
+}
+
+impl Document {
+    pub(super) fn read(skill: &SkillInfo, limits: &Limits) -> Result<Self, Diagnostic> {
+        let raw = read_skill_file(skill, limits)?.bytes;
+        let parsed = skill_parse::parse_within(&raw, &limits.file)
+            .map_err(|refusal| skill.location.place(refusal))?;
+        let own = &parsed.frontmatter.fields;
+        if own.disable_model_invocation || own.paths_unreadable {
+            let message = "it has been hidden from the model since it was found";
+            return Err(skill.location.place(Diagnostic::new(Code::Withheld, message)));
+        }
+        let mut frontmatter = SkillFrontmatter::new(
+            served_name(&skill.name),
+            description(skill, &parsed.description()),
+        );
+        let written = parsed.yaml(&limits.file).filter(|_| is_read_alike(&parsed));
+        let mut fields = written.clone().unwrap_or_else(|| understood(own));
+        fields.insert("name".into(), frontmatter.name.clone().into());
+        // A block scalar ends in a line break, which is no reason to rewrite the file.
+        match fields.get("description").and_then(|text| text.as_str()) {
+            Some(text) if text.trim() == frontmatter.description && fits(text) => {
+                text.clone_into(&mut frontmatter.description);
+            }
+            _ => drop(fields.insert("description".into(), frontmatter.description.clone().into())),
+        }
+        let is_plain = [&b"---\n"[..], b"---\r\n"].iter().any(|fence| raw.starts_with(fence));
+        let bytes = if is_plain && written.as_ref() == Some(&fields) {
+            raw
+        } else {
+            (frontmatter::write(&fields) + parsed.body()).into_bytes()
+        };
+        fields.retain(|key, _| key != "name" && key != "description");
+        frontmatter.extra = fields;
+        Ok(Self { frontmatter, bytes })
+    }
+}
+
+/// The extension wants one of 1 to 1,024 characters.
+pub(super) fn description(skill: &SkillInfo, written: &str) -> String {
+    let written = cut(written.trim(), 8 * LONGEST_DESCRIPTION);
+    if written.is_empty() || skill.visibility == Visibility::NameOnly {
+        skill.name.bare().chars().take(LONGEST_DESCRIPTION).collect()
+    } else if fits(written) {
+        written.to_owned()
+    } else {
+        written.chars().take(LONGEST_DESCRIPTION - 1).chain(['…']).collect()
+    }
+}
+
+fn fits(description: &str) -> bool {
+    description.chars().count() <= LONGEST_DESCRIPTION
+}
+
+/// Whether a strict reader would find the same fields, restrictions included.
+fn is_read_alike(parsed: &Parsed<'_>) -> bool {
+    parsed.diagnostics().iter().all(|finding| finding.code == Code::KeptAsText)
+}
+
+/// The fields under their usual keys. Repair never widens, so hooks and guessed grants stay behind.
+fn understood(fields: &SkillFields) -> Fields {
+    let grants = Some(&fields.allowed_tools).filter(|_| !fields.repaired.allowed_tools);
+    let grants: Vec<_> = grants.into_iter().flatten().map(ToString::to_string).collect();
+    let usual = SkillFields::default();
+    macro_rules! unless_usual {
+        ($($key:literal $field:ident,)*) => {
+            [$(($key, json!(Some(&fields.$field).filter(|value| **value != usual.$field))),)*]
+        };
+    }
+    let typed = unless_usual! {
+        "when_to_use" when_to_use,
+        "argument-hint" argument_hint,
+        "arguments" arguments,
+        "version" version,
+        "disallowed-tools" disallowed_tools,
+        "model" model,
+        "effort" effort,
+        "user-invocable" user_invocable,
+        "context" context,
+        "agent" agent,
+        "background" background,
+        "shell" shell,
+        "paths" paths,
+        "license" license,
+        "compatibility" compatibility,
+    };
+    let metadata = Some(&fields.extras.metadata).filter(|metadata| !metadata.is_empty());
+    let grants = (!grants.is_empty()).then(|| grants.join(" "));
+    let more = [("allowed-tools", json!(grants)), ("metadata", json!(metadata))];
+    let known = typed.into_iter().chain(more).filter(|(_, value)| !value.is_null());
+    let unknown = fields.extras.unknown.clone();
+    unknown.into_iter().chain(known.map(|(key, value)| (key.to_owned(), value))).collect()
+}

@@ -1,0 +1,86 @@
+//! Skills as prompts, which clients show as slash commands. Only a user picks a prompt.
+
+use agent_core::{Effect, Error, Invoker, Session, blocking};
+use rmcp::ErrorData;
+use rmcp::model::{
+    GetPromptRequestParams, GetPromptResult, ListPromptsResult, MetaObject, Prompt, PromptArgument,
+    PromptMessage, Role,
+};
+use serde_json::Value;
+use skill_types::SkillInfo;
+use skill_types::text::{cut, one_line};
+
+use super::{Server, shelf};
+use crate::SAME_AS_SKILL;
+
+const ARGUMENT: &str = "args";
+const LONGEST: usize = 1024;
+
+impl Server {
+    pub(super) fn list_prompts(
+        &self,
+        cursor: Option<&str>,
+    ) -> Result<ListPromptsResult, ErrorData> {
+        let (prompts, next_cursor) = shelf::page(&self.shelf().prompts, cursor, |skill| {
+            let prompt = prompt(skill);
+            let bytes = serde_json::to_vec(&prompt).ok()?.len();
+            Some((prompt, bytes))
+        })?;
+        Ok(ListPromptsResult { next_cursor, ..ListPromptsResult::with_all_items(prompts) })
+    }
+
+    pub(super) fn get_prompt(
+        &self,
+        request: &GetPromptRequestParams,
+    ) -> Result<GetPromptResult, ErrorData> {
+        let mut given = request.arguments.iter().flatten();
+        let arguments = given.try_fold("", |_, (name, value)| match value {
+            Value::String(text) if name == ARGUMENT => Ok(&**text),
+            _ => {
+                let message = format!("a prompt takes one argument, `{ARGUMENT}`, which is text");
+                Err(ErrorData::invalid_params(message, None))
+            }
+        })?;
+        let result = self.session().invoke(&request.name, arguments, Invoker::User);
+        match result.error {
+            None => {
+                Ok(GetPromptResult::new(vec![PromptMessage::new_text(Role::User, result.content)]))
+            }
+            Some(error @ Error::LoadFailed { .. }) => {
+                Err(ErrorData::internal_error(error.to_string(), None))
+            }
+            Some(error) => Err(ErrorData::invalid_params(error.to_string(), None)),
+        }
+    }
+}
+
+/// Follows the list of prompts.
+pub(super) struct Menu(Session);
+
+impl Menu {
+    pub(super) fn since(start: &blocking::Session) -> Self {
+        Self(start.clone().into())
+    }
+
+    pub(super) async fn changed(&mut self) {
+        while !self.0.poll().await.effects.contains(&Effect::CommandsChanged) {
+            self.0.changed().await;
+        }
+    }
+}
+
+fn prompt(skill: &SkillInfo) -> Prompt {
+    let hint = skill.fields.argument_hint.as_deref().unwrap_or("Arguments, if any");
+    let argument = PromptArgument::new(ARGUMENT).with_description(cut(hint, LONGEST));
+    let description = one_line(cut(&skill.description, LONGEST));
+    let mut prompt = Prompt::new(
+        skill.name.as_str(),
+        Some(description),
+        Some(vec![argument.with_required(false)]),
+    );
+    if shelf::is_served(skill) {
+        let meta = prompt.meta.insert(MetaObject::default());
+        meta.insert(SAME_AS_SKILL.into(), shelf::skill_uri(&skill.name).into());
+    }
+    prompt
+}

@@ -1,0 +1,134 @@
+//! The addresses of one catalog's skills, and their division into pages.
+
+use std::collections::{BTreeMap, HashSet};
+use std::ops::Bound;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rmcp::ErrorData;
+use rmcp::model::{SKILL_MD, Skill, SkillFrontmatter, SkillResources, sha256_digest};
+use skill_types::text::cut;
+use skill_types::{Catalog, SkillInfo, SkillName};
+
+use super::files;
+use crate::uri;
+
+const SCHEME: &str = "skill://";
+const CURSOR: &str = "after:";
+/// Clients give up after 64 or 100 pages, so pages grow with the catalog instead of multiplying.
+const MOST_PAGES: usize = 50;
+const SMALLEST_PAGE: usize = 200;
+
+pub(super) type Skills = BTreeMap<String, Arc<SkillInfo>>;
+
+pub(super) struct Shelf {
+    catalog: Catalog,
+    /// What the extension serves, by the URI of its directory.
+    pub(super) served: Skills,
+    /// What the user may invoke, by name.
+    pub(super) prompts: Skills,
+    /// The folders and files of the skills that are not served. One may lie inside one that is.
+    withheld: HashSet<PathBuf>,
+}
+
+impl Shelf {
+    pub(super) fn new(catalog: Catalog) -> Self {
+        let (served, hidden): (Vec<_>, Vec<_>) =
+            catalog.skills().iter().partition(|skill| is_served(skill));
+        let place =
+            |skill: &SkillInfo| files::folder(skill).or(skill.location.file()).map(Path::to_owned);
+        let invocable = catalog.skills().iter().filter(|skill| skill.user_may_use());
+        Self {
+            served: served.into_iter().map(|it| (directory(&it.name), Arc::clone(it))).collect(),
+            prompts: invocable.map(|it| (it.name.to_string(), Arc::clone(it))).collect(),
+            withheld: hidden.into_iter().filter_map(|skill| place(skill)).collect(),
+            catalog,
+        }
+    }
+
+    pub(super) fn catalog(&self) -> &Catalog {
+        &self.catalog
+    }
+
+    pub(super) fn is_withheld(&self, path: &Path) -> bool {
+        self.withheld.contains(path)
+    }
+
+    /// The skill that a URI lies in, and the plain path inside it, which is empty for its directory.
+    pub(super) fn find(&self, wanted: &str) -> Option<(&SkillInfo, String)> {
+        let path = uri::decode_path(wanted.strip_prefix(SCHEME)?)?;
+        let parts: Vec<_> = path.split('/').collect();
+        let (directory, inside) = parts.split_at_checked(1 + usize::from(path.starts_with('_')))?;
+        let skill = self.served.get(&[SCHEME, &uri::encode_path(&directory.join("/"))].concat())?;
+        Some((skill, inside.join("/")))
+    }
+}
+
+/// A host may ignore `disable-model-invocation`, so a hidden skill is not handed over at all. A
+/// gated one is, with its `paths`, since only the host sees which files are touched.
+pub(super) fn is_served(skill: &SkillInfo) -> bool {
+    skill.model_may_use() && !skill.fields.paths_unreadable
+}
+
+/// `skill://review`, or `skill://_kit/review` for `kit:review`. No name holds `_`, `.` or `~`, so
+/// no two skills share a directory, and none lies inside another.
+pub(super) fn directory(name: &SkillName) -> String {
+    let own = uri::encode_segment(&served_name(name));
+    match name.as_str().rsplit_once(':') {
+        None => format!("{SCHEME}{own}"),
+        Some((qualifier, _)) => {
+            let qualifier = uri::encode_segment(&qualifier.replace(':', ".").replace('/', "~"));
+            format!("{SCHEME}_{qualifier}/{own}")
+        }
+    }
+}
+
+pub(super) fn skill_uri(name: &SkillName) -> String {
+    format!("{}/{SKILL_MD}", directory(name))
+}
+
+/// The bare name or, if the extension would refuse that, its ASCII start and a hash.
+pub(super) fn served_name(name: &SkillName) -> String {
+    let bare = name.bare();
+    let is_accepted = || {
+        let uri = format!("{SCHEME}{}/{SKILL_MD}", uri::encode_segment(bare));
+        Skill::new(uri, SkillFrontmatter::new(bare, ""), SkillResources::Dynamic).validate().is_ok()
+    };
+    if (bare.is_ascii() && bare.len() <= 64) || is_accepted() {
+        return bare.to_owned();
+    }
+    let words: Vec<_> = bare.split('-').filter(|word| word.is_ascii()).collect();
+    let start = if words.is_empty() { "skill".into() } else { words.join("-") };
+    let digest = sha256_digest(bare.as_bytes());
+    format!("{}-{}", cut(&start, 48).trim_end_matches('-'), &digest[digest.len() - 12..])
+}
+
+/// One page, and the cursor of the next. A cursor names the last skill that was sent, so a change
+/// of the catalog between two pages neither repeats nor skips any other. `describe` gives an item
+/// with its size in bytes.
+pub(super) fn page<T>(
+    skills: &Skills,
+    cursor: Option<&str>,
+    mut describe: impl FnMut(&SkillInfo) -> Option<(T, usize)>,
+) -> Result<(Vec<T>, Option<String>), ErrorData> {
+    /// Half of what clients commonly take as one message.
+    const MOST_BYTES: usize = 8 << 20;
+    let start = match cursor.map(|cursor| cursor.strip_prefix(CURSOR)) {
+        None => Bound::Unbounded,
+        Some(Some(last)) => Bound::Excluded(last),
+        Some(None) => return Err(ErrorData::invalid_params("the cursor is not valid", None)),
+    };
+    let size = skills.len().div_ceil(MOST_PAGES).max(SMALLEST_PAGE);
+    let mut rest = skills.range::<str, _>((start, Bound::Unbounded)).peekable();
+    let (mut items, mut bytes) = (Vec::new(), 0);
+    while let Some((key, skill)) = rest.next() {
+        if let Some((item, weight)) = describe(skill) {
+            items.push(item);
+            bytes += weight;
+        }
+        if (items.len() >= size || bytes >= MOST_BYTES) && rest.peek().is_some() {
+            return Ok((items, Some(format!("{CURSOR}{key}"))));
+        }
+    }
+    Ok((items, None))
+}

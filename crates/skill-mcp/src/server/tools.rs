@@ -1,0 +1,150 @@
+//! The tools, for clients that do not know the extension. They never vary with the catalog.
+
+use std::path::PathBuf;
+
+use agent_core::{Invoker, ToolCall, ToolResult, Touch, blocking};
+use rmcp::ErrorData;
+use rmcp::model::{CallToolResult, ContentBlock, JsonObject, Tool, ToolAnnotations};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use skill_types::text::{cut, inert};
+
+use super::Server;
+
+const SKILL: &str = "skill";
+const SEARCH: &str = "search_skills";
+const MOST_PATHS: usize = 64;
+
+#[derive(Deserialize)]
+struct SkillInput {
+    #[serde(alias = "skill")]
+    name: String,
+    #[serde(alias = "arguments")]
+    args: Option<String>,
+    file: Option<String>,
+    paths: Option<Vec<PathBuf>>,
+}
+
+#[derive(Deserialize)]
+struct SearchInput {
+    query: String,
+    paths: Option<Vec<PathBuf>>,
+}
+
+impl Server {
+    pub(super) fn list_tools(&self) -> Vec<Tool> {
+        // The server sees none of the client's other tool calls, so this is what opens gates.
+        let paths = json!({
+            "type": "array",
+            "items": {"type": "string"},
+            "maxItems": MOST_PATHS,
+            "description": "The project's files that you are working on. Some skills are available only with a matching file.",
+        });
+        let skill = tool(
+            SKILL,
+            "Loads a skill: instructions for one kind of task. This server's instructions list the \
+             available skills. When a skill fits the task, load it before you start and follow it.",
+            "name",
+            &json!({
+                "name": {"type": "string", "description": "The skill's name, exactly as listed."},
+                "args": {"type": "string", "description": "Arguments for the skill, if it takes any."},
+                "file": {"type": "string", "description": "One of the skill's files, to read instead."},
+                "paths": paths,
+            }),
+        );
+        let search = tool(
+            SEARCH,
+            "Finds skills (instructions for one kind of task), including those that are not listed \
+             or not described. Search before you start a task, and load a match with the `skill` tool.",
+            "query",
+            &json!({
+                "query": {"type": "string", "description": "The task, in a sentence. Leave it empty for the current list."},
+                "paths": paths,
+            }),
+        );
+        [skill].into_iter().chain(self.can_search.then_some(search)).collect()
+    }
+
+    pub(super) fn call_tool(
+        &self,
+        name: &str,
+        input: JsonObject,
+    ) -> Result<CallToolResult, ErrorData> {
+        let invalid = |error| complaint(format!("the input of `{name}` is wrong: {error}"));
+        let input = Value::Object(input);
+        let outcome = match name {
+            SKILL => SkillInput::deserialize(input).map_err(invalid).and_then(|it| self.load(it)),
+            SEARCH if self.can_search => {
+                SearchInput::deserialize(input).map_err(invalid).and_then(|it| self.search(it))
+            }
+            _ => {
+                let message = format!("there is no tool named `{}`", cut(name, 200));
+                return Err(ErrorData::invalid_params(message, None));
+            }
+        };
+        Ok(match outcome {
+            Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
+            Err(text) => CallToolResult::error(vec![ContentBlock::text(text)]),
+        })
+    }
+
+    fn load(&self, input: SkillInput) -> Result<String, String> {
+        let mut session = self.session_with(input.paths)?;
+        // Loading is what decides whether the model may have the skill, and so its files.
+        let text =
+            outcome(session.invoke(&input.name, &input.args.unwrap_or_default(), Invoker::Model))?;
+        let file = input.file.filter(|file| !file.is_empty());
+        let Some((file, skill)) = file.zip(session.skill(&input.name)) else { return Ok(text) };
+        let bytes = self.read_file(skill, file.trim_start_matches("./"), &self.shelf());
+        let file = cut(&file, 200);
+        let missing = || complaint(format!("`{file}` is not among the skill's files"));
+        let bytes = bytes.map_err(complaint)?.ok_or_else(missing)?;
+        match skill_parse::decode(&bytes) {
+            text if text.contains('\0') => Err(complaint(format!("`{file}` is not text"))),
+            text => Ok(inert(&text).into_owned()),
+        }
+    }
+
+    fn search(&self, input: SearchInput) -> Result<String, String> {
+        let mut session = self.session_with(input.paths)?;
+        if input.query.trim().is_empty() {
+            return Ok(super::listing(session).unwrap_or_else(|| "No skill is available.".into()));
+        }
+        let call = ToolCall::new(SEARCH, json!({"query": input.query}));
+        outcome(session.call_tool(&call).unwrap_or_default())
+    }
+
+    fn session_with(&self, paths: Option<Vec<PathBuf>>) -> Result<blocking::Session, String> {
+        let paths = paths.unwrap_or_default();
+        if paths.len() > MOST_PATHS {
+            return Err(complaint(format!("`paths` takes at most {MOST_PATHS} files")));
+        }
+        let mut session = self.session();
+        let touches: Vec<_> =
+            paths.into_iter().map(|path| Touch { path, is_folder: false }).collect();
+        if !touches.is_empty() {
+            drop(session.touched(&touches));
+        }
+        Ok(session)
+    }
+}
+
+fn tool(name: &'static str, description: &'static str, required: &str, properties: &Value) -> Tool {
+    let schema = [
+        ("type", json!("object")),
+        ("properties", properties.clone()),
+        ("required", json!([required])),
+        ("additionalProperties", json!(false)),
+    ];
+    let schema: JsonObject = schema.into_iter().map(|(key, value)| (key.into(), value)).collect();
+    Tool::new(name, description, schema)
+        .with_annotations(ToolAnnotations::new().read_only(true).open_world(false))
+}
+
+fn outcome(result: ToolResult) -> Result<String, String> {
+    if result.error.is_some() { Err(result.content) } else { Ok(result.content) }
+}
+
+fn complaint(what: impl std::fmt::Display) -> String {
+    inert(&format!("Error: {what}")).into_owned()
+}
