@@ -591,6 +591,10 @@ fn skills_come_over_http() {
     assert_has(&load(&mut session, "team:deploy").content, "Remote text");
     world.send(DEPLOY, &skill_file("deploy", "", "Remote trap"));
     assert_load_fails(&mut session, "has digest");
+    world.set(&format!("resources/read {DEPLOY}"), json!("hang up"));
+    assert_load_fails(&mut session, "the connection failed");
+    world.offer("deploy", &json!({}), "Back again", &[]);
+    assert_has(&load(&mut session, "team:deploy").content, "Back again");
 
     world.server.limits.message_bytes = 4000;
     world.offer("deploy", &json!({}), &"Remote text ".repeat(1000), &[]);

@@ -100,6 +100,9 @@ pub(crate) fn listen(folder: &Path, elsewhere: &str) -> String {
             } else if !first.starts_with("POST") {
                 ("405 No".into(), String::new())
             } else if let Some(answer) = answer(&folder, &body) {
+                if answer["result"] == "hang up" {
+                    continue;
+                }
                 ("200 OK\r\ncontent-type: application/json".into(), answer.to_string())
             } else {
                 ("202 Accepted".into(), String::new())
