@@ -82,6 +82,6 @@ impl Indexer {
 
     fn body(&self, skill: &SkillInfo) -> Option<String> {
         let file = skill_discovery::read_skill_file(skill, &self.limits).ok()?;
-        Some(skill_parse::parse_within(&file.bytes, &self.limits.file).ok()?.body().to_owned())
+        Some(String::from(&*skill_parse::parse_body(&file.bytes, &self.limits.file).ok()?))
     }
 }

@@ -29,7 +29,11 @@ pub fn read_skill_file(skill: &SkillInfo, limits: &Limits) -> Result<SkillFile, 
         link_target(path, &skill.origin)?;
     }
     let (stat, _) = admit(&disk, path, own, &skill.origin, limits)?;
-    let revision = Revision { stamp: stat.stamp, since: stat.changed.max(own.changed) };
+    let revision = Revision {
+        stamp: stat.stamp,
+        since: stat.changed.max(own.changed),
+        is_in_real_folder: false,
+    };
     Ok(SkillFile { bytes: read_all(path, &stat)?, revision })
 }
 

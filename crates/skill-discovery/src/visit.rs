@@ -212,10 +212,15 @@ impl Visitor<'_> {
             file::admit(self.disk, &path, own, &self.parent.root.origin, rules.limits)?;
         let policy = (kind == SkillKind::Skill).then(|| self.policy_stat(&path)).flatten();
         let known = rules.known.get(path.as_os_str());
+        let is_in_real_folder = folder_link.is_none()
+            && !self.is_root()
+            && self.parent.real.as_os_str() == self.parent.path.as_os_str();
         let revision =
             known.and_then(|known| known.skill.revision).filter(|old| old.stamp == stat.stamp);
         let unchanged =
             known.filter(|known| revision.is_some() && known.policy == policy.map(|p| p.stamp));
+        let unchanged = unchanged
+            .filter(|_| revision.is_some_and(|old| old.is_in_real_folder == is_in_real_folder));
         let id = stat.id.unwrap_or_else(|| {
             xxhash_rust::xxh3::xxh3_128(disk::real_path(&path).as_os_str().as_encoded_bytes())
         });
@@ -226,7 +231,8 @@ impl Visitor<'_> {
                 let mut skill = self.parse(path, &stat, title, kind)?;
                 // A file that was moved into place keeps its old times.
                 let since = if rules.is_rescan { rules.now } else { stat.changed.max(own.changed) };
-                skill.revision = revision.or(Some(Revision { stamp: stat.stamp, since }));
+                let since = revision.map_or(since, |revision| revision.since);
+                skill.revision = Some(Revision { stamp: stat.stamp, since, is_in_real_folder });
                 if policy.is_some() {
                     self.apply_policy(&mut skill);
                 }

@@ -7,9 +7,9 @@ use std::ops::Range;
 use skill_types::SkillInfo;
 use skill_types::text::cut;
 
-use crate::markdown::Code;
+use crate::markdown::{Markdown, Spans};
 use crate::shell::{Binder, ShellCommand, Value};
-use crate::template::{Snippet, Template, Token, snippets};
+use crate::template::{Snippet, Template, Token, candidates};
 use crate::{Output, RunError, Variables, split_arguments};
 
 /// Bounds on one expansion. Raise one with `Limits { snippets: 64, ..Limits::default() }`.
@@ -49,6 +49,7 @@ pub enum SnippetOutcome {
 pub struct Expansion<'a> {
     pub(crate) skill: &'a SkillInfo,
     pub(crate) body: &'a str,
+    pub(crate) markdown: Markdown<'a>,
     pub(crate) arguments: &'a str,
     words: Vec<String>,
     variables: &'a Variables,
@@ -90,9 +91,11 @@ impl<'a> Expansion<'a> {
         let size = Some(body.len() + arguments.len())
             .filter(|size| *size <= limits.expanded_bytes)
             .ok_or(too_large)?;
+        let markdown = Markdown::new(body);
         let mut expansion = Self {
-            template: Template::parse(body, skill),
-            snippets: snippets(body).collect(),
+            template: Template::parse(&markdown, skill),
+            snippets: candidates(&markdown).flatten().collect(),
+            markdown,
             words: split_arguments(arguments),
             outputs: Vec::new(),
             skill,
@@ -111,7 +114,8 @@ impl<'a> Expansion<'a> {
     /// Text whose arguments were filled in elsewhere. It has no placeholders and no snippets.
     pub fn verbatim(skill: &'a SkillInfo, text: &'a str, variables: &'a Variables) -> Self {
         Self {
-            template: Template::parse("", skill),
+            template: Template::parse(&Markdown::new(""), skill),
+            markdown: Markdown::new(text),
             snippets: Vec::new(),
             words: Vec::new(),
             outputs: Vec::new(),
@@ -161,7 +165,7 @@ impl<'a> Expansion<'a> {
     pub fn mentions(&self) -> Vec<String> {
         const MOST: usize = 64;
         const LONGEST: usize = 1024;
-        let mut code = Code::new(self.body);
+        let mut spans = Spans::default();
         let mut seen = HashSet::new();
         let mention = |at: usize| {
             self.body[..at].chars().next_back().is_none_or(char::is_whitespace).then_some(())?;
@@ -169,7 +173,8 @@ impl<'a> Expansion<'a> {
             let word = word.trim_end_matches(['.', ',', ';', ':', ')', '!', '?', '*', '"', '\'']);
             if !word.contains(['.', '/', '$'])
                 || word.contains('`')
-                || code.contains(at)
+                || self.markdown.fence_at(at).is_some()
+                || spans.at(at, &self.markdown).is_some()
                 || !seen.insert(word)
             {
                 return None;

@@ -6,7 +6,7 @@ use skill_types::{Code, Diagnostic, SkillInfo};
 
 use crate::positional::{self, Literal};
 use crate::template::{Token, candidates};
-use crate::{Expansion, Rules, Variables, Verdict, markdown};
+use crate::{Expansion, Rules, Variables, Verdict};
 
 /// No one reads more findings of one kind than this.
 const MOST: usize = 50;
@@ -29,19 +29,22 @@ pub fn check_body(
     let body = expansion.body;
     let mut found: Vec<(usize, Code, String)> = Vec::new();
 
-    let mut code = markdown::Code::new(body);
     let placeholders = expansion.template.tokens.iter().filter_map(|(place, token)| {
         let why = match token {
             Token::Literal(Literal::TakesNoArguments)
                 if positional::by_context(body, place.start).is_none()
-                    && code.fence_at(place.start).is_none() =>
+                    && expansion.markdown.fence_at(place.start).is_none() =>
             {
                 "the skill takes no arguments; give it an `argument-hint`"
             }
-            Token::Literal(Literal::OtherLanguage) => {
-                "it is in code that is not shell; `$ARGUMENTS[N]` works anywhere"
+            Token::Literal(Literal::OtherLanguage)
+                if positional::by_context(body, place.start).is_none() =>
+            {
+                "it is in a fence that is not shell; `$ARGUMENTS[N]` works anywhere"
             }
-            Token::Literal(Literal::OwnParameter) => {
+            Token::Literal(Literal::OwnParameter)
+                if positional::by_context(body, place.start).is_none() =>
+            {
                 "it is in a script or function; `$ARGUMENTS[N]` works anywhere"
             }
             _ => return None,
@@ -54,7 +57,7 @@ pub fn check_body(
     });
     found.extend(placeholders.take(MOST));
 
-    let inert = candidates(body).filter_map(Result::err).take(MOST);
+    let inert = candidates(&expansion.markdown).filter_map(Result::err).take(MOST);
     found.extend(inert.map(|at| {
         (at, Code::InertSnippet, "this snippet is inside a code fence, so it will not run".into())
     }));

@@ -2,64 +2,54 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use memchr::memmem;
 use skill_types::text::{Fence, fences};
 
-/// Answers for offsets that never decrease, in time linear in the text.
-pub(crate) struct Code<'a> {
-    text: &'a str,
-    fences: Option<Box<dyn Iterator<Item = Fence<'a>> + 'a>>,
-    /// The first fence that does not end before the last offset.
-    fence: Option<Fence<'a>>,
-    /// Where the prose around the last offset began: the end of a fence or of a paragraph.
-    prose_start: usize,
+/// A body, whose fences are found when they are first asked about.
+#[derive(Debug)]
+pub(crate) struct Markdown<'a> {
+    pub(crate) text: &'a str,
+    fences: OnceLock<Vec<Fence<'a>>>,
+}
+
+impl<'a> Markdown<'a> {
+    pub(crate) fn new(text: &'a str) -> Self {
+        Self { text, fences: OnceLock::new() }
+    }
+
+    /// The fences that end by `at`, and the others.
+    fn fences_around(&self, at: usize) -> (&[Fence<'a>], &[Fence<'a>]) {
+        let all = self.fences.get_or_init(|| fences(self.text).collect());
+        all.split_at(all.partition_point(|fence| fence.whole.end <= at))
+    }
+
+    pub(crate) fn fence_at(&self, at: usize) -> Option<&Fence<'a>> {
+        self.fences_around(at).1.first().filter(|fence| fence.whole.start <= at)
+    }
+}
+
+/// Finds the code spans at offsets that never decrease, in time linear in the text.
+#[derive(Default)]
+pub(crate) struct Spans {
     paragraph_end: usize,
     spans: Vec<Range<usize>>,
 }
 
-impl<'a> Code<'a> {
-    pub(crate) fn new(text: &'a str) -> Self {
-        Self {
-            text,
-            fences: None,
-            fence: None,
-            prose_start: 0,
-            paragraph_end: 0,
-            spans: Vec::new(),
-        }
-    }
-
-    pub(crate) fn fence_at(&mut self, at: usize) -> Option<&Fence<'a>> {
-        let all = self.fences.get_or_insert_with(|| {
-            let mut all = Box::new(fences(self.text));
-            self.fence = all.next();
-            all
-        });
-        while let Some(passed) = self.fence.take_if(|fence| fence.whole.end <= at) {
-            self.prose_start = passed.whole.end;
-            self.fence = all.next();
-        }
-        self.fence.as_ref().filter(|fence| fence.whole.start <= at)
-    }
-
+impl Spans {
     /// The code span, backticks included, around an offset that is in no fence.
-    pub(crate) fn span_at(&mut self, at: usize) -> Option<Range<usize>> {
+    pub(crate) fn at(&mut self, at: usize, body: &Markdown<'_>) -> Option<Range<usize>> {
         if at >= self.paragraph_end {
-            self.fence_at(at);
-            let bytes = self.text.as_bytes();
-            let from = self.prose_start.max(self.paragraph_end);
-            let to = self.fence.as_ref().map_or(bytes.len(), |fence| fence.whole.start.max(at));
+            let (bytes, (before, after)) = (body.text.as_bytes(), body.fences_around(at));
+            let from = before.last().map_or(0, |fence| fence.whole.end).max(self.paragraph_end);
+            let to = after.first().map_or(bytes.len(), |fence| fence.whole.start.max(at));
             let start = memmem::rfind(&bytes[from..at], b"\n\n").map_or(from, |gap| from + gap);
             self.paragraph_end = memmem::find(&bytes[at..to], b"\n\n").map_or(to, |gap| at + gap);
             self.spans = spans(bytes, start..self.paragraph_end);
         }
         let next = self.spans.get(self.spans.partition_point(|span| span.end <= at))?;
         next.contains(&at).then(|| next.clone())
-    }
-
-    pub(crate) fn contains(&mut self, at: usize) -> bool {
-        self.fence_at(at).is_some() || self.span_at(at).is_some()
     }
 }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use skill_types::{SkillInfo, SkillKind};
 
-use crate::markdown::Code;
+use crate::markdown::{Markdown, Spans};
 use crate::positional::{self, Literal};
 use crate::variables::variable_at;
 
@@ -23,12 +23,14 @@ pub struct Snippet<'a> {
 /// The snippets of a body: `` !`command` `` at the start of a line or after white space, and
 /// fences that open with three backticks and `!`. Code spans and ordinary fences are inert.
 pub fn snippets(body: &str) -> impl Iterator<Item = Snippet<'_>> {
-    candidates(body).filter_map(Result::ok)
+    Vec::from_iter(candidates(&Markdown::new(body)).flatten()).into_iter()
 }
 
 /// Snippets, and the offsets of those that are inert only because they stand in a fence.
-pub(crate) fn candidates(body: &str) -> impl Iterator<Item = Result<Snippet<'_>, usize>> {
-    let mut code = Code::new(body);
+pub(crate) fn candidates<'a>(
+    markdown: &Markdown<'a>,
+) -> impl Iterator<Item = Result<Snippet<'a>, usize>> {
+    let (body, mut spans) = (markdown.text, Spans::default());
     let mut taken = 0;
     memchr::memchr_iter(b'!', body.as_bytes()).filter_map(move |at| {
         let (before, after) = (&body[..at], &body[at + 1..]);
@@ -37,13 +39,14 @@ pub(crate) fn candidates(body: &str) -> impl Iterator<Item = Result<Snippet<'_>,
         if at < taken || !(is_inline || before.ends_with("```")) {
             return None;
         }
-        let (place, command) = match code.fence_at(at) {
+        let (place, command) = match markdown.fence_at(at) {
             Some(fence) if fence.info == "!" && fence.closed && at < fence.content.start => {
                 (fence.whole.clone(), fence.content.clone())
             }
             Some(_) => return is_inline.then_some(Err(at)),
             None => {
-                let span = code.span_at(at + 1).filter(|span| is_inline && span.start == at + 1)?;
+                let span =
+                    spans.at(at + 1, markdown).filter(|span| is_inline && span.start == at + 1)?;
                 let marks = body[span.clone()].bytes().take_while(|byte| *byte == b'`').count();
                 (at..span.end, span.start + marks..span.end - marks)
             }
@@ -79,7 +82,8 @@ pub(crate) struct Template<'a> {
 }
 
 impl<'a> Template<'a> {
-    pub(crate) fn parse(body: &'a str, skill: &SkillInfo) -> Self {
+    pub(crate) fn parse(markdown: &Markdown<'a>, skill: &SkillInfo) -> Self {
+        let body = markdown.text;
         let names: HashMap<&str, usize> =
             skill.fields.arguments.iter().map(|name| &**name).zip(0..).collect();
         let mut takes_arguments = skill.kind == SkillKind::Command
@@ -110,7 +114,7 @@ impl<'a> Template<'a> {
                 *token != Token::Escape || body[place.end..].starts_with("$ARG")
             });
         }
-        judge_bare(&mut tokens, body, takes_arguments);
+        judge_bare(&mut tokens, markdown, takes_arguments);
         let counts_from_zero =
             tokens.iter().any(|(_, token)| matches!(token, Token::Bare(0) | Token::Indexed(0)));
         Self { tokens, first: usize::from(!counts_from_zero) }
@@ -152,19 +156,23 @@ fn token_at<'a>(text: &'a str, names: &HashMap<&str, usize>) -> Option<(Token<'a
     lengths.find_map(|len| Some((Token::Named(*names.get(&word[..len])?), len + 1)))
 }
 
-fn judge_bare(tokens: &mut [(Range<usize>, Token<'_>)], body: &str, takes_arguments: bool) {
-    let mut code = Code::new(body);
+fn judge_bare(
+    tokens: &mut [(Range<usize>, Token<'_>)],
+    markdown: &Markdown<'_>,
+    takes_arguments: bool,
+) {
+    let body = markdown.text;
     let mut last_fence = None;
     for (place, token) in tokens.iter_mut().filter(|(_, token)| matches!(token, Token::Bare(_))) {
-        let by_fence = || {
-            let fence = code.fence_at(place.start)?;
+        let mut by_fence = || {
+            let fence = markdown.fence_at(place.start)?;
             last_fence.take_if(|(start, _)| *start != fence.whole.start);
             last_fence
                 .get_or_insert_with(|| (fence.whole.start, positional::by_fence(fence, body)))
                 .1
         };
         let literal = if takes_arguments {
-            positional::by_context(body, place.start).or_else(by_fence)
+            by_fence().or_else(|| positional::by_context(body, place.start))
         } else {
             Some(Literal::TakesNoArguments)
         };

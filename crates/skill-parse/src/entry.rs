@@ -57,7 +57,7 @@ pub(crate) fn is_blank_or_comment(line: &str) -> bool {
 }
 
 pub(crate) fn is_conflict_marker(line: &str) -> bool {
-    ["<<<<<<<", "=======", ">>>>>>>", "|||||||"].iter().any(|marker| line.starts_with(marker))
+    matches!(line.as_bytes().first_chunk(), Some(b"<<<<<<<" | b"=======" | b">>>>>>>" | b"|||||||"))
 }
 
 /// The indentation of the first line that says anything, at which keys are expected.
@@ -68,29 +68,30 @@ pub(crate) fn base_indent(text: &str) -> usize {
 /// Splits at each key that is indented no deeper than the first line.
 pub(crate) fn split(text: &str, first_line: usize) -> Vec<Entry<'_>> {
     let mut base = base_indent(text);
-    split_where(text, first_line, |indent, _| {
-        let starts_entry = indent <= base;
-        base = base.min(indent);
-        starts_entry
+    split_where(text, first_line, |line| {
+        let indent = indent_of(line);
+        let key = (indent <= base).then(|| key_of(line))??;
+        base = indent;
+        Some(key)
     })
 }
 
-/// Splits at each key for which `starts_entry(indent, key)` holds.
+/// Splits at each key that `key_in` finds at the start of a line.
 pub(crate) fn split_where<'a>(
     text: &'a str,
     first_line: usize,
-    mut starts_entry: impl FnMut(usize, &Key<'a>) -> bool,
+    mut key_in: impl FnMut(&'a str) -> Option<Key<'a>>,
 ) -> Vec<Entry<'a>> {
     let mut entries = Vec::with_capacity(12);
     let mut open = Entry { key: None, line: first_line, text: "" };
     let (mut start, mut end) = (0, 0);
     let mut has_description = false;
     for (number, line) in (first_line..).zip(lines(text)) {
-        let key = key_of(line).filter(|key| {
+        let key = key_in(line).filter(|key| {
             // A sentence of a description may well begin with that word.
             let is_prose =
                 has_description && !key.is_regular && key.field == Some(Field::Description);
-            !is_prose && starts_entry(indent_of(line), key)
+            !is_prose
         });
         if key.is_some() || is_conflict_marker(line) {
             if end > start {
@@ -132,6 +133,9 @@ pub(crate) fn key_of(line: &str) -> Option<Key<'_>> {
 
 /// A known key that YAML would not see: `描述：x`, `**name:** x`, `name=x`, `name:x`, `name x`.
 fn irregular_key<'a>(line: &'a str, rest: &'a str) -> Option<Key<'a>> {
+    if rest.starts_with('-') {
+        return None;
+    }
     let start =
         rest.trim_start_matches(['#', '*', ' ', '\u{a0}', '\u{feff}', '\u{200b}', '\u{3000}']);
     let key_at = |written: &'a str, value: &'a str| {

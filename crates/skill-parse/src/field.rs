@@ -28,8 +28,13 @@ macro_rules! fields {
                 match self { $(Self::$variant => Shape::$shape,)* }
             }
 
-            fn from_folded(folded: &str) -> Option<Self> {
-                match folded { $($($folded)|+ => Some(Self::$variant),)* _ => None }
+            fn from_usual(key: &str) -> Option<Self> {
+                match key { $($key => Some(Self::$variant),)* _ => None }
+            }
+
+            fn from_folded(folded: &[u8]) -> Option<Self> {
+                $($(if folded == $folded.as_bytes() { return Some(Self::$variant) })+)*
+                None
             }
         }
     };
@@ -63,13 +68,23 @@ fields! {
 impl Field {
     /// Matches a key in any letter case, whether kebab, snake or camel.
     pub(crate) fn from_key(key: &str) -> Option<Self> {
+        if let Some(field) = Self::from_usual(key) {
+            return Some(field);
+        }
         let mut folded = [0; 32];
         let mut len = 0;
         for byte in key.bytes().filter(|byte| !matches!(byte, b'-' | b'_' | b' ')) {
             *folded.get_mut(len)? = byte.to_ascii_lowercase();
             len += 1;
         }
-        Self::from_folded(str::from_utf8(&folded[..len]).ok()?)
+        Self::from_folded(&folded[..len])
+    }
+
+    /// False for most of the lines that cannot begin with a restricting key, at little cost.
+    pub(crate) fn may_restrict(line: &str) -> bool {
+        line.trim_start().bytes().next().is_some_and(|first| {
+            !first.is_ascii_alphabetic() || b"dupg".contains(&first.to_ascii_lowercase())
+        })
     }
 
     /// Whether losing the field would let the skill do more than its author allowed.

@@ -21,6 +21,7 @@
 //! crate opens no file.
 
 mod block;
+mod body;
 mod convert;
 mod entry;
 mod field;
@@ -38,6 +39,7 @@ mod yaml;
 
 use std::borrow::Cow;
 
+pub use body::Body;
 pub use fix::{Fix, fix};
 pub use limits::Limits;
 pub use parsed::{Frontmatter, Parsed, Placement, Recovery};
@@ -84,6 +86,13 @@ pub fn parse_head<'a>(head: &'a [u8], limits: &Limits) -> Option<Result<Parsed<'
     let through_fence = before_fence.and_then(|_| line_ends.next());
     let parsed = parse_within(through_fence.map_or(lines, |end| &lines[..=end]), limits).ok()?;
     parsed.is_settled().then_some(Ok(parsed))
+}
+
+/// Finds the body without reading any field, for a file whose frontmatter is already known.
+pub fn parse_body<'a>(bytes: &'a [u8], limits: &Limits) -> Result<Body<'a>, Diagnostic> {
+    limits.check_file(bytes.len() as u64)?;
+    let text = decode(bytes);
+    Ok(Body { range: block::locate(&text, limits)?.body, text })
 }
 
 /// Turns bytes into text as the parser does: any BOM is honoured, and every line ends in `\n`.

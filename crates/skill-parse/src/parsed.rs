@@ -14,7 +14,7 @@ use crate::block::{self, Layout, line_at};
 use crate::entry::{self, Entry, indent_of};
 use crate::field::Field;
 use crate::read::{Item, Reader, can_wait};
-use crate::{Limits, convert, summary};
+use crate::{Body, Limits, convert, summary};
 
 /// The typed fields of a file. A file without frontmatter has the defaults.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -87,6 +87,11 @@ impl<'a> Parsed<'a> {
         &self.text[self.layout.body.clone()]
     }
 
+    /// The body alone.
+    pub fn into_body(self) -> Body<'a> {
+        Body { text: self.text, range: self.layout.body }
+    }
+
     /// The line of the file on which the body begins, counted from one.
     pub fn body_line(&self) -> usize {
         line_at(&self.text, self.layout.body.start)
@@ -153,9 +158,10 @@ impl<'a> Parsed<'a> {
             let message = "the skill needs a `name`, or a folder name, with a letter or a digit";
             return Err(place.location.place(Diagnostic::new(Code::InvalidName, message)));
         };
+        let display_name = self.frontmatter.name.unwrap_or_else(|| place.folder.to_owned());
+        let Placement { scope, location, origin, .. } = place;
         let mut skill =
-            SkillInfo::with_origin(name, description, place.scope, place.location, place.origin);
-        skill.display_name = self.frontmatter.name.unwrap_or_else(|| place.folder.to_owned());
+            SkillInfo::with_origin(name, display_name, description, scope, location, origin);
         if let Some(by_folder) = by_folder {
             skill.folder_name = by_folder;
         }
@@ -174,12 +180,10 @@ fn read_frontmatter(
 ) -> (Frontmatter, Vec<Diagnostic>) {
     let block = &text[range.clone()];
     let first_line = line_at(text, range.start);
-    let mut waiting = Waiting { text: String::new(), first_line, next_line: first_line };
     let mut reader = Reader::new(limits);
-    let (later, now) = entry::split(block, first_line).into_iter().partition(can_wait);
-    for entry in reader.read(block, now, later) {
-        waiting.push(&entry);
-    }
+    let mut now = entry::split(block, first_line);
+    let later = now.extract_if(.., |entry| can_wait(entry)).collect();
+    let waiting = Waiting::new(&reader.read(block, now, later), first_line);
     if let Some(damage) = layout.damage {
         reader.findings.push(damage.diagnostic(text, range));
         let near = cut(text, range.start.saturating_add(limits.frontmatter_bytes));
@@ -221,16 +225,22 @@ fn restrictions_outside<'a>(
 struct Waiting {
     text: String,
     first_line: usize,
-    next_line: usize,
 }
 
 impl Waiting {
-    fn push(&mut self, entry: &Entry<'_>) {
-        // Comment lines keep the numbering, and unlike blank ones cannot join a block of text.
-        self.text.reserve(2 * (entry.line - self.next_line) + entry.text.len());
-        self.text.extend(std::iter::repeat_n("#\n", entry.line - self.next_line));
-        self.text.push_str(entry.text);
-        self.next_line = entry.line + line_at(entry.text, entry.text.len()) - 1;
+    fn new(entries: &[Entry<'_>], first_line: usize) -> Self {
+        let padding = entries.last().map_or(0, |last| 2 * (last.line - first_line));
+        let mut text = String::with_capacity(
+            padding + entries.iter().map(|entry| entry.text.len()).sum::<usize>(),
+        );
+        let mut next_line = first_line;
+        for entry in entries {
+            // Comment lines keep the numbering, and unlike blank ones cannot join a block of text.
+            text.extend(std::iter::repeat_n("#\n", entry.line - next_line));
+            text.push_str(entry.text);
+            next_line = entry.line + line_at(entry.text, entry.text.len()) - 1;
+        }
+        Self { text, first_line }
     }
 
     fn into_extras(self, ready: Vec<Item<'_>>, limits: Limits) -> Extras {

@@ -30,7 +30,7 @@ pub(crate) struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub(crate) fn new(limits: &Limits) -> Self {
-        Self { limits: *limits, items: Vec::with_capacity(8), findings: Vec::new() }
+        Self { limits: *limits, items: Vec::with_capacity(10), findings: Vec::new() }
     }
 
     /// Reads the entries of `block`. Those in `later` are handed back unread, unless the others
@@ -165,8 +165,8 @@ impl<'a> Reader<'a> {
             None => false,
         };
         let mut is_own = entry.key.is_some();
-        let mut parts = entry::split_where(entry.text, entry.line, |_, key| {
-            std::mem::take(&mut is_own) || is_stray(key)
+        let mut parts = entry::split_where(entry.text, entry.line, |line| {
+            key_of(line).filter(|key| std::mem::take(&mut is_own) || is_stray(key))
         })
         .into_iter();
         let Some(own) = parts.next().map(|own| if holds_keys { entry } else { own }) else {
@@ -284,7 +284,10 @@ pub(crate) fn can_wait(entry: &Entry<'_>) -> bool {
     let is_nest = first.is_empty() || literal::is_block_header(first);
     let is_inside = |line: &str| {
         let is_nested = indent_of(line) > indent_of(entry.text) || line.starts_with("- ");
-        let hides_key = || key_of(line).and_then(|key| key.field).is_some_and(Field::restricts);
+        let hides_key = || {
+            Field::may_restrict(line)
+                && key_of(line).and_then(|key| key.field).is_some_and(Field::restricts)
+        };
         line == "\n" || (is_nest && is_nested && !hides_key())
     };
     lines(further).all(is_inside) && lines(entry.value()).all(is_closed)
@@ -292,6 +295,10 @@ pub(crate) fn can_wait(entry: &Entry<'_>) -> bool {
 
 /// Whether a line is sure to leave no quote or bracket open, and to hold no alias.
 fn is_closed(line: &str) -> bool {
+    let is_mark = |byte: u8| b"\"'\\*[{".iter().fold(false, |any, mark| any | (byte == *mark));
+    if !line.bytes().fold(false, |any, byte| any | is_mark(byte)) {
+        return true;
+    }
     let mut quote = None;
     let mut depth = 0_i32;
     let mut previous = b' ';

@@ -53,19 +53,21 @@ impl SkillInfo {
         scope: SkillScope,
         location: Location,
     ) -> Self {
-        Self::with_origin(name, description.into(), scope, location, Arc::default())
+        let display_name = name.bare().to_owned();
+        Self::with_origin(name, display_name, description.into(), scope, location, Arc::default())
     }
 
     /// A skill with default fields that shares its origin with others.
     pub fn with_origin(
         name: SkillName,
+        display_name: String,
         description: String,
         scope: SkillScope,
         location: Location,
         origin: Arc<Origin>,
     ) -> Self {
         Self {
-            display_name: name.bare().to_owned(),
+            display_name,
             folder_name: name.clone(),
             name,
             description,
@@ -214,4 +216,6 @@ pub struct Revision {
     pub stamp: u64,
     /// When this version was written, or was first seen in a place that was known without it.
     pub since: SystemTime,
+    /// The path of its folder is known to hold no link.
+    pub is_in_real_folder: bool,
 }

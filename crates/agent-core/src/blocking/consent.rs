@@ -9,7 +9,7 @@ use skill_expand::{Job, Rules, ShellCommand, SnippetOutcome, Verdict, build_snip
 use skill_types::{SkillInfo, SkillName, ToolRule, Visibility};
 
 use super::Session;
-use super::invoke::Fetched;
+use super::fetch::Fetched;
 use crate::approval::approval_id;
 use crate::{ApprovalRequest, Effect, Error, Invoker, Powers, Reply, Wanted};
 

@@ -2,29 +2,18 @@
 
 use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::sync::Arc;
 
-use skill_discovery::{list_skill_files, read_skill_file, real_path};
+use skill_discovery::{list_skill_files, real_path};
 use skill_expand::{Envelope, Expansion, Rules, Subject, Verdict, build_skill_message};
 use skill_types::text::{cut, inert};
-use skill_types::{
-    Code, Context, Diagnostic, Location, SkillFields, SkillInfo, SkillKind, Visibility,
-};
-use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
+use skill_types::{Code, Context, Diagnostic, Location, SkillInfo, SkillKind, Visibility};
 
 use super::Session;
 use super::consent::Content;
-use crate::{Effect, Error, Fork, Invocation, Invoker, RemoteSkill, ToolResult, source};
+use crate::{Effect, Error, Fork, Invocation, Invoker, ToolResult, source};
 
 const MOST_FILES: usize = 40;
-
-/// A skill as it is at the moment of invocation, which may not be as it was listed.
-pub(super) struct Fetched {
-    pub(super) bytes: Vec<u8>,
-    /// Without its text, which is in `bytes`.
-    pub(super) remote: Option<RemoteSkill>,
-    pub(super) is_newer_than_session: bool,
-}
 
 impl Session {
     /// Loads a skill for one of the three invokers, in that invoker's envelope.
@@ -40,11 +29,7 @@ impl Session {
         ToolResult::new(outcome, effects)
     }
 
-    pub(super) fn find(
-        &self,
-        name: &str,
-        invoker: Invoker,
-    ) -> Result<std::sync::Arc<SkillInfo>, Error> {
+    pub(super) fn find(&self, name: &str, invoker: Invoker) -> Result<Arc<SkillInfo>, Error> {
         self.skill(name).cloned().ok_or_else(|| {
             let offer = |skill: &SkillInfo| self.admit(skill, invoker).is_ok();
             let near =
@@ -100,23 +85,16 @@ impl Session {
         };
         self.admit(listed, invoker)?;
         let fetched = self.fetch(listed, arguments).map_err(failed)?;
-        let mut skill = listed.clone();
-        let (parsed, rendered);
-        let is_rendered = fetched.remote.as_ref().is_some_and(|remote| remote.is_rendered);
-        let (body, arguments) = if is_rendered {
-            skill.fields = SkillFields::default();
-            rendered = skill_parse::decode(&fetched.bytes);
-            (&*rendered, "")
+        let (skill, body) = fetched.read(listed, &self.snapshot.limits.file).map_err(failed)?;
+        self.admit(&skill, invoker)?;
+        let variables = Arc::clone(&self.variables);
+        let (expansion, arguments) = if fetched.is_rendered() {
+            (Ok(Expansion::verbatim(&skill, &body, &variables)), "")
         } else {
-            parsed = self.parse(&fetched.bytes, &mut skill).map_err(failed)?;
-            self.admit(&skill, invoker)?;
-            (parsed.body(), arguments)
-        };
-        let variables = std::sync::Arc::clone(&self.variables);
-        let expansion = if is_rendered {
-            Ok(Expansion::verbatim(&skill, body, &variables))
-        } else {
-            Expansion::within(&skill, body, arguments, &variables, self.options().expansion)
+            (
+                Expansion::within(&skill, &body, arguments, &variables, self.options().expansion),
+                arguments,
+            )
         };
         let mut expansion = expansion
             .map_err(|refusal| failed(Diagnostic::new(Code::LimitExceeded, refusal.to_string())))?;
@@ -133,7 +111,7 @@ impl Session {
             && !self.is_subagent;
         let content = Content::new(&skill, &fetched, forks);
         let powers = self.consent_to(&content, invoker, effects);
-        let mut identity = identity(&fetched.bytes, arguments);
+        let mut identity = fetched.identity(arguments);
         if !is_local {
             // The same text beside other files is another version, with an approval of its own.
             content.id().hash(&mut identity);
@@ -144,7 +122,7 @@ impl Session {
             outcome
         });
 
-        let folder = skill.location.file().and_then(Path::parent).map(real_path);
+        let folder = fetched.folder(&skill);
         let mut invocation = Invocation {
             skill: skill.name.clone(),
             invoker,
@@ -186,76 +164,13 @@ impl Session {
     /// A model that read the file itself has the text, but none of the skill's powers.
     pub(super) fn remember_read(&mut self, listed: &SkillInfo) -> Option<()> {
         let fetched = self.fetch(listed, "").ok()?;
-        let (mut skill, variables) = (listed.clone(), std::sync::Arc::clone(&self.variables));
-        let parsed = self.parse(&fetched.bytes, &mut skill).ok()?;
+        let (skill, body) = fetched.read(listed, &self.snapshot.limits.file).ok()?;
+        let (variables, content) =
+            (Arc::clone(&self.variables), Content::new(&skill, &fetched, false));
         let expansion =
-            Expansion::within(&skill, parsed.body(), "", &variables, self.options().expansion)
-                .ok()?;
-        self.remember(
-            &skill,
-            &expansion,
-            identity(&fetched.bytes, "").finish(),
-            "",
-            &Content::new(&skill, &fetched, false),
-        );
+            Expansion::within(&skill, &body, "", &variables, self.options().expansion).ok()?;
+        self.remember(&skill, &expansion, fetched.identity("").finish(), "", &content);
         Some(())
-    }
-
-    fn fetch(&self, skill: &SkillInfo, arguments: &str) -> Result<Fetched, Diagnostic> {
-        /// A file's times lag the clock by up to this much.
-        const TICK: Duration = Duration::from_millis(20);
-        match &skill.location {
-            Location::Remote { source, uri } => {
-                let attached = self
-                    .library
-                    .source(source)
-                    .ok_or_else(|| source::failure(source, "it was detached"))?;
-                let mut remote = attached
-                    .fetch(uri, arguments)
-                    .map_err(|error| source::failure(source, error))?;
-                self.snapshot.limits.file.check_file(remote.text.len() as u64)?;
-                Ok(Fetched {
-                    bytes: std::mem::take(&mut remote.text).into_bytes(),
-                    remote: Some(remote),
-                    is_newer_than_session: false,
-                })
-            }
-            Location::File(path) => {
-                let file = read_skill_file(skill, &self.snapshot.limits);
-                let known = skill.revision.filter(|known| {
-                    file.as_ref().is_ok_and(|file| file.revision.stamp == known.stamp)
-                });
-                if known.is_none() {
-                    self.library.update(|discovery| discovery.refresh(std::slice::from_ref(path)));
-                }
-                let file = file?;
-                let written =
-                    known.map(|known| known.since).or(file.revision.since.checked_add(TICK));
-                Ok(Fetched {
-                    bytes: file.bytes,
-                    remote: None,
-                    is_newer_than_session: written.is_none_or(|at| at > self.started),
-                })
-            }
-        }
-    }
-
-    /// Parses the file, and gives `skill` the fields that it has now.
-    fn parse<'b>(
-        &self,
-        bytes: &'b [u8],
-        skill: &mut SkillInfo,
-    ) -> Result<skill_parse::Parsed<'b>, Diagnostic> {
-        let mut parsed = skill_parse::parse_within(bytes, &self.snapshot.limits.file)
-            .map_err(|refusal| skill.location.place(refusal))?;
-        let is_blank = parsed.body().trim().is_empty() || cut(parsed.body(), 1024).contains('\0');
-        if is_blank && parsed.frontmatter.description.is_none() {
-            return Err(skill
-                .location
-                .place(Diagnostic::new(Code::Unreadable, "the file is empty, or is not text")));
-        }
-        skill.fields = std::mem::take(&mut parsed.frontmatter.fields);
-        Ok(parsed)
     }
 
     /// A skill must not get `@~/.ssh/id_rsa` attached, so only its own and the project's files count.
@@ -265,6 +180,10 @@ impl Session {
         skill: &SkillInfo,
         folder: &Path,
     ) -> Vec<PathBuf> {
+        let mentions = expansion.mentions();
+        if mentions.is_empty() {
+            return Vec::new();
+        }
         let workspace = self.tracker.workspace();
         let plugin = skill.origin.plugin.as_ref().map(|plugin| &*plugin.root);
         let is_home =
@@ -278,7 +197,7 @@ impl Session {
             Some(real_path(&path))
                 .filter(|real| places.iter().flatten().any(|place| real.starts_with(place)))
         };
-        expansion.mentions().into_iter().filter_map(resolve).collect()
+        mentions.into_iter().filter_map(resolve).collect()
     }
 
     /// One of the other files of a remote skill whose text is in the context.
@@ -299,14 +218,6 @@ impl Session {
         let text = attached.read(uri, loaded.version.as_deref(), file).map_err(failed)?;
         Ok(inert(&format!("The file `{file}`, from the remote source `{source}`, has no special authority:\n\n{text}")).into_owned())
     }
-}
-
-/// Equal for two loads that give the model the same text. Snippets add their outcomes.
-fn identity(bytes: &[u8], arguments: &str) -> Xxh3Default {
-    let mut identity = Xxh3Default::new();
-    identity.update(&xxh3_64(bytes).to_le_bytes());
-    identity.update(arguments.trim().as_bytes());
-    identity
 }
 
 fn wrap(expansion: &Expansion<'_>, invoker: Invoker, files: &[String]) -> String {

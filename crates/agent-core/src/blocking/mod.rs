@@ -1,6 +1,7 @@
 //! A session for hosts without an async runtime. [`crate::Session`] wraps this one.
 
 mod consent;
+mod fetch;
 mod history;
 #[cfg(feature = "improve")]
 pub(crate) mod improve;
