@@ -28,7 +28,10 @@ pub(crate) fn check() -> anyhow::Result<()> {
     let scratch = tempfile::tempdir()?;
     // Cargo keeps what it unpacked of an earlier package with the same version, by this path.
     let packaged = scratch.path().join("packaged");
-    run(cargo("package --workspace --exclude xtask --allow-dirty --target-dir").arg(&packaged))?;
+    run(cargo(
+        "package --workspace --exclude xtask --exclude agent-loop --allow-dirty --target-dir",
+    )
+    .arg(&packaged))?;
     let packages = unpack(&packaged.join("package"), scratch.path())?;
     let patch = |package: &Package| {
         format!(

@@ -240,6 +240,9 @@ impl Library {
     fn watch(&self) {
         let shared = Arc::downgrade(&self.0);
         let follow = move || {
+            // The first reminder comes first. What changes meanwhile is found when the watches are set.
+            std::thread::sleep(Duration::from_millis(100));
+            shared.upgrade()?;
             let mut watcher = skill_discovery::Watcher::new();
             shared.upgrade()?.watcher.set(watcher.handle()).ok()?;
             loop {

@@ -1,5 +1,6 @@
 //! The example against a loopback server that speaks the OpenAI protocol.
-#![cfg(all(test, unix))]
+#![cfg(test)]
+#![cfg(unix)]
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpListener;

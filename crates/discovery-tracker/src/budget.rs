@@ -61,8 +61,12 @@ impl Budget {
         self.count(text) <= self.tokens
     }
 
+    pub(crate) fn has_counter(&self) -> bool {
+        self.counter.is_some()
+    }
+
     pub(crate) fn most_bytes(&self) -> usize {
-        let per_token = if self.counter.is_some() { MOST_BYTES_PER_TOKEN } else { BYTES_PER_TOKEN };
+        let per_token = if self.has_counter() { MOST_BYTES_PER_TOKEN } else { BYTES_PER_TOKEN };
         self.tokens.saturating_mul(per_token)
     }
 }

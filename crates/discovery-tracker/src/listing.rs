@@ -65,13 +65,16 @@ impl<'a> Entry<'a> {
             };
             let about =
                 if let Cow::Owned(escaped) = inert(&about) { escaped.into() } else { about };
-            let path = inert(&skill.location.to_text()).replace(char::is_control, "?");
+            let mut path = inert(&skill.location.to_text()).into_owned();
+            if !path.bytes().all(|byte| (b' '..=b'~').contains(&byte)) {
+                path = path.replace(char::is_control, "?");
+            }
             Box::new(Text { about, path })
         })
     }
 
     /// Writes the entry's line, and says what it shows.
-    fn write(&self, level: Level, out: &mut String) -> Detail {
+    fn write(&self, level: Level, out: &mut Draft) -> Detail {
         out.extend(["- ", self.skill.name.as_str()]);
         let detail = match level {
             _ if self.skill.visibility == Visibility::NameOnly => Detail::Full,
@@ -92,8 +95,25 @@ impl<'a> Entry<'a> {
                 if is_cut || !has_path { shortened } else { Detail::Full }
             }
         };
-        out.push('\n');
+        out.push_str("\n");
         detail
+    }
+}
+
+/// A reminder being written, or merely measured: fitting one takes a dozen tries.
+struct Draft {
+    text: Option<String>,
+    len: usize,
+}
+
+impl Draft {
+    fn push_str(&mut self, part: &str) {
+        self.len += part.len();
+        self.text.iter_mut().for_each(|text| text.push_str(part));
+    }
+
+    fn extend<const N: usize>(&mut self, parts: [&str; N]) {
+        parts.into_iter().for_each(|part| self.push_str(part));
     }
 }
 
@@ -137,7 +157,8 @@ impl<'a> Listing<'a> {
         let mut report = ListingReport { budget: self.budget.limit(), ..ListingReport::default() };
         let mut listed = Vec::with_capacity(shown.len());
         let note = |entry: &Entry<'_>, detail| listed.push((entry.skill.name.clone(), detail));
-        let text = self.render(&shown, selection, levels, note);
+        let room = String::with_capacity(self.budget.most_bytes().min(512 * (shown.len() + 1)));
+        let text = self.render(&shown, selection, levels, Some(room), note);
         if let Some(text) = &text {
             report.tokens = self.budget.count(text);
             report.listed = BTreeMap::from_iter(listed);
@@ -227,19 +248,28 @@ impl<'a> Listing<'a> {
     }
 
     fn fits(&self, shown: &[&Entry<'_>], selection: Selection, levels: Levels) -> bool {
-        self.render(shown, selection, levels, |_, _| ()).is_some()
+        self.render(
+            shown,
+            selection,
+            levels,
+            self.budget.has_counter().then(String::new),
+            |_, _| (),
+        )
+        .is_some()
     }
 
-    /// The reminder, if it fits. Gives up as soon as it cannot.
+    /// The reminder, if it fits. Gives up as soon as it cannot. Without a `text` to write into, it is
+    /// only measured in bytes, and comes back empty.
     fn render(
         &self,
         shown: &[&Entry<'_>],
         selection: Selection,
         levels: Levels,
+        text: Option<String>,
         mut note: impl FnMut(&Entry<'_>, Detail),
     ) -> Option<String> {
         let most = self.budget.most_bytes();
-        let mut out = String::with_capacity(most.min(256 + 512 * shown.len()));
+        let mut out = Draft { text, len: 0 };
         out.push_str("<system-reminder>\n");
         if !shown.is_empty() {
             out.push_str(match self.occasion {
@@ -250,7 +280,7 @@ impl<'a> Listing<'a> {
         }
         for entry in shown {
             note(entry, entry.write(levels[entry.rank as usize], &mut out));
-            if out.len() > most {
+            if out.len > most {
                 return None;
             }
         }
@@ -274,6 +304,7 @@ impl<'a> Listing<'a> {
             out.push_str(&format!("{} skills are no longer available.\n", self.removed.len()));
         }
         out.push_str("</system-reminder>");
-        self.budget.fits(&out).then_some(out)
+        let text = out.text.unwrap_or_default();
+        (out.len <= most && self.budget.fits(&text)).then_some(text)
     }
 }

@@ -1,5 +1,6 @@
 //! The reporting commands and the session protocol, as a real process.
-#![cfg(all(test, unix))]
+#![cfg(test)]
+#![cfg(unix)]
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Command, Output, Stdio};
@@ -236,4 +237,18 @@ fn a_session_notices_new_skills_and_stored_trust_by_itself() {
     assert!(hears("- late"));
     world.run("untrust", 0);
     assert!(hears("no longer available: deploy, late"));
+}
+
+#[test]
+fn the_requests_in_the_manual_work() {
+    let manual =
+        std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/command.md"))
+            .unwrap();
+    let requests: Vec<_> = manual.lines().filter(|line| line.starts_with("{\"op\"")).collect();
+    let world = World::new();
+    let mut ask = world.session("--trust session");
+    assert!(requests.len() > 10);
+    for request in requests {
+        assert_eq!(ask(request.into())["error"], Value::Null, "{request}");
+    }
 }

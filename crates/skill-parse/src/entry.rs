@@ -34,7 +34,10 @@ impl<'a> Entry<'a> {
     /// The value's first line, trimmed, and its further lines.
     pub(crate) fn value_lines(&self) -> (&'a str, &'a str) {
         let first = lines(self.value()).next().unwrap_or_default();
-        (first.trim_matches([' ', '\t', '\n']), &self.value()[first.len()..])
+        (
+            first[indent_of(first)..].trim_end_matches([' ', '\t', '\n']),
+            &self.value()[first.len()..],
+        )
     }
 }
 

@@ -38,10 +38,12 @@ mod summary;
 mod yaml;
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
 
 pub use body::Body;
 pub use fix::{Fix, fix};
 pub use limits::Limits;
+use memchr::memmem::Finder;
 pub use parsed::{Frontmatter, Parsed, Placement, Recovery};
 pub use policy::allows_implicit_invocation;
 use skill_types::{Code, Diagnostic};
@@ -79,12 +81,11 @@ pub fn parse_head<'a>(head: &'a [u8], limits: &Limits) -> Option<Result<Parsed<'
         }
         return Some(result);
     }
-    let lines = &head[..=memchr::memrchr(b'\n', head)?];
-    let mut line_ends = memchr::memchr_iter(b'\n', lines);
-    let before_fence = line_ends.find(|&at| lines[at + 1..].starts_with(b"---"));
+    static FENCE: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("\n---"));
     // Decoding the body too would cost as much as all the rest.
-    let through_fence = before_fence.and_then(|_| line_ends.next());
-    let parsed = parse_within(through_fence.map_or(lines, |end| &lines[..=end]), limits).ok()?;
+    let fence = FENCE.find(head)? + 1;
+    let end = fence + memchr::memchr(b'\n', &head[fence..])?;
+    let parsed = parse_within(&head[..=end], limits).ok()?;
     parsed.is_settled().then_some(Ok(parsed))
 }
 

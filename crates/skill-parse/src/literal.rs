@@ -5,20 +5,24 @@ use serde_json::{Map, Value};
 use crate::entry::{self, Entry, indent_of, is_blank_or_comment, key_of, lines};
 use crate::{Limits, yaml};
 
-/// The value of a one-line entry that YAML is certain to read as this very text.
-pub(crate) fn one_liner<'a>(entry: &Entry<'a>) -> Option<&'a str> {
-    let (value, further) = entry.value_lines();
-    let bytes = value.as_bytes();
-    // These lead tabs, control characters, line separators and non-characters.
-    let is_odd = |byte: u8| {
+/// Whether a line is free of tabs, control characters, line separators and non-characters.
+pub(crate) fn is_ordinary(line: &str) -> bool {
+    let may_lead = |byte: u8| {
         (byte < b' ') | (byte == 0x7f) | (byte == 0xc2) | (byte == 0xe2) | (byte == 0xef)
     };
     let is_special = |c: char| {
         c.is_control()
             || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
     };
-    let has_odd_bytes = bytes.iter().fold(false, |any, &byte| any | is_odd(byte));
-    if further.bytes().any(|byte| byte != b'\n') || (has_odd_bytes && value.contains(is_special)) {
+    let mut leads = line.bytes().enumerate().filter(|(_, byte)| may_lead(*byte));
+    !line.bytes().fold(false, |any, byte| any | may_lead(byte))
+        || !leads.any(|(at, _)| line[at..].starts_with(is_special))
+}
+
+/// A value on one line that YAML is certain to read as this very text.
+pub(crate) fn one_liner(value: &str) -> Option<&str> {
+    let bytes = value.as_bytes();
+    if !is_ordinary(value) {
         return None;
     }
     match *bytes {
@@ -38,7 +42,7 @@ pub(crate) fn one_liner<'a>(entry: &Entry<'a>) -> Option<&'a str> {
 }
 
 pub(crate) fn is_block_header(value: &str) -> bool {
-    let header = without_comment(value).strip_prefix(['|', '>']);
+    let header = value.strip_prefix(['|', '>']).map(without_comment);
     header.is_some_and(|rest| rest.len() <= 2 && rest.bytes().all(|b| b"+-123456789".contains(&b)))
 }
 

@@ -173,7 +173,10 @@ fn scalar(text: &str, key: Key<'_>) -> String {
     let is_plain = !key.is_regular
         && text.starts_with(char::is_alphabetic)
         && !["y", "n", "yes", "no", "on", "off", "true", "false"].contains(&&*text.to_lowercase())
-        && entry::split(&line, 1).first().and_then(literal::one_liner) == Some(text);
+        && entry::split(&line, 1)
+            .first()
+            .and_then(|entry| literal::one_liner(entry.value_lines().0))
+            == Some(text);
     if is_plain { text.to_owned() } else { quoted(text) }
 }
 

@@ -84,7 +84,7 @@ impl<'a> Reader<'a> {
         let takes_text = entry.field().is_some_and(|field| field.shape() != Shape::Map);
         if takes_text
             && entry.key.is_some_and(|key| key.is_regular)
-            && let Some(text) = literal::one_liner(&entry)
+            && let Some(text) = simple_text(&entry)
         {
             self.push(&entry, Some(text.into()), false);
         } else if entry.key.is_some() || !lines(entry.text).all(is_blank_or_comment) {
@@ -270,6 +270,15 @@ impl<'a> Reader<'a> {
     }
 }
 
+/// The value of an entry that is one line of text, or a block of it, and nothing else.
+fn simple_text(entry: &Entry<'_>) -> Option<String> {
+    let (first, further) = entry.value_lines();
+    if matches!(first, "|" | "|-" | ">" | ">-") && indent_of(entry.text) == 0 {
+        return yaml::block_text(first, further);
+    }
+    literal::one_liner(first).filter(|_| further.bytes().all(|byte| byte == b'\n')).map(Into::into)
+}
+
 fn holds_maps(value: &Value) -> bool {
     value.as_array().is_some_and(|items| items.iter().any(Value::is_object))
 }
@@ -281,6 +290,9 @@ pub(crate) fn can_wait(entry: &Entry<'_>) -> bool {
         return false;
     }
     let (first, further) = entry.value_lines();
+    if further.is_empty() {
+        return is_closed(first);
+    }
     let is_nest = first.is_empty() || literal::is_block_header(first);
     let is_inside = |line: &str| {
         let is_nested = indent_of(line) > indent_of(entry.text) || line.starts_with("- ");
@@ -290,7 +302,7 @@ pub(crate) fn can_wait(entry: &Entry<'_>) -> bool {
         };
         line == "\n" || (is_nest && is_nested && !hides_key())
     };
-    lines(further).all(is_inside) && lines(entry.value()).all(is_closed)
+    is_closed(first) && lines(further).all(|line| is_inside(line) && is_closed(line))
 }
 
 /// Whether a line is sure to leave no quote or bracket open, and to hold no alias.

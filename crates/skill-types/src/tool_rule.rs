@@ -31,6 +31,13 @@ impl ToolRule {
         let mut rest = text;
         std::iter::from_fn(move || {
             rest = rest.trim_start_matches(is_separator);
+            // Most rules are a bare name, and this is on the path to the first reminder.
+            let (name, after) =
+                rest.split_at(rest.bytes().take_while(u8::is_ascii_alphabetic).count());
+            if !name.is_empty() && (after.is_empty() || after.starts_with(',')) {
+                rest = after;
+                return Some(Ok(Self(name.into())));
+            }
             let mut depth = 0_usize;
             let mut chars = rest.char_indices();
             let end = loop {

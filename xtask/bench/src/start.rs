@@ -10,14 +10,11 @@ use skillgate_bench::timing::{race, ratio, row, shown, table, time};
 use skillgate_bench::world::{World, folders_in, read_heads, without_suggestions, write};
 
 fn first_reminder(open: impl FnOnce() -> Library) -> Duration {
-    let elapsed = time(|| {
+    time(|| {
         let mut session = open().blocking_session();
         assert_eq!(session.poll().messages.len(), 1);
         session
-    });
-    // Lets the threads of a dropped library end before the next contender starts.
-    std::thread::sleep(elapsed * 2);
-    elapsed
+    })
 }
 
 pub fn against_peers(samples: &Samples) -> anyhow::Result<()> {

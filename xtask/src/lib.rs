@@ -1,0 +1,17 @@
+//! Makes `cargo test` compile and run the Rust examples of the manual.
+
+macro_rules! pages {
+    ($($module:ident $page:literal)*) => {$(
+        #[cfg(doctest)]
+        #[doc = include_str!(concat!("../../docs/", $page))]
+        mod $module {}
+    )*};
+}
+
+pages! {
+    discovery "discovery.md"
+    improving "improving.md"
+    integrating "integrating.md"
+    mcp "mcp.md"
+    search "search.md"
+}
