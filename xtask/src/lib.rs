@@ -12,6 +12,5 @@ pages! {
     discovery "discovery.md"
     improving "improving.md"
     integrating "integrating.md"
-    mcp "mcp.md"
     search "search.md"
 }

@@ -118,6 +118,16 @@ async fn the_runtime_stays_free_and_a_dropped_event_never_happened() {
 }
 
 #[test]
+fn a_blocking_host_can_cancel_too() {
+    let project = Project::with(&[("hang", "---\nallowed-tools: Bash\n---\n!`sleep 600`")]);
+    let mut session = project.library(Options::default()).blocking_session();
+    let cancel = skill_expand::Cancel::default();
+    session.set_cancel(cancel.clone());
+    cancel.cancel();
+    assert!(text(&session.prompt("/hang")).contains("[`sleep 600` failed: it was cancelled]"));
+}
+
+#[test]
 #[cfg(unix)]
 fn the_ready_made_approver_allows_only_looking_and_a_failure_shows_in_place() {
     let project = Project::with(&[("look", "Status: !`git status` and !`touch x` end")]);

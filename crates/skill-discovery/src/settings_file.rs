@@ -5,6 +5,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 use serde::de::IntoDeserializer;
+use skill_types::text::{cut, unseen_character};
 use skill_types::{Code, Diagnostic, Visibility};
 use toml::Spanned;
 use toml::de::{DeString, DeTable, DeValue};
@@ -126,7 +127,7 @@ impl<'a> File<'a> {
     }
 
     fn line_at(&self, offset: usize) -> (usize, &'a str) {
-        let before = skill_types::text::cut(self.text, offset);
+        let before = cut(self.text, offset);
         let start = before.rfind('\n').map_or(0, |newline| newline + 1);
         (before.matches('\n').count() + 1, self.text[start..].lines().next().unwrap_or_default())
     }
@@ -135,8 +136,9 @@ impl<'a> File<'a> {
         if self.problems.len() > MOST_REPORTED {
             return;
         }
-        let message = format!("`{}`: {message}", skill_types::text::cut(key, 80));
-        let line = self.line_at(span.start).0;
+        let (line, text) = self.line_at(span.start);
+        let cause = unseen_character(text).map(|unseen| format!(" (the line holds {unseen})"));
+        let message = format!("`{}`: {message}{}", cut(key, 80), cause.unwrap_or_default());
         self.problems
             .push(Diagnostic::new(Code::InvalidSettings, message).at(self.path).on_line(line));
     }

@@ -196,6 +196,18 @@ fn every_command_of_a_line_must_be_covered() {
 }
 
 #[test]
+fn numbers_too_large_for_the_shell_parser_are_refused_before_it_sees_them() {
+    let huge = "9".repeat(30);
+    for line in [format!("git {huge}>&1"), format!("git ~{huge}"), format!("git ~-{huge}")] {
+        assert_eq!(
+            verdict("Bash", "", &line),
+            Verdict::NotCovered("it has a number that is too large".into())
+        );
+    }
+    assert_eq!(verdict("Bash", "", &format!("git log {huge}")), Verdict::Granted);
+}
+
+#[test]
 fn read_only_commands_stay_in_the_project() {
     let is_read_only = |line| ShellCommand::new(Shell::Bash, line).is_read_only();
     assert!(

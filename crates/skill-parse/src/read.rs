@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use serde_json::{Map, Value};
+use skill_types::text::unseen_character;
 use skill_types::{Code, Diagnostic};
 
 use crate::entry::{self, Entry, Key, indent_of, is_blank_or_comment, key_of, lines};
@@ -265,8 +266,10 @@ impl<'a> Reader<'a> {
 
     fn report(&mut self, code: Code, entry: &Entry<'_>, predicate: &str) {
         let key = entry.key.map_or("the frontmatter", |key| key.written);
+        let unseen = unseen_character(entry.text).filter(|_| code != Code::KeptAsText);
+        let cause = unseen.map(|unseen| format!(" (it holds {unseen})")).unwrap_or_default();
         self.findings
-            .push(Diagnostic::new(code, format!("`{key}` {predicate}")).on_line(entry.line));
+            .push(Diagnostic::new(code, format!("`{key}` {predicate}{cause}")).on_line(entry.line));
     }
 }
 

@@ -81,6 +81,13 @@ fn damage_keeps_the_description_and_gets_a_warning() {
 }
 
 #[test]
+fn a_character_that_cannot_be_seen_is_named() {
+    let skill = skill(fenced("description:\u{a0}Pasted").as_bytes());
+    assert_eq!(skill.description, "Pasted");
+    assert!(skill.findings[0].message.ends_with("(it holds the special space U+00A0)"));
+}
+
+#[test]
 fn damage_leaves_the_keys_beside_it_intact() {
     let keys = "disable-model-invocation: true\nuser-invocable: false\npaths:\n  - \"*.rs\"\n\
                 disallowed-tools: Bash\nallowed-tools: Read";

@@ -66,6 +66,15 @@ pub fn is_invisible(c: char) -> bool {
             | '\u{e0000}'..='\u{e007f}')
 }
 
+/// Words for the first character that is hard to see and breaks YAML or TOML, if there is one.
+pub fn unseen_character(text: &str) -> Option<String> {
+    let unseen = text.chars().find(|c| {
+        (c.is_control() && !c.is_whitespace()) || matches!(c, '\u{a0}' | '\u{200b}' | '\u{feff}')
+    })?;
+    let kind = if unseen.is_control() { "control character" } else { "special space" };
+    Some(format!("the {kind} U+{:04X}", u32::from(unseen)))
+}
+
 /// Escapes text for use between the double quotes of an attribute.
 pub fn attribute(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());

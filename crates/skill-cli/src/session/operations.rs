@@ -102,7 +102,11 @@ impl Sessions {
             |error: serde_json::Error| Answer::failure("invalid-request", &error.to_string());
         let mut request: Map<String, Value> = match serde_json::from_slice(line) {
             Ok(request) => request,
-            Err(error) => return invalid(error),
+            Err(error) => {
+                let message =
+                    format!("a request is one JSON object on a line that ends in LF: {error}");
+                return Answer::failure("invalid-request", &message);
+            }
         };
         let id = request.remove("id");
         let name =

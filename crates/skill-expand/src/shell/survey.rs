@@ -57,6 +57,8 @@ impl<'a> Survey<'a> {
             survey.powershell();
         } else if is_too_nested(&source.script) {
             survey.obstacle = Some("it is nested too deeply to be judged");
+        } else if has_huge_number(&source.script) {
+            survey.obstacle = Some("it has a number that is too large");
         } else {
             // A fault in the parser must not take the host down.
             let parsed = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
@@ -341,6 +343,20 @@ impl Simple {
             .take_while(|(at, word)| is_wrapper(word) || (*at > 0 && is_option(word)));
         &self.words[wrapping.count()..]
     }
+}
+
+/// The parser panics on a descriptor (`9999999999>`) or a folder's number (`~9999999999`) that
+/// does not fit its integers.
+fn has_huge_number(script: &str) -> bool {
+    let script = script.replace("\\\n", "");
+    let is_huge = |digits: &mut dyn Iterator<Item = u8>| {
+        digits.take(10).filter(u8::is_ascii_digit).count() == 10
+    };
+    script.match_indices(['<', '>']).any(|(at, _)| is_huge(&mut script[..at].bytes().rev()))
+        || script
+            .split('~')
+            .skip(1)
+            .any(|after| is_huge(&mut after.trim_start_matches(['+', '-']).bytes()))
 }
 
 fn is_too_nested(script: &str) -> bool {
