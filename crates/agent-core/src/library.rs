@@ -143,8 +143,14 @@ impl Library {
         self.list_in_background(label.clone());
     }
 
-    /// Blocks until every source has answered or failed, and says whether that was in time.
-    pub fn wait_for_sources(&self, patience: Duration) -> bool {
+    /// Waits until every source has answered or failed, and says whether that was in time.
+    pub async fn wait_for_sources(&self, patience: Duration) -> bool {
+        let library = self.clone();
+        unblock(move || library.wait_for_sources_blocking(patience)).await
+    }
+
+    /// [`wait_for_sources`](Self::wait_for_sources), on the calling thread.
+    pub fn wait_for_sources_blocking(&self, patience: Duration) -> bool {
         let waited =
             self.0.answered.wait_timeout_while(lock(&self.0.sources), patience, |sources| {
                 !sources.awaited.is_empty()

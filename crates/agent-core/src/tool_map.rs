@@ -14,7 +14,7 @@ pub struct ToolCall {
     /// The tool's name.
     pub name: String,
     /// Its input.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "deserialize_input")]
     pub input: Value,
     /// A call that failed touches nothing.
     #[serde(default, alias = "is_error")]
@@ -22,10 +22,19 @@ pub struct ToolCall {
 }
 
 impl ToolCall {
-    /// A call that has not failed.
+    /// A call that has not failed. An input that is a string holding a JSON object, as some model
+    /// APIs send it, is taken as that object.
     pub fn new(name: impl Into<String>, input: Value) -> Self {
-        Self { name: name.into(), input, failed: false }
+        Self { name: name.into(), input: unwrapped(input), failed: false }
     }
+}
+
+fn unwrapped(input: Value) -> Value {
+    input.as_str().and_then(|text| serde_json::from_str(text).ok()).map_or(input, Value::Object)
+}
+
+fn deserialize_input<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Value, D::Error> {
+    Value::deserialize(deserializer).map(unwrapped)
 }
 
 /// What a tool does with the text in one field of its input.

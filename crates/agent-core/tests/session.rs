@@ -81,7 +81,7 @@ async fn a_source_joins_and_leaves_a_live_session_without_holding_it_up() {
     assert_eq!(session.unapproved_remote_skill().unwrap(), &"db:run");
 
     library.detach(&label);
-    assert!(library.wait_for_sources(Duration::from_secs(60)));
+    assert!(library.wait_for_sources(Duration::from_secs(60)).await);
     assert!(text(&session.poll().await).contains("no longer available: db:run, db:run-2"));
 }
 

@@ -2,7 +2,7 @@
 //!
 //! ```
 //! use discovery_tracker::{Touch, Tracker, Workspace};
-//! use skill_types::{Catalog, Location, SkillInfo, SkillScope};
+//! use discovery_tracker::skill_types::{Catalog, Location, SkillInfo, SkillScope};
 //!
 //! let file = Location::File("/app/.agents/skills/proto/SKILL.md".into());
 //! let mut proto = SkillInfo::new("proto".parse()?, "Style for protobuf", SkillScope::Repo, file);
@@ -36,5 +36,6 @@ pub use budget::Budget;
 pub use pattern::check_patterns;
 pub use report::{Detail, ListingReport, SkillUpdateEffects};
 pub use roster::Roster;
+pub use skill_types;
 pub use tracker::{Tracker, TrackerState};
 pub use workspace::{Touch, Workspace};

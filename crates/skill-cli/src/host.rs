@@ -102,7 +102,7 @@ fn limit(text: &str) -> Result<(String, usize), &'static str> {
     let (name, number) = text.split_once('=').ok_or("write it as NAME=NUMBER")?;
     let number = number.parse().map_err(|_| "the value must be a whole number")?;
     set_limit(&mut skill_discovery::Limits::default(), name, number)
-        .ok_or("there is no such limit")?;
+        .ok_or("the limits are file_bytes, frontmatter_bytes, yaml_brackets, yaml_expansion, depth, entries and watches")?;
     Ok((name.to_owned(), number))
 }
 

@@ -56,7 +56,7 @@ impl Servers {
     }
 
     pub(crate) fn wait(&self, library: &Library, progress: Progress) {
-        library.wait_for_sources(Duration::from_secs(self.mcp_wait));
+        library.wait_for_sources_blocking(Duration::from_secs(self.mcp_wait));
         drop(progress);
         for label in library.awaited_sources() {
             drop(writeln!(

@@ -71,7 +71,10 @@ pub(crate) fn run(host: &Host, args: &Args) -> anyhow::Result<ExitCode> {
         )?;
     }
     if hits.is_empty() {
-        writeln!(out, "No skill matches.")?;
+        writeln!(
+            out,
+            "No skill matches. Pending and hidden skills are not searched: see `skillgate list`."
+        )?;
     }
     if !session.library().scan().withheld.is_empty() {
         writeln!(

@@ -53,6 +53,9 @@ pub(crate) fn run(host: &Host, args: &Args) -> anyhow::Result<ExitCode> {
         return Err(error.into());
     } else {
         writeln!(std::io::stdout(), "{}", printable(content))?;
+        if !args.run && !args.run_all && content.contains("` was not run: ") {
+            writeln!(std::io::stderr(), "Pass --run or --run-all to run its snippets.")?;
+        }
     }
     Ok(terminal::status(result.error.is_none()))
 }

@@ -198,7 +198,7 @@ fn a_session_gates_approves_saves_and_outlives_bad_requests() {
     }
     assert!(
         said(&ask(
-            json!({"op": "tools", "calls": [{"name": "Edit", "input": {"file_path": "a.proto"}}]})
+            json!({"op": "tools", "calls": [{"name": "Edit", "input": r#"{"file_path": "a.proto"}"#}]})
         ))
         .contains("- proto")
     );

@@ -53,6 +53,7 @@ pub use plugin::Plugin;
 pub use project::Project;
 pub use scan::Scan;
 pub use settings::{BudgetSettings, McpLimits, McpServer, ModelSettings, Settings};
+pub use skill_types;
 pub use trust::TrustStore;
 #[cfg(feature = "watch")]
 pub use watch::{Changes, WatchHandle, Watcher};

@@ -43,6 +43,12 @@ pub enum SnippetOutcome {
     Refused(String),
 }
 
+impl From<Result<Output, RunError>> for SnippetOutcome {
+    fn from(result: Result<Output, RunError>) -> Self {
+        result.map_or_else(Self::Failed, Self::Finished)
+    }
+}
+
 /// A body with its arguments and variables. Snippets stay as written until they are
 /// [resolved](Self::resolve_snippets).
 #[derive(Debug)]

@@ -3,7 +3,7 @@
 //!
 //! ```
 //! use skill_expand::{Envelope, Expansion, Variables, build_skill_message};
-//! use skill_types::{Location, SkillInfo, SkillScope};
+//! use skill_expand::skill_types::{Location, SkillInfo, SkillScope};
 //!
 //! let file = Location::File("/skills/fix/SKILL.md".into());
 //! let mut skill = SkillInfo::new("fix".parse()?, "Fix a bug", SkillScope::User, file);
@@ -41,5 +41,6 @@ pub use lint::check_body;
 pub use rules::{Places, Rules, Subject, Verdict};
 pub use runner::{Cancel, Job, Output, RunError, Runner, SystemRunner};
 pub use shell::ShellCommand;
+pub use skill_types;
 pub use template::{Snippet, snippets};
 pub use variables::Variables;

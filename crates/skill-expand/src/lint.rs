@@ -47,6 +47,11 @@ pub fn check_body(
             {
                 "it is in a script or function; `$ARGUMENTS[N]` works anywhere"
             }
+            Token::Variable(name)
+                if *name == "ARGUMENTS" || skill.fields.arguments.iter().any(|own| own == name) =>
+            {
+                "write it without braces"
+            }
             _ => return None,
         };
         Some((
@@ -59,7 +64,11 @@ pub fn check_body(
 
     let inert = candidates(&expansion.markdown).filter_map(Result::err).take(MOST);
     found.extend(inert.map(|at| {
-        (at, Code::InertSnippet, "this snippet is inside a code fence, so it will not run".into())
+        (
+            at,
+            Code::InertSnippet,
+            "this snippet will not run: it is in a code fence, or has no space before it".into(),
+        )
     }));
 
     let allow: Vec<_> =

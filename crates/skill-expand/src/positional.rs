@@ -74,6 +74,9 @@ fn is_price(before: &str, after: &str) -> bool {
         || unit.is_some_and(|unit| UNITS.split(' ').any(|known| unit.eq_ignore_ascii_case(known)))
         || before.ends_with(['~', '$', '≈'])
         || before.ends_with("US")
+        || ["osts ", "cost ", " pay ", "worth ", "riced at "]
+            .iter()
+            .any(|lead| before.ends_with(lead))
         || (before.ends_with(['-', '+'])
             && [" x ", " × ", " * "].iter().any(|times| after.starts_with(times)))
 }

@@ -26,7 +26,7 @@ pub fn snippets(body: &str) -> impl Iterator<Item = Snippet<'_>> {
     Vec::from_iter(candidates(&Markdown::new(body)).flatten()).into_iter()
 }
 
-/// Snippets, and the offsets of those that are inert only because they stand in a fence.
+/// Snippets, and the offsets of those that are inert only because of where they stand.
 pub(crate) fn candidates<'a>(
     markdown: &Markdown<'a>,
 ) -> impl Iterator<Item = Result<Snippet<'a>, usize>> {
@@ -34,8 +34,13 @@ pub(crate) fn candidates<'a>(
     let mut taken = 0;
     memchr::memchr_iter(b'!', body.as_bytes()).filter_map(move |at| {
         let (before, after) = (&body[..at], &body[at + 1..]);
-        let is_inline =
-            after.starts_with('`') && before.chars().next_back().is_none_or(char::is_whitespace);
+        let is_spaced = before.chars().next_back().is_none_or(char::is_whitespace);
+        let is_inline = after.starts_with('`') && is_spaced;
+        if at >= taken && after.starts_with('`') && before.ends_with([':', '(', '=']) {
+            let is_span = markdown.fence_at(at).is_none()
+                && spans.at(at + 1, markdown).is_some_and(|span| span.start == at + 1);
+            return is_span.then_some(Err(at));
+        }
         if at < taken || !(is_inline || before.ends_with("```")) {
             return None;
         }

@@ -77,6 +77,7 @@ fn placeholders_are_filled_in_one_pass() {
         ("Do $ARGUMENTS", "!`touch x`", "Do !`touch x`"),
         ("$0/$1", "\"p q\" r", "p q/r"),
         ("$0 $3", "p", "p $3"),
+        ("$2 costs $1.", "p q", "q costs $1."),
         (
             "$1 `WHERE id = $1` `WHERE id = '$1'` -$1 x 9",
             "p",
@@ -323,7 +324,7 @@ fn each_route_has_its_envelope() {
 
 #[test]
 fn a_body_is_checked_for_what_will_not_work() {
-    let body = "\nFix $1 for $5.00\n```\n!`date`\n```\n!`git log`\n[a](gone.md) [b](here.md#x) [c](https://example.org/x)";
+    let body = "\nFix $1 for $5.00\n```\n!`date`\n```\n!`git log`\n[a](gone.md) [b](here.md#x) [c](https://example.org/x)\n${ARGUMENTS} now:!`date`";
     let found = check_body(&plain(), body, 4, |path| path == "here.md");
     let found: Vec<_> = found.iter().map(|finding| (finding.code, finding.line.unwrap())).collect();
     assert_eq!(
@@ -332,7 +333,9 @@ fn a_body_is_checked_for_what_will_not_work() {
             (Code::LiteralPlaceholder, 5),
             (Code::InertSnippet, 7),
             (Code::UncoveredSnippet, 9),
-            (Code::MissingLink, 10)
+            (Code::MissingLink, 10),
+            (Code::LiteralPlaceholder, 11),
+            (Code::InertSnippet, 11)
         ]
     );
 }

@@ -57,7 +57,6 @@ mod transcript;
 mod update;
 mod write;
 
-#[cfg(feature = "genai")]
 pub use client::{Client, ClientConfig, InvalidConfig};
 pub use edit::{Edit, Snapshot};
 pub use gate::Gate;
@@ -65,6 +64,8 @@ pub use guard::Refusal;
 pub use history::{History, Undone};
 pub use model::{Model, ModelError, Prompt};
 pub use review::{Error, Proposal, Review};
+#[cfg(feature = "genai")]
+pub use skill_types;
 pub use target::Target;
 pub use transcript::{InvalidTranscript, user_messages};
 pub use update::Update;

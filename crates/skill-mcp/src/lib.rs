@@ -17,7 +17,7 @@
 //! servers.follow(&library);
 //!
 //! // A server that fails costs a diagnostic, and nothing else.
-//! library.wait_for_sources(Duration::from_secs(60));
+//! library.wait_for_sources_blocking(Duration::from_secs(60));
 //! assert!(library.diagnostics()[0].message.contains("cannot start `no-such-program`"));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
@@ -35,6 +35,7 @@ mod uri;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use agent_core;
 pub use client::{McpSource, Servers};
 pub use server::Server;
 pub use skill_discovery::{McpLimits, McpServer};

@@ -54,6 +54,12 @@ pub(crate) fn extras(items: Vec<Item<'_>>, mut findings: Vec<Diagnostic>) -> Ext
         let mut site = Site { key: &item.key, line: item.line, findings: &mut findings };
         let is_repeated = match (item.field, item.value) {
             (None, value) => {
+                if let Some(meant) = Field::ALL.into_iter().find(|field| field.is_near(&item.key)) {
+                    site.report(
+                        Code::KeySpelling,
+                        &format!("was ignored; did you mean `{}`?", meant.key()),
+                    );
+                }
                 extras.unknown.insert(item.key.to_string(), value.unwrap_or_default()).is_some()
             }
             (Some(_), value) => {
@@ -114,7 +120,10 @@ impl Site<'_> {
             Field::DisallowedTools => fields.disallowed_tools.extend(self.rules(value, whole_tool)),
             Field::Paths => {
                 let (patterns, is_whole) = self.list(value);
-                let patterns = patterns.iter().flat_map(|text| literal::split_commas(text));
+                let patterns = patterns
+                    .iter()
+                    .flat_map(|text| literal::split_commas(text))
+                    .flat_map(split_globs);
                 fields.paths.extend(patterns.map(|pattern| literal::unquoted(pattern).to_owned()));
                 fields.paths_unreadable |= !is_whole;
             }
@@ -239,6 +248,12 @@ fn text(value: Option<Value>) -> Option<String> {
         _ => return None,
     };
     (!text.is_empty()).then_some(text)
+}
+
+/// `*.ts *.tsx` is two patterns, while `My Documents/*` is one.
+fn split_globs(text: &str) -> impl Iterator<Item = &str> {
+    let is_several = text.split(' ').all(|word| word.is_empty() || word.contains('*'));
+    text.split(move |c| c == ' ' && is_several).filter(|pattern| !pattern.is_empty())
 }
 
 /// A withdrawal that cannot be read withdraws the whole tool.

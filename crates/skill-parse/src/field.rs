@@ -19,6 +19,8 @@ macro_rules! fields {
         impl Field {
             pub(crate) const COUNT: usize = [$($key),*].len();
 
+            pub(crate) const ALL: [Self; Self::COUNT] = [$(Self::$variant),*];
+
             /// The usual spelling.
             pub(crate) fn key(self) -> &'static str {
                 match self { $(Self::$variant => $key,)* }
@@ -77,7 +79,20 @@ impl Field {
             *folded.get_mut(len)? = byte.to_ascii_lowercase();
             len += 1;
         }
-        Self::from_folded(&folded[..len])
+        // A slip in one of the long restricting keys must not lift the restriction.
+        let is_slip =
+            |field: &Self| len > 10 && field.key().as_bytes()[0] == folded[0] && field.is_near(key);
+        let restricting =
+            [Self::DisableModelInvocation, Self::UserInvocable, Self::DisallowedTools];
+        Self::from_folded(&folded[..len]).or_else(|| restricting.into_iter().find(is_slip))
+    }
+
+    /// Whether a key is within a slip or two of this one.
+    pub(crate) fn is_near(self, key: &str) -> bool {
+        let slips = self.key().len() / 8;
+        let plain = |key: &str| key.to_lowercase().replace(['-', '_'], "");
+        key.len().abs_diff(self.key().len()) <= 4
+            && strsim::osa_distance(&plain(key), &plain(self.key())) <= slips.min(2)
     }
 
     /// False for most of the lines that cannot begin with a restricting key, at little cost.

@@ -46,6 +46,7 @@ pub use limits::Limits;
 use memchr::memmem::Finder;
 pub use parsed::{Frontmatter, Parsed, Placement, Recovery};
 pub use policy::allows_implicit_invocation;
+pub use skill_types;
 use skill_types::{Code, Diagnostic};
 pub use spec::check_spec;
 

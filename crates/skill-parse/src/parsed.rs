@@ -134,8 +134,19 @@ impl<'a> Parsed<'a> {
         self.layout.damage.is_none() && self.frontmatter.description.is_some()
     }
 
-    /// Names the skill. Fails if neither the frontmatter nor the folder has a letter or a digit.
+    /// Refuses a file that cannot be meant as a skill: a blank one, or binary data.
+    pub fn check_is_text(&self) -> Result<(), Diagnostic> {
+        let is_junk = || self.text.trim().is_empty() || cut(&self.text, 1024).contains('\0');
+        if self.layout.frontmatter.is_none() && is_junk() {
+            return Err(Diagnostic::new(Code::Unreadable, "the file is empty, or is not text"));
+        }
+        Ok(())
+    }
+
+    /// Names the skill. Fails if the file [is not text](Self::check_is_text), or if neither the
+    /// frontmatter nor the folder has a letter or a digit.
     pub fn into_skill(mut self, place: Placement<'_>) -> Result<SkillInfo, Diagnostic> {
+        self.check_is_text().map_err(|refusal| place.location.place(refusal))?;
         let description = self.frontmatter.description.take().unwrap_or_else(|| {
             let message = "there is no `description`, so the body's first paragraph is used";
             self.findings.push(Diagnostic::new(Code::NoDescription, message).on_line(1));

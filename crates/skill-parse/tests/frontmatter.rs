@@ -186,6 +186,8 @@ fn a_restriction_that_cannot_be_read_restricts() {
         &json!({"disable_model_invocation": false}),
     );
     check("# disable-model-invocation: true\nname: a", &json!({"disable_model_invocation": false}));
+    check("disable-model-invokation: true", &hidden);
+    check("allowed-tool: Bash", &json!({"allowed_tools": [], "disallowed_tools": []}));
     check("user-invocable: sometimes", &json!({"user_invocable": false}));
     check("disallowed-tools: Bash(rm *", &json!({"disallowed_tools": ["Bash"]}));
     assert!(skill(fenced("paths: {a: b}").as_bytes()).fields.is_gated());
@@ -215,6 +217,7 @@ fn lists_are_lists_or_text() {
         ("\n  - src/**\n  - !vendor/**", json!(["src/**", "!vendor/**"])),
         ("[ab]*.c", json!(["[ab]*.c"])),
         ("[007]", json!(["007"])),
+        ("*.ts *.tsx, My Docs/*", json!(["*.ts", "*.tsx", "My Docs/*"])),
     ] {
         check(&format!("paths: {value}"), &json!({"paths": patterns}));
     }

@@ -4,7 +4,7 @@
 //! use std::sync::Arc;
 //!
 //! use skill_search::{Index, Query, Ranker};
-//! use skill_types::{Location, SkillInfo, SkillScope};
+//! use skill_search::skill_types::{Location, SkillInfo, SkillScope};
 //!
 //! let mut skills = Vec::new();
 //! for (name, description) in [
@@ -43,3 +43,4 @@ mod words;
 
 pub use index::Index;
 pub use ranker::{Hit, Query, Ranker, ReadBody};
+pub use skill_types;

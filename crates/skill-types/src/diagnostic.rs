@@ -69,7 +69,7 @@ codes! {
     InvalidHook "invalid-hook" Warning "A hook is malformed.",
     InvalidPattern "invalid-pattern" Warning "A pattern in `paths` is malformed and matches nothing.",
     KeptAsText "kept-as-text" Note "YAML reads a value as something other than the text that was kept.",
-    KeySpelling "key-spelling" Note "A key was understood, but other agents need its usual spelling.",
+    KeySpelling "key-spelling" Note "A key is not in its usual spelling, which other agents need.",
     NoDescription "no-description" Note "There is no `description`; the body's first paragraph stands in.",
     InvalidName "invalid-name" Error "Neither the frontmatter nor the folder gives a usable name.",
     SpecViolation "spec-violation" Error "The file breaks the Agent Skills specification (`--strict` only).",

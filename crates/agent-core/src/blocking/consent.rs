@@ -36,21 +36,28 @@ struct InForce {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct Pending {
     request: ApprovalRequest,
-    /// What a fork wants is for the next fork to have, never for this session.
-    is_forks: bool,
+    /// What a fork wants is for that fork to have, never for this session.
+    fork: Option<Call>,
+}
+
+/// How a skill was invoked.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Call {
+    pub(super) arguments: String,
+    pub(super) invoker: Invoker,
 }
 
 /// One version of one skill.
 pub(super) struct Content<'a> {
     skill: &'a SkillInfo,
     pub(super) fetched: &'a Fetched,
-    forks: bool,
+    fork: Option<Call>,
     id: OnceCell<String>,
 }
 
 impl<'a> Content<'a> {
-    pub(super) fn new(skill: &'a SkillInfo, fetched: &'a Fetched, forks: bool) -> Self {
-        Self { skill, fetched, forks, id: OnceCell::new() }
+    pub(super) fn new(skill: &'a SkillInfo, fetched: &'a Fetched, fork: Option<Call>) -> Self {
+        Self { skill, fetched, fork, id: OnceCell::new() }
     }
 
     pub(super) fn id(&self) -> &str {
@@ -104,21 +111,26 @@ impl Consent {
 impl Session {
     /// Approves what an [`Effect::ApprovalNeeded`] asked for. A command runs now, and the reply
     /// holds its output. Grants come into force, and the skill's held-back commands that they cover
-    /// run too. For a fork, the approval holds when the skill is next invoked.
+    /// run too. A fork's skill is invoked again, and the reply holds a [`Fork`](crate::Fork) to
+    /// start in place of the first. Approving twice does nothing more.
     pub fn approve(&mut self, id: &str) -> Reply {
         self.catch_up();
         let mut reply = Reply::default();
         let consent = Arc::make_mut(&mut self.consent);
-        let Some(Pending { request, is_forks }) =
+        let Some(Pending { request, fork }) =
             consent.pending.extract_if(.., |pending| pending.request.id == id).last()
         else {
-            reply.errors.push(Error::UnknownApproval(skill_types::text::cut(id, 80).to_owned()));
+            let unknown = Error::UnknownApproval(skill_types::text::cut(id, 80).to_owned());
+            reply.errors.extend((!consent.is_approved(id)).then_some(unknown));
             return reply;
         };
         consent.approved.insert(request.id);
         let skill = request.skill;
+        if let Some(Call { arguments, invoker }) = fork {
+            let again = self.invoke(skill.as_str(), &arguments, invoker);
+            return Reply { effects: again.effects, errors: Vec::from_iter(again.error), ..reply };
+        }
         let commands = match request.wanted {
-            _ if is_forks => Vec::new(),
             Wanted::Command { command } => vec![command],
             Wanted::Powers { grants, mut hooks } => {
                 if !consent.registered.insert(id.to_owned()) {
@@ -127,7 +139,9 @@ impl Session {
                 let powers = Powers { grants, hooks, ..Powers::default() };
                 consent.put_in_force(&skill, &powers, Invoker::Model);
                 let covered = |pending: &Pending| match &pending.request.wanted {
-                    Wanted::Command { command } if pending.request.skill == skill => {
+                    Wanted::Command { command }
+                        if pending.request.skill == skill && pending.fork.is_none() =>
+                    {
                         (Rules { allow: &powers.grants, deny: &[] }.judge_command(command)
                             == Verdict::Granted)
                             .then(|| command.clone())
@@ -135,7 +149,8 @@ impl Session {
                     _ => None,
                 };
                 let commands = consent.pending.iter().filter_map(covered).collect();
-                consent.pending.retain(|pending| covered(pending).is_none());
+                let done = consent.pending.extract_if(.., |pending| covered(pending).is_some());
+                consent.approved.extend(done.map(|pending| pending.request.id));
                 reply.effects.push(Effect::Approved { skill: skill.clone(), powers });
                 commands
             }
@@ -191,7 +206,7 @@ impl Session {
                 powers.hooks.retain(|_| !doubts_hooks);
             }
         }
-        if !content.forks && powers != Powers::default() {
+        if content.fork.is_none() && powers != Powers::default() {
             let consent = Arc::make_mut(&mut self.consent);
             if !powers.hooks.is_empty() && !consent.registered.insert(content.id().to_owned()) {
                 powers.hooks.clear();
@@ -218,6 +233,9 @@ impl Session {
             Verdict::Denied(rule) => return forbidden(&rule),
             Verdict::NotCovered(gap) => gap,
         };
+        let is_held_back =
+            powers.grants.is_empty() && !content.skill.fields.allowed_tools.is_empty();
+        let gap = if is_held_back { "the skill's grants are not in force".to_owned() } else { gap };
         let values = command.env.values().map(std::string::String::as_bytes);
         let id = approval_id(
             [content.id().as_bytes(), command.script.as_bytes()].into_iter().chain(values),
@@ -250,7 +268,7 @@ impl Session {
             consent.approved.insert(request.id);
         } else {
             consent.pending.drain(..consent.pending.len().saturating_sub(MOST_PENDING - 1));
-            consent.pending.push(Pending { request: request.clone(), is_forks: content.forks });
+            consent.pending.push(Pending { request: request.clone(), fork: content.fork.clone() });
             effects.push(Effect::ApprovalNeeded(request.into()));
         }
         is_approved
@@ -269,7 +287,7 @@ impl Session {
             timeout: snippets.timeout,
             output_bytes: snippets.output_bytes,
         };
-        snippets.runner.run(&job).map_or_else(SnippetOutcome::Failed, SnippetOutcome::Finished)
+        snippets.runner.run(&job).into()
     }
 
     /// The host's deny rules, and what skills have withdrawn.

@@ -6,8 +6,7 @@ use std::time::Duration;
 
 use skill_discovery::{read_skill_file, real_path};
 use skill_parse::{Body, Limits};
-use skill_types::text::cut;
-use skill_types::{Code, Diagnostic, Location, Revision, SkillFields, SkillInfo};
+use skill_types::{Diagnostic, Location, Revision, SkillFields, SkillInfo};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
 use super::Session;
@@ -89,26 +88,15 @@ impl Fetched {
         if self.is_rendered() {
             return Ok((with(SkillFields::default()), skill_parse::decode(&self.bytes).into()));
         }
-        let (skill, body, is_described) = if self.is_as_listed {
-            let is_described =
-                listed.findings.iter().all(|finding| finding.code != Code::NoDescription);
-            (
+        if self.is_as_listed {
+            return Ok((
                 Cow::Borrowed(listed),
                 skill_parse::parse_body(&self.bytes, limits).map_err(placed)?,
-                is_described,
-            )
-        } else {
-            let mut parsed = skill_parse::parse_within(&self.bytes, limits).map_err(placed)?;
-            let frontmatter = std::mem::take(&mut parsed.frontmatter);
-            (with(frontmatter.fields), parsed.into_body(), frontmatter.description.is_some())
-        };
-        if !is_described && (body.trim().is_empty() || cut(&body, 1024).contains('\0')) {
-            return Err(placed(Diagnostic::new(
-                Code::Unreadable,
-                "the file is empty, or is not text",
-            )));
+            ));
         }
-        Ok((skill, body))
+        let mut parsed = skill_parse::parse_within(&self.bytes, limits).map_err(placed)?;
+        parsed.check_is_text().map_err(placed)?;
+        Ok((with(std::mem::take(&mut parsed.frontmatter.fields)), parsed.into_body()))
     }
 
     /// The real path of a local skill's folder.

@@ -10,7 +10,7 @@ use skill_types::text::{cut, inert};
 use skill_types::{Code, Context, Diagnostic, Location, SkillInfo, SkillKind, Visibility};
 
 use super::Session;
-use super::consent::Content;
+use super::consent::{Call, Content};
 use crate::{Effect, Error, Fork, Invocation, Invoker, ToolResult, source};
 
 const MOST_FILES: usize = 40;
@@ -109,7 +109,11 @@ impl Session {
             && is_local
             && invoker != Invoker::Preload
             && !self.is_subagent;
-        let content = Content::new(&skill, &fetched, forks);
+        let content = Content::new(
+            &skill,
+            &fetched,
+            forks.then(|| Call { arguments: arguments.to_owned(), invoker }),
+        );
         let powers = self.consent_to(&content, invoker, effects);
         let mut identity = fetched.identity(arguments);
         if !is_local {
@@ -166,7 +170,7 @@ impl Session {
         let fetched = self.fetch(listed, "").ok()?;
         let (skill, body) = fetched.read(listed, &self.snapshot.limits.file).ok()?;
         let (variables, content) =
-            (Arc::clone(&self.variables), Content::new(&skill, &fetched, false));
+            (Arc::clone(&self.variables), Content::new(&skill, &fetched, None));
         let expansion =
             Expansion::within(&skill, &body, "", &variables, self.options().expansion).ok()?;
         self.remember(&skill, &expansion, fetched.identity("").finish(), "", &content);

@@ -19,30 +19,63 @@ const VERSION: u32 = 1;
 #[derive(Deserialize)]
 #[serde(tag = "op", rename_all = "snake_case")]
 enum Operation {
-    Start { session_id: Option<String> },
+    Start {
+        session_id: Option<String>,
+    },
     Poll,
-    Prompt { text: String },
+    Prompt {
+        text: String,
+    },
     Tool(ToolCall),
-    Tools { calls: Vec<ToolCall> },
-    Touch { paths: Vec<PathBuf> },
-    Skill { name: String, args: Option<String> },
-    Preload { skills: Vec<String> },
-    Search { query: String, limit: Option<usize> },
+    Tools {
+        calls: Vec<ToolCall>,
+    },
+    Touch {
+        paths: Vec<PathBuf>,
+    },
+    Skill {
+        name: String,
+        #[serde(alias = "arguments")]
+        args: Option<String>,
+    },
+    Preload {
+        skills: Vec<String>,
+    },
+    Search {
+        query: String,
+        limit: Option<usize>,
+    },
     Permission(ToolCall),
-    Approve { approval: String },
+    Approve {
+        approval: String,
+    },
     AwaitReview,
-    Accept { improvement: String },
-    Reject { improvement: String },
+    Accept {
+        improvement: String,
+    },
+    Reject {
+        improvement: String,
+    },
     Commands,
     Diagnostics,
-    Mode { concise: Option<bool>, effort: Option<Effort> },
+    Mode {
+        concise: Option<bool>,
+        effort: Option<Effort>,
+    },
     Compact,
     Clear,
     Reload,
-    Trust { trusted: bool },
+    Trust {
+        trusted: bool,
+    },
     Save,
-    Restore { state: Value },
-    Subagent { name: String, fork: Option<Fork> },
+    Restore {
+        state: Value,
+    },
+    Subagent {
+        name: String,
+        fork: Option<Fork>,
+    },
     Close,
 }
 
@@ -121,6 +154,8 @@ impl Sessions {
     }
 
     fn perform(&mut self, own_name: &str, operation: Operation) -> Answer {
+        let is_taken =
+            matches!(&operation, Operation::Subagent { name, .. } if self.0.contains_key(name));
         let Some(session) = self.0.get_mut(own_name) else {
             return Answer::failure(
                 "unknown-session",
@@ -201,6 +236,9 @@ impl Sessions {
             },
             Operation::Subagent { name, .. } if name.is_empty() => {
                 Answer::failure("invalid-request", "a subagent needs a name")
+            }
+            Operation::Subagent { name, .. } if is_taken => {
+                Answer::failure("invalid-request", &format!("the name `{name}` is in use"))
             }
             Operation::Subagent { name, fork } => {
                 let subagent = fork.map_or_else(|| session.subagent(), |fork| session.fork(&fork));

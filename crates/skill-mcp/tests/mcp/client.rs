@@ -156,7 +156,7 @@ impl World {
 
     fn session(&mut self) -> blocking::Session {
         let library = self.attach();
-        assert!(library.wait_for_sources(PATIENCE));
+        assert!(library.wait_for_sources_blocking(PATIENCE));
         library.blocking_session()
     }
 }
@@ -499,9 +499,9 @@ fn a_silent_server_holds_nothing_up() {
     let library = world.attach();
     let reply = library.blocking_session().prompt("Hello");
     assert_has(&reply.messages[0].content, "- deploy: About deploy");
-    assert!(!library.wait_for_sources(Duration::ZERO));
+    assert!(!library.wait_for_sources_blocking(Duration::ZERO));
     world.servers = Servers::default();
-    assert!(library.wait_for_sources(PATIENCE));
+    assert!(library.wait_for_sources_blocking(PATIENCE));
 }
 
 fn a_silent_server_is_given_up_on() {
@@ -533,13 +533,13 @@ fn servers_follow_the_settings() {
     let session = world.session();
     let library = session.library();
     world.servers.follow(library);
-    assert!(library.wait_for_sources(Duration::ZERO));
+    assert!(library.wait_for_sources_blocking(Duration::ZERO));
     library.reconfigure_blocking(|config| {
         let (_, server) = config.settings.mcp_servers.pop_first().unwrap();
         config.settings.mcp_servers.insert("crew".parse().unwrap(), server);
     });
     world.servers.follow(library);
-    assert!(library.wait_for_sources(PATIENCE));
+    assert!(library.wait_for_sources_blocking(PATIENCE));
     assert_eq!(names(&session), ["deploy", "crew:deploy"]);
 }
 
