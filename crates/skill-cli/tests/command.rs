@@ -115,7 +115,7 @@ fn why_explains_each_standing() {
             .contains("the limit `file_bytes` is 9")
     );
     (0..100).for_each(|n| {
-        world.skill(&format!("s{n}"), &format!("description: {}", "word ".repeat(100)), "")
+        world.skill(&format!("s{n}"), &format!("description: {}", "word ".repeat(100)), "");
     });
     assert!(world.run("--trust why s7", 0).contains("of the 499 bytes of its description"));
     assert!(world.run("--trust list", 0).contains("cut to "));

@@ -68,10 +68,10 @@ fn files_that_vanish_during_a_scan_leave_the_rest() {
     let churn = || {
         (0..20).for_each(|_| {
             (0..60).for_each(|n| {
-                drop(world.write(&format!("project/.agents/skills/group/s{n}/SKILL.md"), "Goes."))
+                drop(world.write(&format!("project/.agents/skills/group/s{n}/SKILL.md"), "Goes."));
             });
             fs::remove_dir_all(world.path("project/.agents/skills/group")).unwrap();
-        })
+        });
     };
     std::thread::scope(|scope| {
         let churning = scope.spawn(churn);

@@ -33,9 +33,9 @@ pub(super) fn report(folder: &Path, report: &mut Report) -> anyhow::Result<()> {
                 .unwrap_or_default();
             described += 1;
             if letters(&read).starts_with(&expected) {
-                kept += 1
+                kept += 1;
             } else {
-                println!("lost the description: {}", file.display())
+                println!("lost the description: {}", file.display());
             }
         }
         // Before the damage, after it, and on every line in between.

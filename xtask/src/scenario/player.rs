@@ -84,7 +84,7 @@ impl Player {
             #[cfg(unix)]
             "link" => std::os::unix::fs::symlink(self.path(second), with_parents(path)?)?,
             "fifo" => {
-                crate::shell::run(std::process::Command::new("mkfifo").arg(with_parents(path)?))?
+                crate::shell::run(std::process::Command::new("mkfifo").arg(with_parents(path)?))?;
             }
             "cd" => self.config.cwd = path,
             "plugin" if second == "untrusted" => self.config.plugins.push(Plugin::new(path)),
@@ -95,7 +95,7 @@ impl Player {
             "deny" => self.options.deny.push(rest.parse()?),
             "timeout" => {
                 self.options.snippets.as_mut().context("no snippets")?.timeout =
-                    Duration::from_millis(rest.parse()?)
+                    Duration::from_millis(rest.parse()?);
             }
             "trust" | "untrust" => {
                 let mut config = self.config.clone();
