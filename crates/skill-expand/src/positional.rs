@@ -34,7 +34,7 @@ pub(crate) fn by_context(body: &str, at: usize) -> Option<Literal> {
 
 /// SQL has parameters of the same form, in code spans as well as in fences.
 fn is_in_sql(before: &str, after: &str) -> bool {
-    let code = before.rsplit(['`', '\n']).next().unwrap_or_default();
+    let code = &before[memchr::memrchr2(b'`', b'\n', before.as_bytes()).map_or(0, |at| at + 1)..];
     let is_query = ["WHERE ", "VALUES", " SET "].iter().any(|keyword| code.contains(keyword));
     // In quotes it is a shell's or a skill's own, as in `WHERE id = '$1'`.
     after.starts_with("::") || (is_query && !code.contains(['\'', '"']))
@@ -43,12 +43,13 @@ fn is_in_sql(before: &str, after: &str) -> bool {
 fn is_mention(before: &str, after: &str) -> bool {
     const ABOUT_SYNTAX: [&str; 6] =
         ["shorthand", "placeholders", "substitut", "expands", "bare `", "$n`"];
-    // An item or a row stands alone, while prose runs on over its lines.
-    let start =
-        ["\n\n", "\n-", "\n|", "\n#"].iter().filter_map(|gap| before.rfind(gap)).max().unwrap_or(0);
-    let (lead, rest) = (&before[start..], after.lines().next().unwrap_or_default());
-    let is_quoted = lead.rsplit('\n').next().is_some_and(|line| line.matches('`').count() % 2 == 1);
+    let line = &before.as_bytes()[memchr::memrchr(b'\n', before.as_bytes()).unwrap_or(0)..];
+    let is_quoted = memchr::memchr_iter(b'`', line).count() % 2 == 1;
     is_quoted && {
+        // An item or a row stands alone, while prose runs on over its lines.
+        let start = ["\n\n", "\n-", "\n|", "\n#"].iter().filter_map(|gap| before.rfind(gap)).max();
+        let (lead, rest) =
+            (&before[start.unwrap_or(0)..], after.lines().next().unwrap_or_default());
         let sentence = [lead, " ", rest].concat().to_ascii_lowercase();
         ABOUT_SYNTAX.iter().any(|word| sentence.contains(word))
     }

@@ -197,7 +197,14 @@ fn every_command_of_a_line_must_be_covered() {
 }
 
 #[test]
-fn numbers_too_large_for_the_shell_parser_are_refused_before_it_sees_them() {
+fn lines_that_break_the_shell_parser_are_refused_before_it_sees_them() {
+    for line in ["a ;<<<<<\x0c< ", "cat <<''", "cat <<E\nx", "a <\\\n< "] {
+        assert_eq!(
+            verdict("Bash", "", line),
+            Verdict::NotCovered("it has a `<<` that is no plain here-document".into())
+        );
+    }
+    assert_eq!(verdict("Bash(cat)", "", "cat <<<a; cat <<-'E'\n\tx\n\tE"), Verdict::Granted);
     let huge = "9".repeat(30);
     for line in [format!("git {huge}>&1"), format!("git ~{huge}"), format!("git ~-{huge}")] {
         assert_eq!(

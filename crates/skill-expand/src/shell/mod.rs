@@ -2,6 +2,7 @@
 
 mod bind;
 mod read_only;
+mod screen;
 mod survey;
 
 use std::collections::BTreeMap;

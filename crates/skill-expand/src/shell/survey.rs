@@ -8,12 +8,7 @@ use brush_parser::word::{WordPiece, WordPieceWithSource};
 use brush_parser::{Parser, ParserOptions};
 use skill_types::Shell;
 
-use super::ShellCommand;
-
-const LONGEST: usize = 10_000;
-/// The parser recurses, and backtracks at each level.
-const MOST_NESTED: usize = 6;
-const MOST_OPENERS: usize = 96;
+use super::{ShellCommand, screen};
 
 const UNPARSED: &str = "it cannot be parsed";
 const REINTERPRETS: &str = "it would run its arguments as code";
@@ -51,14 +46,10 @@ struct Word {
 impl<'a> Survey<'a> {
     pub(crate) fn of(source: &'a ShellCommand) -> Self {
         let mut survey = Self { source, commands: Vec::new(), obstacle: None, is_partial: false };
-        if source.script.len() > LONGEST {
-            survey.obstacle = Some("it is over the limit of 10,000 bytes");
+        if let Some(refusal) = screen::too_long(&source.script) {
+            survey.obstacle = Some(refusal);
         } else if source.shell == Shell::PowerShell {
             survey.powershell();
-        } else if is_too_nested(&source.script) {
-            survey.obstacle = Some("it is nested too deeply to be judged");
-        } else if has_huge_number(&source.script) {
-            survey.obstacle = Some("it has a number that is too large");
         } else {
             // A fault in the parser must not take the host down.
             let parsed = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
@@ -97,6 +88,10 @@ impl<'a> Survey<'a> {
     }
 
     fn script(&mut self, script: &str) {
+        if let Some(refusal) = screen::refusal(script) {
+            self.obstacle = Some(refusal);
+            return;
+        }
         match Parser::new(script.as_bytes(), &ParserOptions::default()).parse_program() {
             Ok(program) => program.complete_commands.iter().for_each(|list| self.list(list)),
             Err(_) => self.obstacle = Some(UNPARSED),
@@ -343,34 +338,4 @@ impl Simple {
             .take_while(|(at, word)| is_wrapper(word) || (*at > 0 && is_option(word)));
         &self.words[wrapping.count()..]
     }
-}
-
-/// The parser panics on a descriptor (`9999999999>`) or a folder's number (`~9999999999`) that
-/// does not fit its integers.
-fn has_huge_number(script: &str) -> bool {
-    let script = script.replace("\\\n", "");
-    let is_huge = |digits: &mut dyn Iterator<Item = u8>| {
-        digits.take(10).filter(u8::is_ascii_digit).count() == 10
-    };
-    script.match_indices(['<', '>']).any(|(at, _)| is_huge(&mut script[..at].bytes().rev()))
-        || script
-            .split('~')
-            .skip(1)
-            .any(|after| is_huge(&mut after.trim_start_matches(['+', '-']).bytes()))
-}
-
-fn is_too_nested(script: &str) -> bool {
-    let script = script.replace("${SKILLGATE_VALUE_", "");
-    let keywords = ["if", "while", "until", "for", "case", "function", "coproc", "!"];
-    let words = script.split(|c: char| c.is_whitespace() || ";&|".contains(c));
-    let mut openers = words.filter(|word| keywords.contains(word)).count();
-    let mut depth = 0_usize;
-    script.bytes().any(|byte| {
-        match byte {
-            b'(' | b'{' | b'[' => (depth, openers) = (depth + 1, openers + 1),
-            b')' | b'}' | b']' => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-        depth > MOST_NESTED || openers > MOST_OPENERS
-    })
 }

@@ -99,8 +99,8 @@ fn main() -> anyhow::Result<()> {
     let fresh = |library: &Library| Conversation(library.blocking_session(), BTreeMap::new());
     let mut conversations: Vec<_> = (0..SESSIONS).map(|_| fresh(&library)).collect();
 
-    table("Soak: 50 sessions, 300 changing skills", &["Events", "Heap", "Time so far"]);
-    let (started, mut heaps) = (Instant::now(), Vec::new());
+    table("Soak: 50 sessions, 300 changing skills", &["Events", "Mean heap", "Time so far"]);
+    let (started, mut heaps, mut sum) = (Instant::now(), Vec::new(), 0);
     for event in 1..=EVENTS {
         let conversation = &mut conversations[rng.usize(..SESSIONS)];
         let (Conversation(session, told), name) =
@@ -129,12 +129,12 @@ fn main() -> anyhow::Result<()> {
             }
         };
         conversation.hear(reply);
+        // Sessions hold catalogs of different ages, so single readings scatter.
+        sum += HEAP.allocated();
         if event % (EVENTS / 5) == 0 {
-            heaps.push(HEAP.allocated());
-            row(
-                event,
-                [format!("{:.1} MB", HEAP.allocated() as f64 / 1e6), shown(started.elapsed())],
-            );
+            let mean = std::mem::take(&mut sum) / (EVENTS / 5);
+            heaps.push(mean);
+            row(event, [format!("{:.1} MB", mean as f64 / 1e6), shown(started.elapsed())]);
         }
     }
     ensure!(heaps[4] < heaps[1] + heaps[1] / 4, "memory grows");
