@@ -206,7 +206,12 @@ fn lines_that_break_the_shell_parser_are_refused_before_it_sees_them() {
     }
     assert_eq!(verdict("Bash(cat)", "", "cat <<<a; cat <<-'E'\n\tx\n\tE"), Verdict::Granted);
     let huge = "9".repeat(30);
-    for line in [format!("git {huge}>&1"), format!("git ~{huge}"), format!("git ~-{huge}")] {
+    for line in [
+        format!("git {huge}>&1"),
+        format!("git ~{huge}"),
+        format!("git ~-{huge}"),
+        format!("cat <<E {huge} <x\nE"),
+    ] {
         assert_eq!(
             verdict("Bash", "", &line),
             Verdict::NotCovered("it has a number that is too large".into())

@@ -57,6 +57,7 @@ mod transcript;
 mod update;
 mod write;
 
+#[cfg(feature = "genai")]
 pub use client::{Client, ClientConfig, InvalidConfig};
 pub use edit::{Edit, Snapshot};
 pub use gate::Gate;
@@ -64,7 +65,6 @@ pub use guard::Refusal;
 pub use history::{History, Undone};
 pub use model::{Model, ModelError, Prompt};
 pub use review::{Error, Proposal, Review};
-#[cfg(feature = "genai")]
 pub use skill_types;
 pub use target::Target;
 pub use transcript::{InvalidTranscript, user_messages};

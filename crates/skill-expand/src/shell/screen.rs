@@ -43,7 +43,11 @@ fn has_huge_number(script: &str) -> bool {
     let is_huge = |digits: &mut dyn Iterator<Item = u8>| {
         digits.take(10).filter(u8::is_ascii_digit).count() == 10
     };
-    script.match_indices(['<', '>']).any(|(at, _)| is_huge(&mut script[..at].bytes().rev()))
+    // After a here-document the parser can take any two words for neighbours.
+    let any_word = script.contains("<<")
+        && script.split(|c: char| !c.is_ascii_digit()).any(|run| run.len() >= 10);
+    any_word
+        || script.match_indices(['<', '>']).any(|(at, _)| is_huge(&mut script[..at].bytes().rev()))
         || script
             .split('~')
             .skip(1)
