@@ -34,6 +34,8 @@ enum Rank {
 
 pub(crate) struct Entry<'a> {
     skill: &'a SkillInfo,
+    /// A copy, since fitting passes over all the entries often, and the skills lie far apart.
+    scope: SkillScope,
     rank: Rank,
     /// Only prepared if there is a chance of showing it.
     text: OnceCell<Box<Text<'a>>>,
@@ -51,7 +53,7 @@ impl<'a> Entry<'a> {
             scope if scope.is_project() => Rank::Project,
             _ => Rank::Other,
         };
-        Self { skill, rank, text: OnceCell::new() }
+        Self { skill, scope: skill.scope, rank, text: OnceCell::new() }
     }
 
     fn text(&self) -> &Text<'a> {
@@ -163,11 +165,11 @@ impl<'a> Listing<'a> {
             report.tokens = self.budget.count(text);
             report.listed = BTreeMap::from_iter(listed);
         }
-        for scope in self.entries.chunk_by(|a, b| a.skill.scope == b.skill.scope) {
-            *report.omitted.entry(scope[0].skill.scope).or_default() += scope.len();
+        for scope in self.entries.chunk_by(|a, b| a.scope == b.scope) {
+            *report.omitted.entry(scope[0].scope).or_default() += scope.len();
         }
         for entry in shown.iter().filter(|_| text.is_some()) {
-            report.omitted.entry(entry.skill.scope).and_modify(|count| *count -= 1);
+            report.omitted.entry(entry.scope).and_modify(|count| *count -= 1);
         }
         report.omitted.retain(|_, count| *count > 0);
         (text, report)
@@ -177,7 +179,7 @@ impl<'a> Listing<'a> {
         let mut chosen = 0..selection.chosen;
         let is_shown = |entry: &&Entry<'_>| match entry.rank {
             Rank::Chosen => chosen.next().is_some(),
-            _ => selection.until.is_none_or(|until| entry.skill.scope < until),
+            _ => selection.until.is_none_or(|until| entry.scope < until),
         };
         self.entries.iter().filter(is_shown).collect()
     }
@@ -198,7 +200,7 @@ impl<'a> Listing<'a> {
             ..none
         };
         let levels = [FULL, Level::Name, Level::Name];
-        let mut scopes: Vec<_> = self.entries.iter().map(|entry| Some(entry.skill.scope)).collect();
+        let mut scopes: Vec<_> = self.entries.iter().map(|entry| Some(entry.scope)).collect();
         scopes.dedup();
         for until in scopes.into_iter().skip(1).chain([None]) {
             if !fits(Selection { until, ..best }, levels) {

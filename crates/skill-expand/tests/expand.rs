@@ -198,7 +198,7 @@ fn every_command_of_a_line_must_be_covered() {
 
 #[test]
 fn lines_that_break_the_shell_parser_are_refused_before_it_sees_them() {
-    for line in ["a ;<<<<<\x0c< ", "cat <<''", "cat <<E\nx", "a <\\\n< "] {
+    for line in ["a ;<<<<<\x0c< ", "cat <<''", "cat <<E ${a\nE\n}", "cat <<E\nx", "a <\\\n< "] {
         assert_eq!(
             verdict("Bash", "", line),
             Verdict::NotCovered("it has a `<<` that is no plain here-document".into())

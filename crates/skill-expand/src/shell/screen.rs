@@ -17,6 +17,8 @@ pub(super) fn refusal(script: &str) -> Option<&'static str> {
         Some("it is nested too deeply to be judged")
     } else if has_huge_number(&script) {
         Some("it has a number that is too large")
+    } else if script.rsplit_once("${").is_some_and(|(_, after)| !after.contains('}')) {
+        Some("it has a `${` that is not closed")
     } else {
         has_odd_here_document(&script).then_some("it has a `<<` that is no plain here-document")
     }
@@ -54,7 +56,8 @@ fn has_huge_number(script: &str) -> bool {
             .any(|after| is_huge(&mut after.trim_start_matches(['+', '-']).bytes()))
 }
 
-/// With an empty or missing last line, the parser can allocate without end.
+/// With an empty or missing last line, the parser can allocate without end. It also loses its way
+/// in expansions on the first line.
 fn has_odd_here_document(script: &str) -> bool {
     let is_plain = |after: &str| {
         let after = after.strip_prefix('-').unwrap_or(after).trim_start_matches(' ');
@@ -64,7 +67,10 @@ fn has_odd_here_document(script: &str) -> bool {
         let end = unquoted.unwrap_or(written);
         let is_word =
             !end.is_empty() && end.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-        is_word && after.split('\n').skip(1).any(|line| line.trim_start_matches('\t') == end)
+        let rest_of_line = after[written.len()..].split('\n').next().unwrap_or_default();
+        is_word
+            && !rest_of_line.contains(['$', '`', '(', '<'])
+            && after.split('\n').skip(1).any(|line| line.trim_start_matches('\t') == end)
     };
     script.match_indices("<<").any(|(at, _)| {
         let after = &script[at + 2..];
