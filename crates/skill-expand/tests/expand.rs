@@ -204,6 +204,10 @@ fn lines_that_break_the_shell_parser_are_refused_before_it_sees_them() {
             Verdict::NotCovered("it has a `<<` that is no plain here-document".into())
         );
     }
+    let nested = format!("a {}}}", "${x[) ".repeat(9));
+    assert!(
+        matches!(verdict("Bash", "", &nested), Verdict::NotCovered(why) if why.contains("nested"))
+    );
     assert_eq!(verdict("Bash(cat)", "", "cat <<<a; cat <<-'E'\n\tx\n\tE"), Verdict::Granted);
     let huge = "9".repeat(30);
     for line in [

@@ -4,7 +4,9 @@
 const LONGEST: usize = 10_000;
 /// The parser recurses, and backtracks at each level.
 const MOST_NESTED: usize = 6;
+/// A closer in quotes fools the count of depth, so the totals are bounded too.
 const MOST_OPENERS: usize = 96;
+const MOST_SUBSTITUTIONS: usize = 10;
 
 pub(super) fn too_long(script: &str) -> Option<&'static str> {
     (script.len() > LONGEST).then_some("it is over the limit of 10,000 bytes")
@@ -17,8 +19,8 @@ pub(super) fn refusal(script: &str) -> Option<&'static str> {
         Some("it is nested too deeply to be judged")
     } else if has_huge_number(&script) {
         Some("it has a number that is too large")
-    } else if script.rsplit_once("${").is_some_and(|(_, after)| !after.contains('}')) {
-        Some("it has a `${` that is not closed")
+    } else if has_intricate_parameter(&script) {
+        Some("it has a `${` that is not closed, or has more nested in it")
     } else {
         has_odd_here_document(&script).then_some("it has a `<<` that is no plain here-document")
     }
@@ -30,14 +32,29 @@ fn is_too_nested(script: &str) -> bool {
     let words = script.split(|c: char| c.is_whitespace() || ";&|".contains(c));
     let mut openers = words.filter(|word| keywords.contains(word)).count();
     let mut depth = 0_usize;
-    script.bytes().any(|byte| {
-        match byte {
-            b'(' | b'{' | b'[' => (depth, openers) = (depth + 1, openers + 1),
-            b')' | b'}' | b']' => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-        depth > MOST_NESTED || openers > MOST_OPENERS
-    })
+    let substitutions: usize =
+        ["$(", "$[", "(("].iter().map(|start| script.matches(start).count()).sum();
+    substitutions > MOST_SUBSTITUTIONS
+        || script.bytes().any(|byte| {
+            match byte {
+                b'(' | b'{' | b'[' => (depth, openers) = (depth + 1, openers + 1),
+                b')' | b'}' | b']' => depth = depth.saturating_sub(1),
+                _ => {}
+            }
+            depth > MOST_NESTED || openers > MOST_OPENERS
+        })
+}
+
+/// The parser tries every form of `${…}` afresh for each one that is nested in another.
+fn has_intricate_parameter(script: &str) -> bool {
+    let is_plain = |inside: &str| {
+        !inside.contains(['\'', '"', '`', '\\', '('])
+            && inside.matches('[').count() == inside.matches(']').count()
+    };
+    script
+        .split("${")
+        .skip(1)
+        .any(|after| !after.split_once('}').is_some_and(|(inside, _)| is_plain(inside)))
 }
 
 /// A descriptor (`9999999999>`) or a folder's number (`~9999999999`) past the parser's integers.
