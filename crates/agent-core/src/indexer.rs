@@ -29,7 +29,7 @@ impl Indexer {
     }
 
     fn progress(&self) -> MutexGuard<'_, Progress> {
-        self.progress.lock().unwrap_or_else(PoisonError::into_inner)
+        crate::library::lock(&self.progress)
     }
 
     pub(crate) fn follow(self: &Arc<Self>, catalog: Catalog) {

@@ -98,9 +98,14 @@ impl Tracker {
         &self.workspace
     }
 
+    /// The skill of either catalog that has exactly this name.
+    pub fn named(&self, name: &SkillName) -> Option<&Arc<SkillInfo>> {
+        find(self.catalogs(), name)
+    }
+
     /// Finds a skill of either catalog by a name as someone typed it.
     pub fn get(&self, typed: &str) -> Option<&Arc<SkillInfo>> {
-        let exact = || find(self.catalogs(), &typed.parse().ok()?);
+        let exact = || self.named(&typed.parse().ok()?);
         exact().or_else(|| self.catalogs().into_iter().find_map(|catalog| catalog.get(typed)))
     }
 

@@ -78,8 +78,7 @@ pub(crate) fn locate(text: &str, limits: &Limits) -> Result<Layout, Diagnostic> 
     if is_fence(first) {
         let layout = close(text, after_first, limits)?;
         let block = layout.block(text);
-        if block.starts_with("name: ")
-            || lines(block).any(|line| key_of(line).is_some())
+        if lines(block).any(|line| key_of(line).is_some())
             || block.trim_start().starts_with(['{', '?'])
         {
             return Ok(layout);

@@ -341,12 +341,7 @@ impl Session {
         let Some(ranker) = self.library.0.indexer.ready_within(patience) else { return Vec::new() };
         // The index may lag behind, and a host's ranker may not filter: the catalog has the last word.
         let current = |indexed: &SkillInfo| {
-            let now = self
-                .tracker
-                .catalogs()
-                .into_iter()
-                .find_map(|catalog| catalog.skills().get(catalog.position(&indexed.name)?));
-            now.filter(|now| self.tracker.is_offered(now))
+            self.tracker.named(&indexed.name).filter(|now| self.tracker.is_offered(now))
         };
         let extra = self.tracker.catalogs()[1].skills();
         let hits =
