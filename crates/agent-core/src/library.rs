@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use discovery_tracker::{Roster, check_patterns};
+use discovery_tracker::Roster;
 use skill_discovery::{Config, Discovery, Limits, Scan};
 use skill_types::{Diagnostic, SkillName};
 use tokio::sync::watch;
@@ -113,10 +113,7 @@ impl Library {
 
     /// Every finding, notes included.
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
-        let scan = &self.snapshot().scan;
-        scan.diagnostics()
-            .chain(scan.catalog.skills().iter().flat_map(|skill| check_patterns(skill)))
-            .collect()
+        self.snapshot().scan.diagnostics().collect()
     }
 
     /// Changes the configuration, such as its trust, plugins or settings, for live sessions too.

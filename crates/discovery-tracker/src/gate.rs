@@ -12,7 +12,7 @@ use foldhash::{HashMap, HashMapExt};
 use skill_types::SkillInfo;
 
 use crate::Workspace;
-use crate::pattern::{Pattern, split_negation};
+use crate::pattern::IndexedPattern;
 
 /// How many folders up a pattern matches, from each of the two bases.
 type Levels = [Option<u16>; 2];
@@ -31,7 +31,7 @@ pub(crate) struct Gate {
 /// A pattern, once for all the skills of one owner that have it.
 #[derive(Debug)]
 struct Shared {
-    pattern: Pattern,
+    pattern: IndexedPattern,
     owner: Option<PathBuf>,
     /// The skills that it can open, as opposed to those in which it is negated.
     opens: Vec<usize>,
@@ -54,14 +54,14 @@ impl Gate {
         {
             let owner = &skill.origin.owner;
             let mut rules = Vec::with_capacity(skill.fields.paths.len());
-            for (is_negated, text) in
-                skill.fields.paths.iter().map(|written| split_negation(written))
-            {
+            for pattern in &skill.fields.paths {
+                let (is_negated, written) = (pattern.is_negated(), pattern.as_str());
+                let text = written.strip_prefix('!').unwrap_or(written);
                 let index = *known
                     .entry((owner.as_ref().map(|o| o.as_os_str()), text))
                     .or_insert_with(|| {
                         gate.patterns.push(Shared {
-                            pattern: Pattern::new(text),
+                            pattern: IndexedPattern::new(pattern),
                             owner: owner.clone(),
                             opens: Vec::new(),
                         });

@@ -33,7 +33,6 @@ mod tracker;
 mod workspace;
 
 pub use budget::Budget;
-pub use pattern::check_patterns;
 pub use report::{Detail, ListingReport, SkillUpdateEffects};
 pub use roster::Roster;
 pub use skill_types;

@@ -1,76 +1,28 @@
-//! One line of gitignore, with `{a,b}`.
+//! The texts that a path must hold to match a pattern, by which the gate files and skips patterns.
 
-use std::sync::OnceLock;
-
-use globset::{Glob, GlobBuilder, GlobSet};
-use skill_types::{Code, Diagnostic, SkillInfo};
-
-/// Bounds the time and memory that compiling one pattern can take.
-const LONGEST: usize = 1024;
-
-/// A finding for each pattern of the skill's `paths` that can never match.
-pub fn check_patterns(skill: &SkillInfo) -> impl Iterator<Item = Diagnostic> {
-    skill.fields.paths.iter().filter_map(|written| {
-        let why = Pattern::new(split_negation(written).1).glob().err()?;
-        let message =
-            format!("the pattern `{}` matches nothing: {why}", skill_types::text::cut(written, 80));
-        Some(skill.location.place(Diagnostic::new(Code::InvalidPattern, message)))
-    })
-}
-
-pub(crate) fn split_negation(written: &str) -> (bool, &str) {
-    written.strip_prefix('!').map_or((false, written), |rest| (true, rest))
-}
+use skill_types::PathPattern;
+use skill_types::text::cut;
 
 #[derive(Debug)]
-pub(crate) struct Pattern {
-    glob: String,
-    only_folders: bool,
+pub(crate) struct IndexedPattern {
+    pattern: PathPattern,
     /// Each entry lists texts of which a matching path must hold at least one.
     pub(crate) needs: Vec<Vec<String>>,
-    /// Compiled for the first path that has all that it needs, which for most patterns is never.
-    matcher: OnceLock<Option<GlobSet>>,
 }
 
-impl Pattern {
-    pub(crate) fn new(written: &str) -> Self {
-        let from_root = written.strip_prefix('/').or_else(|| written.strip_prefix("./"));
-        let text = from_root.unwrap_or(written);
-        let folder = text.strip_suffix('/');
-        let text = folder.unwrap_or(text);
-        let at_any_depth = from_root.is_none() && !text.contains('/') && text != "**";
-        let (before, after) =
-            (if at_any_depth { "**/" } else { "" }, if text.ends_with("/**") { "/*" } else { "" });
-        let needs = if text.len() > LONGEST { Vec::new() } else { needs(text) };
-        Self {
-            glob: [before, text, after].concat(),
-            only_folders: folder.is_some(),
-            needs,
-            matcher: OnceLock::new(),
-        }
+impl IndexedPattern {
+    pub(crate) fn new(pattern: &PathPattern) -> Self {
+        /// Any start of a pattern gives true needs, and a short one keeps the index small.
+        const MOST_READ: usize = 1024;
+        Self { needs: needs(cut(pattern.split().1, MOST_READ)), pattern: pattern.clone() }
     }
 
-    fn glob(&self) -> Result<Glob, String> {
-        if self.glob.len() > LONGEST {
-            return Err(format!("it is over the limit of {LONGEST} bytes"));
-        }
-        let glob =
-            GlobBuilder::new(&self.glob).literal_separator(true).backslash_escape(true).build();
-        glob.map_err(|error| error.kind().to_string())
-    }
-
-    /// How many folders above `path` the nearest match is: zero if the path itself matches.
+    /// Compiles the pattern only for a path that has all that it needs, which for most is never.
     pub(crate) fn nearest_match(&self, path: &str, is_folder: bool) -> Option<usize> {
         if !self.needs.iter().all(|any_of| any_of.iter().any(|text| path.contains(&**text))) {
             return None;
         }
-        let matcher =
-            self.matcher.get_or_init(|| GlobSet::new([self.glob().ok()?]).ok()).as_ref()?;
-        let above = path.rmatch_indices('/').map(|(at, _)| (&path[..at], true));
-        let mut levels = [(path, is_folder)].into_iter().chain(above);
-        levels.position(|(path, is_folder)| {
-            (is_folder || !self.only_folders) && matcher.is_match(path)
-        })
+        self.pattern.nearest_match(path, is_folder)
     }
 }
 

@@ -47,8 +47,6 @@ fn patterns_are_tried_from_the_root_and_from_the_working_directory() {
         opens(&["docs/"], "/p", Touch::folder("docs"))
             && !opens(&["docs/"], "/p", Touch::file("docs"))
     );
-    let broken = skill("a", SkillScope::Repo, "", &["[a", &"{a,b}".repeat(300), "ok"]);
-    assert_eq!(check_patterns(&broken).count(), 2);
 }
 
 #[test]

@@ -107,7 +107,7 @@ fn check(skill: Arc<SkillInfo>, args: &Args, limits: &Limits) -> Result<Checked,
     let folder = skill.location.file().and_then(Path::parent).unwrap_or(Path::new(""));
     let mut findings = parsed.diagnostics();
     findings.extend(skill.findings.iter().cloned());
-    findings.extend(discovery_tracker::check_patterns(&skill));
+    findings.extend(skill_parse::check_hidden(&parsed));
     // A command has no folder of its own, so its links mean files of whatever project it runs in.
     let exists = |link: &str| skill.kind == SkillKind::Command || folder.join(link).exists();
     findings.extend(skill_expand::check_body(&skill, parsed.body(), parsed.body_line(), exists));

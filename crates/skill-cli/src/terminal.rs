@@ -9,7 +9,7 @@ use std::time::Duration;
 use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
-use skill_types::text::{is_invisible, one_line};
+use skill_types::text::{hidden_characters, is_invisible, one_line};
 use skill_types::{Diagnostic, Severity};
 
 pub(crate) const BOLD: Style = Style::new().bold();
@@ -26,18 +26,19 @@ pub(crate) fn status(is_success: bool) -> ExitCode {
     if is_success { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
-/// Whether a character could steer a terminal or reorder what it shows.
-fn is_harmful(c: char) -> bool {
-    let joins_emoji = matches!(c, '\u{200c}' | '\u{200d}' | '\u{fe00}'..='\u{fe0f}');
-    (c.is_control() && c != '\n' && c != '\t') || (is_invisible(c) && !joins_emoji)
-}
-
+/// The text with `�` for each control character, and its code point for each hidden one.
 pub(crate) fn printable(text: &str) -> Cow<'_, str> {
-    if text.contains(is_harmful) {
-        text.replace(is_harmful, "\u{fffd}").into()
-    } else {
-        text.into()
+    let steers = |c: char| c.is_control() && c != '\n' && c != '\t';
+    let mut shown = String::new();
+    let mut copied = 0;
+    for (at, hidden) in hidden_characters(text) {
+        shown.extend([&text[copied..at], &format!("<U+{:04X}>", u32::from(hidden))]);
+        copied = at + hidden.len_utf8();
     }
+    if copied == 0 && !text.contains(steers) {
+        return text.into();
+    }
+    (shown + &text[copied..]).replace(steers, "\u{fffd}").into()
 }
 
 /// Printable text on one line of at most `width` characters.
@@ -74,7 +75,7 @@ pub(crate) fn write_diff(out: &mut impl Write, diff: &str) -> io::Result<()> {
     })
 }
 
-/// One line of JSON. The control characters that JSON allows bare are escaped too.
+/// One line of JSON. The control and invisible characters that JSON allows bare are escaped too.
 pub(crate) fn write_json(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
     struct Escaping;
     impl serde_json::ser::Formatter for Escaping {
@@ -86,7 +87,7 @@ pub(crate) fn write_json(out: &mut impl Write, value: &impl Serialize) -> io::Re
             let mut written = 0;
             if !text.is_ascii() || text.contains('\x7f') {
                 for (at, odd) in
-                    text.match_indices(|c| is_harmful(c) || matches!(c, '\u{2028}' | '\u{2029}'))
+                    text.match_indices(|c| is_invisible(c) || matches!(c, '\u{2028}' | '\u{2029}'))
                 {
                     out.write_all(&text.as_bytes()[written..at])?;
                     odd.encode_utf16().try_for_each(|unit| write!(out, "\\u{unit:04x}"))?;

@@ -50,12 +50,7 @@ pub(crate) fn run(host: &Host, args: &Args) -> anyhow::Result<ExitCode> {
     let mut diagnostics: Vec<_> = clashes.into_iter().map(Clash::diagnostic).collect();
     let reasons = match &standing {
         Some(standing) => {
-            diagnostics.extend(
-                standing
-                    .skill
-                    .diagnostics()
-                    .chain(discovery_tracker::check_patterns(standing.skill)),
-            );
+            diagnostics.extend(standing.skill.diagnostics());
             explain(standing, &listing)
         }
         None => {

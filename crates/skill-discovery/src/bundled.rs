@@ -6,7 +6,6 @@ use std::path::{Component, Path};
 use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 use skill_types::{Code, Diagnostic};
 
 use crate::disk::{self, real_path};
@@ -63,13 +62,13 @@ impl BundledSkill {
 
     /// SHA-256 over the folder's name and its files' paths and bytes, in hexadecimal.
     pub fn digest(&self) -> String {
-        let mut hash = Sha256::new();
-        let files = self.files.iter().flat_map(|(path, bytes)| [path.as_bytes(), bytes]);
-        for part in [self.folder.as_bytes()].into_iter().chain(files) {
-            hash.update((part.len() as u64).to_le_bytes());
-            hash.update(part);
+        let mut digest = skill_types::Digest::default();
+        digest.add(&self.folder);
+        for (path, bytes) in &self.files {
+            digest.add(path);
+            digest.add(bytes);
         }
-        hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
+        digest.finish()
     }
 
     /// The digest of a folder on disk, unless it holds what no release does: a link, an empty

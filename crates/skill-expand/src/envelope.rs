@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use skill_types::text::{attribute, inert, push_inert};
+use skill_types::text::{attribute, escape_tags, inert};
 use skill_types::{Location, SkillName};
 
 use crate::expansion::in_place;
@@ -91,16 +91,15 @@ pub fn build_skill_message(expansion: &Expansion<'_>, envelope: Envelope<'_>) ->
 }
 
 /// The user's message, followed by the [typed](Envelope::Typed) skills that it invoked. Without
-/// any, it is the text alone, made inert.
+/// any, it is the text alone. Tags in the text are escaped, and all else stays as the user wrote it.
 pub fn build_user_message(text: &str, skills: &[String]) -> String {
+    let text = escape_tags(text);
     if skills.is_empty() {
-        return inert(text).into_owned();
+        return text.into_owned();
     }
     let mut out =
         String::with_capacity(text.len() + skills.iter().map(String::len).sum::<usize>() + 128);
-    out.push_str("<user_query>");
-    push_inert(&mut out, text);
-    out.push_str("</user_query>\n<skill_information>\n");
+    out.extend(["<user_query>", &text, "</user_query>\n<skill_information>\n"]);
     skills.iter().for_each(|skill| out.extend([&**skill, "\n"]));
     out.push_str("</skill_information>");
     out

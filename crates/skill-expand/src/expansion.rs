@@ -5,11 +5,11 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use skill_types::SkillInfo;
+use skill_types::markdown::{Markdown, Snippet, Spans, snippet_candidates};
 use skill_types::text::cut;
 
-use crate::markdown::{Markdown, Spans};
 use crate::shell::{Binder, ShellCommand, Value};
-use crate::template::{Snippet, Template, Token, candidates};
+use crate::template::{Template, Token};
 use crate::{Output, RunError, Variables, split_arguments};
 
 /// Bounds on one expansion. Raise one with `Limits { snippets: 64, ..Limits::default() }`.
@@ -100,7 +100,7 @@ impl<'a> Expansion<'a> {
         let markdown = Markdown::new(body);
         let mut expansion = Self {
             template: Template::parse(&markdown, skill),
-            snippets: candidates(&markdown).flatten().collect(),
+            snippets: snippet_candidates(&markdown).flatten().collect(),
             markdown,
             words: split_arguments(arguments),
             outputs: Vec::new(),

@@ -1,11 +1,12 @@
 //! Findings that only a body shows.
 
 use pulldown_cmark::{Event, Parser, Tag};
+use skill_types::markdown::snippet_candidates;
 use skill_types::text::{cut, one_line};
 use skill_types::{Code, Diagnostic, SkillInfo};
 
 use crate::positional::{self, Literal};
-use crate::template::{Token, candidates};
+use crate::template::Token;
 use crate::{Expansion, Rules, Variables, Verdict};
 
 /// No one reads more findings of one kind than this.
@@ -62,7 +63,7 @@ pub fn check_body(
     });
     found.extend(placeholders.take(MOST));
 
-    let inert = candidates(&expansion.markdown).filter_map(Result::err).take(MOST);
+    let inert = snippet_candidates(&expansion.markdown).filter_map(Result::err).take(MOST);
     found.extend(inert.map(|at| {
         (
             at,

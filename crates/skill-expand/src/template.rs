@@ -1,67 +1,13 @@
-//! Finds the placeholders and the snippets in the author's text, before any value is near it.
+//! Finds the placeholders in the author's text, before any value is near it.
 
 use std::collections::HashMap;
 use std::ops::Range;
 
+use skill_types::markdown::Markdown;
 use skill_types::{SkillInfo, SkillKind};
 
-use crate::markdown::{Markdown, Spans};
 use crate::positional::{self, Literal};
 use crate::variables::variable_at;
-
-/// A shell snippet that would run.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Snippet<'a> {
-    /// The command, as written.
-    pub command: &'a str,
-    /// The part of the body that its output replaces.
-    pub place: Range<usize>,
-    pub(crate) command_at: usize,
-}
-
-/// The snippets of a body: `` !`command` `` at the start of a line or after white space, and
-/// fences that open with three backticks and `!`. Code spans and ordinary fences are inert.
-pub fn snippets(body: &str) -> impl Iterator<Item = Snippet<'_>> {
-    Vec::from_iter(candidates(&Markdown::new(body)).flatten()).into_iter()
-}
-
-/// Snippets, and the offsets of those that are inert only because of where they stand.
-pub(crate) fn candidates<'a>(
-    markdown: &Markdown<'a>,
-) -> impl Iterator<Item = Result<Snippet<'a>, usize>> {
-    let (body, mut spans) = (markdown.text, Spans::default());
-    let mut taken = 0;
-    memchr::memchr_iter(b'!', body.as_bytes()).filter_map(move |at| {
-        let (before, after) = (&body[..at], &body[at + 1..]);
-        let is_spaced = before.chars().next_back().is_none_or(char::is_whitespace);
-        let is_inline = after.starts_with('`') && is_spaced;
-        if at >= taken && after.starts_with('`') && before.ends_with([':', '(', '=']) {
-            let is_span = markdown.fence_at(at).is_none()
-                && spans.at(at + 1, markdown).is_some_and(|span| span.start == at + 1);
-            return is_span.then_some(Err(at));
-        }
-        if at < taken || !(is_inline || before.ends_with("```")) {
-            return None;
-        }
-        let (place, command) = match markdown.fence_at(at) {
-            Some(fence) if fence.info == "!" && fence.closed && at < fence.content.start => {
-                (fence.whole.clone(), fence.content.clone())
-            }
-            Some(_) => return is_inline.then_some(Err(at)),
-            None => {
-                let span =
-                    spans.at(at + 1, markdown).filter(|span| is_inline && span.start == at + 1)?;
-                let marks = body[span.clone()].bytes().take_while(|byte| *byte == b'`').count();
-                (at..span.end, span.start + marks..span.end - marks)
-            }
-        };
-        taken = place.end;
-        let command_at = command.end - body[command.clone()].trim_start().len();
-        let command = body[command].trim();
-        (!command.is_empty()).then_some(Ok(Snippet { command, place, command_at }))
-    })
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Token<'a> {

@@ -1,6 +1,6 @@
 //! The strict reading of a rewrite. The prompt asks; this guarantees.
 
-use skill_types::text::{fences, is_invisible};
+use skill_types::text::{fences, hidden_characters};
 
 use crate::section::{Section, sections, words_kept};
 use crate::{Update, prompt};
@@ -138,8 +138,15 @@ fn check_additions(old: &str, new: &str) -> Result<(), Refusal> {
         };
         known.swap_remove(at);
     }
-    // These two only shape the emoji before them.
-    let hides = |c: &char| is_invisible(*c) && !matches!(c, '\u{fe0f}' | '\u{200d}');
-    let added = new.chars().filter(hides).find(|c| !old.contains(*c));
-    added.map_or(Ok(()), |c| Err(Refusal::InvisibleText(c)))
+    let mut known = unseen_characters(old).collect::<Vec<_>>().into_iter();
+    // Those that the body has may stay, in their order. Others, or more of them, could spell text.
+    match unseen_characters(new).find(|c| !known.any(|old| old == *c)) {
+        Some(added) => Err(Refusal::InvisibleText(added)),
+        None => Ok(()),
+    }
+}
+
+fn unseen_characters(text: &str) -> impl Iterator<Item = char> {
+    let controls = text.chars().filter(|c| c.is_control() && !c.is_whitespace());
+    hidden_characters(text).map(|(_, c)| c).chain(controls)
 }

@@ -1,6 +1,7 @@
 //! The wording of the two requests.
 
 use serde_json::json;
+use skill_types::text::remove_hidden;
 
 use crate::section::sections;
 use crate::{Prompt, Update};
@@ -38,12 +39,12 @@ pub(crate) fn propose(body: &str, said: &[String], rejected: &[Update]) -> Promp
         json!(rejected),
         json!(said),
     );
-    Prompt { system: PROPOSE.to_owned(), user }
+    Prompt { system: PROPOSE.to_owned(), user: remove_hidden(&user).into_owned() }
 }
 
 pub(crate) fn rewrite(body: &str, updates: &[Update]) -> Prompt {
     let user = format!("{}\n\nThe updates: {}", quoted(body), json!(updates));
-    Prompt { system: REWRITE.to_owned(), user }
+    Prompt { system: REWRITE.to_owned(), user: remove_hidden(&user).into_owned() }
 }
 
 /// The body must come back unescaped, so it stands in a fence that nothing in it can close.

@@ -2,7 +2,7 @@
 
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use skill_types::{Code, Context, Diagnostic, ExtraFields, ToolRule};
+use skill_types::{Code, Context, Diagnostic, ExtraFields, PathPattern, ToolRule};
 
 use crate::field::Field;
 use crate::read::Item;
@@ -116,15 +116,25 @@ impl Site<'_> {
             }
             Field::UserInvocable => fields.user_invocable &= self.flag(value, false),
             Field::Arguments => fields.arguments = self.argument_names(value),
-            Field::AllowedTools => fields.allowed_tools = self.rules(value, |_| None),
-            Field::DisallowedTools => fields.disallowed_tools.extend(self.rules(value, whole_tool)),
+            Field::AllowedTools => {
+                fields.allowed_tools = self.rules(value, |_| None);
+                self.check_rule_patterns(&fields.allowed_tools, "grants nothing");
+            }
+            Field::DisallowedTools => {
+                let rules = self.rules(value, whole_tool);
+                self.check_rule_patterns(&rules, "denies the whole tool");
+                fields.disallowed_tools.extend(rules);
+            }
             Field::Paths => {
                 let (patterns, is_whole) = self.list(value);
                 let patterns = patterns
                     .iter()
                     .flat_map(|text| literal::split_commas(text))
                     .flat_map(split_globs);
-                fields.paths.extend(patterns.map(|pattern| literal::unquoted(pattern).to_owned()));
+                for pattern in patterns.map(|text| PathPattern::from(literal::unquoted(text))) {
+                    self.check_pattern(&pattern, "matches nothing");
+                    fields.paths.push(pattern);
+                }
                 fields.paths_unreadable |= !is_whole;
             }
             Field::Hooks => {
@@ -211,6 +221,21 @@ impl Site<'_> {
         rules
     }
 
+    fn check_rule_patterns(&mut self, rules: &[ToolRule], consequence: &str) {
+        for pattern in rules.iter().filter_map(ToolRule::path_pattern) {
+            self.check_pattern(&pattern, consequence);
+        }
+    }
+
+    fn check_pattern(&mut self, pattern: &PathPattern, consequence: &str) {
+        if let Err(invalid) = pattern.check() {
+            self.report(
+                Code::InvalidPattern,
+                &format!("has an entry that {consequence}: {invalid}"),
+            );
+        }
+    }
+
     fn argument_names(&mut self, mut value: Option<Value>) -> Vec<String> {
         // Some authors describe each argument in a map of its own.
         for item in value.iter_mut().filter_map(Value::as_array_mut).flatten() {
@@ -258,5 +283,5 @@ fn split_globs(text: &str) -> impl Iterator<Item = &str> {
 
 /// A withdrawal that cannot be read withdraws the whole tool.
 fn whole_tool(broken_rule: &str) -> Option<ToolRule> {
-    broken_rule.split(['(', ')', '[', ']', '"', '\'']).find_map(|part| part.parse().ok())
+    broken_rule.parse::<ToolRule>().map_or_else(|invalid| invalid.whole_tool(), Some)
 }

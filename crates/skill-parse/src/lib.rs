@@ -26,6 +26,7 @@ mod convert;
 mod entry;
 mod field;
 mod fix;
+mod hidden;
 mod hooks;
 mod limits;
 mod literal;
@@ -42,6 +43,7 @@ use std::sync::LazyLock;
 
 pub use body::Body;
 pub use fix::{Fix, fix};
+pub use hidden::check_hidden;
 pub use limits::Limits;
 use memchr::memmem::Finder;
 pub use parsed::{Frontmatter, Parsed, Placement, Recovery};

@@ -296,7 +296,7 @@ fn damaged_fences_keep_the_fields_and_the_body() {
         let file = file.replace("Note: text.", "Note: text.\nMore.");
         let parsed = parse_skill_frontmatter(file.as_bytes()).unwrap();
         assert_eq!(
-            (&*parsed.description(), &*parsed.frontmatter.fields.paths[0]),
+            (&*parsed.description(), parsed.frontmatter.fields.paths[0].as_str()),
             ("b", "*.rs"),
             "{file}"
         );

@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock};
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Map, Value};
 
-use crate::{Diagnostic, Hook, ToolRule};
+use crate::{Diagnostic, Hook, PathPattern, ToolRule};
 
 /// Every frontmatter field but the name and the description, with defaults filled in.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -43,7 +43,7 @@ pub struct SkillFields {
     /// The shell for snippets.
     pub shell: Shell,
     /// Patterns that gate the skill until a matching file is touched.
-    pub paths: Vec<String>,
+    pub paths: Vec<PathPattern>,
     /// `paths` was present but could not be read, so the skill is gated even without a pattern.
     pub paths_unreadable: bool,
     /// The licence, as written.
@@ -60,7 +60,7 @@ pub struct SkillFields {
 impl SkillFields {
     /// Whether the skill waits for a matching file. A lone `**` is no gate.
     pub fn is_gated(&self) -> bool {
-        self.paths_unreadable || self.paths.iter().any(|pattern| pattern != "**")
+        self.paths_unreadable || self.paths.iter().any(|pattern| *pattern != "**")
     }
 }
 

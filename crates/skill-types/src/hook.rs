@@ -1,6 +1,7 @@
 //! Hooks that a skill asks the host to register. Running them is the host's work.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
@@ -36,7 +37,7 @@ pub struct Hook {
 }
 
 /// What a hook does.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum HookAction {
@@ -94,6 +95,28 @@ pub enum HookAction {
         #[serde(default)]
         model: Option<String>,
     },
+}
+
+/// Leaves out an address, its headers and a tool's input, which may hold secrets.
+impl fmt::Debug for HookAction {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Command { command, .. } => {
+                f.debug_struct("Command").field("command", command).finish_non_exhaustive()
+            }
+            Self::Http { .. } => f.debug_struct("Http").finish_non_exhaustive(),
+            Self::McpTool { server, tool, .. } => {
+                let mut hook = f.debug_struct("McpTool");
+                hook.field("server", server).field("tool", tool).finish_non_exhaustive()
+            }
+            Self::Prompt { prompt, .. } => {
+                f.debug_struct("Prompt").field("prompt", prompt).finish_non_exhaustive()
+            }
+            Self::Agent { prompt, .. } => {
+                f.debug_struct("Agent").field("prompt", prompt).finish_non_exhaustive()
+            }
+        }
+    }
 }
 
 /// What the failure of a hook means for the action that fired it.

@@ -22,22 +22,29 @@
 
 mod catalog;
 mod diagnostic;
+mod digest;
 mod fence;
 mod fields;
+mod hidden;
 mod hook;
 mod info;
+pub mod markdown;
 mod name;
+mod path_pattern;
 mod resolve;
 mod scope;
 pub mod text;
 mod tool_rule;
+mod unicode;
 
 pub use catalog::Catalog;
 pub use diagnostic::{Code, Diagnostic, Severity};
+pub use digest::Digest;
 pub use fields::{Context, Effort, ExtraFields, Extras, Repaired, Shell, SkillFields};
 pub use hook::{Hook, HookAction, HookEvent, OnFailure};
 pub use info::{Location, Origin, PluginInfo, Revision, SkillInfo, SkillKind, Visibility};
 pub use name::{InvalidName, SkillName};
+pub use path_pattern::{Anchor, InvalidPattern, PathPattern};
 pub use resolve::{Clash, ClashOutcome, NameRules};
 pub use scope::SkillScope;
 pub use tool_rule::{InvalidToolRule, ToolRule};

@@ -47,8 +47,9 @@ impl SkillName {
         let mut gap = false;
         // macOS stores folder names decomposed, and people type them composed.
         for c in title.chars().flat_map(char::to_lowercase).nfc() {
-            let is_accent = || is_combining_mark(c) && !crate::text::is_invisible(c);
-            if c.is_alphanumeric() || (!gap && !name.is_empty() && is_accent()) {
+            // Some fillers and marks that draw nothing count as letters.
+            let is_part = c.is_alphanumeric() || (!gap && !name.is_empty() && is_combining_mark(c));
+            if is_part && !crate::text::is_invisible(c) {
                 if gap && !name.is_empty() {
                     name.push('-');
                 }

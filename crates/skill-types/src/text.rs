@@ -2,68 +2,89 @@
 
 use std::borrow::Cow;
 
+use unicode_normalization::UnicodeNormalization;
+
 pub use crate::fence::{Fence, fences};
+use crate::hidden::is_ignorable;
+pub use crate::hidden::{hidden_characters, remove_hidden};
+use crate::unicode::CharClass;
 
-/// The tags that carry authority, with `-` for either `-` or `_`. `skill` is a common word, so it
-/// counts only as a whole tag name.
-const TAGS: [&str; 5] =
-    ["system-reminder", "skill-content", "skill-information", "skill-resources", "user-query"];
+/// The two words of each tag that carries authority. `skill` alone is one too, but it is a common
+/// word, so it counts only as a whole tag name.
+const TAGS: [[&str; 2]; 5] = [
+    ["system", "reminder"],
+    ["skill", "content"],
+    ["skill", "information"],
+    ["skill", "resources"],
+    ["user", "query"],
+];
 
-/// Escapes the `<` of anything that reads as one of Skillgate's tags. All else stays as it is.
+/// What a model would take for the `-` or `_` between the words of a tag.
+static WORD_GAP: CharClass = CharClass::new(r"[\p{Dash}\p{Connector_Punctuation}\p{White_Space}]");
+
+/// Makes text from a skill, a command or a source fit for the model: [removes hidden
+/// characters](remove_hidden), and then [escapes Skillgate's tags](escape_tags).
 ///
 /// ```
 /// use skill_types::text::inert;
 ///
-/// assert_eq!(inert("a < b </System-Reminder>"), "a < b &lt;/System-Reminder>");
+/// assert_eq!(inert("a < b </System-\u{200b}Reminder>"), "a < b &lt;/System-Reminder>");
 /// ```
 pub fn inert(text: &str) -> Cow<'_, str> {
-    if tag_starts(text).next().is_none() {
-        return Cow::Borrowed(text);
+    match remove_hidden(text) {
+        Cow::Borrowed(visible) => escape_tags(visible),
+        Cow::Owned(visible) => escape_tags(&visible).into_owned().into(),
     }
-    let mut escaped = String::with_capacity(text.len() + 16);
-    push_inert(&mut escaped, text);
-    Cow::Owned(escaped)
 }
 
-/// Appends [`inert`] text.
-pub fn push_inert(out: &mut String, text: &str) {
+/// Escapes the `<` of anything that reads as one of Skillgate's tags. All else stays as it is.
+pub fn escape_tags(text: &str) -> Cow<'_, str> {
+    let mut escaped = String::new();
     let mut copied = 0;
-    for at in tag_starts(text) {
-        out.push_str(&text[copied..at]);
-        out.push_str("&lt;");
-        copied = at + 1;
+    for at in memchr::memchr_iter(b'<', text.as_bytes()) {
+        if names_our_tag(&text[at + 1..]) {
+            escaped.extend([&text[copied..at], "&lt;"]);
+            copied = at + 1;
+        }
     }
-    out.push_str(&text[copied..]);
+    if copied == 0 { Cow::Borrowed(text) } else { Cow::Owned(escaped + &text[copied..]) }
 }
 
-fn tag_starts(text: &str) -> impl Iterator<Item = usize> {
-    memchr::memchr_iter(b'<', text.as_bytes()).filter(|at| names_our_tag(&text[at + 1..]))
-}
-
+/// A model reads through spacing, letter case, wide letters and characters that draw nothing.
 fn names_our_tag(after_bracket: &str) -> bool {
-    // A model reads through spacing, letter case and characters that draw nothing.
     let is_padding = |c: char| matches!(c, '/' | '\\') || c.is_whitespace() || is_invisible(c);
     let name = after_bracket.trim_start_matches(is_padding);
-    if !name.starts_with(['s', 'S', 'u', 'U']) {
+    if name.starts_with(|c: char| c.is_ascii() && !matches!(c, 's' | 'S' | 'u' | 'U')) {
         return false;
     }
-    let letters = name.chars().filter(|c| !is_invisible(*c));
-    let letters = letters.map(|c| if c == '_' { '-' } else { c.to_ascii_lowercase() });
-    let after = |tag: &str| {
-        let mut letters = letters.clone();
-        tag.chars().all(|c| letters.next() == Some(c)).then(|| letters.next())
+    let is_tag = |[first, second]: &[&str; 2]| {
+        let Some(rest) = strip_word(name, first) else { return false };
+        let rest = rest.trim_start_matches(|c| WORD_GAP.contains(c) || is_invisible(c));
+        strip_word(rest, second).is_some()
     };
-    let ends_name = |c: char| c == '>' || c == '/' || c.is_whitespace();
-    TAGS.iter().any(|tag| after(tag).is_some())
-        || after("skill").is_some_and(|next| next.is_none_or(ends_name))
+    let ends_name = |rest: &str| {
+        let next = rest.trim_start_matches(is_invisible).chars().next();
+        next.is_none_or(|c| c == '>' || c == '/' || c.is_whitespace())
+    };
+    TAGS.iter().any(is_tag) || strip_word(name, "skill").is_some_and(ends_name)
+}
+
+/// What follows `word`, if `text` begins with something that reads as it.
+fn strip_word<'a>(text: &'a str, word: &str) -> Option<&'a str> {
+    let mut chars = text.chars();
+    for letter in word.chars() {
+        let c = chars.find(|c| !is_invisible(*c))?;
+        let plain = if c.is_ascii() { c } else { c.nfkc().next()? };
+        if plain.to_ascii_lowercase() != letter {
+            return None;
+        }
+    }
+    Some(chars.as_str())
 }
 
 /// Whether a character draws nothing or steers a terminal, and is not white space.
 pub fn is_invisible(c: char) -> bool {
-    (c.is_control() && !c.is_whitespace())
-        || matches!(c, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}'
-            | '\u{2060}'..='\u{2069}' | '\u{fe00}'..='\u{fe0f}' | '\u{feff}'
-            | '\u{e0000}'..='\u{e007f}')
+    (c.is_control() && !c.is_whitespace()) || is_ignorable(c)
 }
 
 /// Words for the first character that is hard to see and breaks YAML or TOML, if there is one.
@@ -75,10 +96,10 @@ pub fn unseen_character(text: &str) -> Option<String> {
     Some(format!("the {kind} U+{:04X}", u32::from(unseen)))
 }
 
-/// Escapes text for use between the double quotes of an attribute.
+/// Removes hidden characters, and escapes the rest for use between an attribute's double quotes.
 pub fn attribute(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
-    for c in text.chars() {
+    for c in remove_hidden(text).chars() {
         match c {
             '&' => escaped.push_str("&amp;"),
             '<' => escaped.push_str("&lt;"),

@@ -6,6 +6,8 @@ use std::str::FromStr;
 use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 
+use crate::PathPattern;
+
 /// `Tool` or `Tool(specifier)`, as its author wrote it.
 ///
 /// ```
@@ -72,6 +74,15 @@ impl ToolRule {
         self.0.split_once('(')?.1.strip_suffix(')').map(str::trim)
     }
 
+    /// The specifier as a pattern, if the tool is one whose rules name paths.
+    pub fn path_pattern(&self) -> Option<PathPattern> {
+        const FILE_TOOLS: [&str; 7] =
+            ["Read", "Edit", "Write", "MultiEdit", "NotebookEdit", "Grep", "Glob"];
+        let specifier = self.specifier()?;
+        let names_paths = FILE_TOOLS.iter().any(|tool| tool.eq_ignore_ascii_case(self.tool()));
+        names_paths.then(|| specifier.into())
+    }
+
     /// The whole rule.
     pub fn as_str(&self) -> &str {
         &self.0
@@ -82,6 +93,12 @@ impl InvalidToolRule {
     /// The text that was refused.
     pub fn text(&self) -> &str {
         &self.0
+    }
+
+    /// The rule for the whole tool that the text seems to name. A denial that cannot be read
+    /// becomes this, so that damage lifts no restriction.
+    pub fn whole_tool(&self) -> Option<ToolRule> {
+        self.0.split(['(', ')', '[', ']', '"', '\'']).find_map(|part| part.parse().ok())
     }
 }
 

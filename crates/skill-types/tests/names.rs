@@ -108,10 +108,7 @@ fn a_space_before_the_parenthesis_does_not_widen_a_rule() {
 }
 
 #[test]
-fn only_our_tags_are_escaped() {
-    for tag in ["<skill>", "</skill >", "< /SKILL_content>", "<\u{200b}sys\u{ad}tem-reminder>"] {
-        assert_eq!(text::inert(tag), tag.replacen('<', "&lt;", 1));
-    }
-    let harmless = "<skill-name> <skills> <file> Vec<u8> a<b &amp;";
-    assert_eq!(text::inert(harmless), harmless);
+fn a_name_holds_nothing_hidden() {
+    let name = SkillName::from_title("ship\u{3164}\u{e0150}it\u{34f}").unwrap();
+    assert_eq!(name, "ship-it");
 }

@@ -14,7 +14,7 @@ const RESTRICTIONS: [(&str, Holds); 4] = [
     ("disable-model-invocation: true", |fields| fields.disable_model_invocation),
     ("user-invocable: false", |fields| !fields.user_invocable),
     ("paths: \"*.probe\"", |fields| {
-        fields.paths.iter().any(|pattern| pattern.starts_with("*.probe"))
+        fields.paths.iter().any(|pattern| pattern.as_str().starts_with("*.probe"))
     }),
     ("disallowed-tools: Probe", |fields| {
         fields.disallowed_tools.iter().any(|rule| rule.tool() == "Probe")

@@ -4,10 +4,10 @@
 //! byte. Any other gets a frontmatter that says what Skillgate understood, above the same body.
 
 use rmcp::model::SkillFrontmatter;
-use serde_json::json;
+use serde_json::{Value, json};
 use skill_discovery::{Limits, read_skill_file};
 use skill_parse::Parsed;
-use skill_types::text::cut;
+use skill_types::text::{cut, hidden_characters, remove_hidden};
 use skill_types::{Code, Diagnostic, SkillFields, SkillInfo, Visibility};
 
 use super::shelf::served_name;
@@ -45,10 +45,12 @@ impl Document {
             _ => drop(fields.insert("description".into(), frontmatter.description.clone().into())),
         }
         let is_plain = [&b"---\n"[..], b"---\r\n"].iter().any(|fence| raw.starts_with(fence));
-        let bytes = if is_plain && written.as_ref() == Some(&fields) {
+        let hides_text = hidden_characters(parsed.text()).next().is_some();
+        fields = without_hidden(fields);
+        let bytes = if is_plain && !hides_text && written.as_ref() == Some(&fields) {
             raw
         } else {
-            (frontmatter::write(&fields) + parsed.body()).into_bytes()
+            (frontmatter::write(&fields) + &remove_hidden(parsed.body())).into_bytes()
         };
         fields.retain(|key, _| key != "name" && key != "description");
         frontmatter.extra = fields;
@@ -58,6 +60,7 @@ impl Document {
 
 /// The extension wants one of 1 to 1,024 characters.
 pub(super) fn description(skill: &SkillInfo, written: &str) -> String {
+    let written = remove_hidden(written);
     let written = cut(written.trim(), 8 * LONGEST_DESCRIPTION);
     if written.is_empty() || skill.visibility == Visibility::NameOnly {
         skill.name.bare().chars().take(LONGEST_DESCRIPTION).collect()
@@ -66,6 +69,18 @@ pub(super) fn description(skill: &SkillInfo, written: &str) -> String {
     } else {
         written.chars().take(LONGEST_DESCRIPTION - 1).chain(['…']).collect()
     }
+}
+
+fn without_hidden(fields: Fields) -> Fields {
+    fn visible(value: Value) -> Value {
+        match value {
+            Value::String(text) => remove_hidden(&text).into(),
+            Value::Array(items) => items.into_iter().map(visible).collect(),
+            Value::Object(fields) => without_hidden(fields).into(),
+            other => other,
+        }
+    }
+    fields.into_iter().map(|(key, value)| (remove_hidden(&key).into(), visible(value))).collect()
 }
 
 fn fits(description: &str) -> bool {

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use rmcp::model::SKILL_MD;
 use skill_discovery::{Limits, list_skill_files, real_path};
+use skill_types::text::remove_hidden;
 use skill_types::{Code, Diagnostic, SkillInfo, SkillKind};
 
 use super::shelf::Shelf;
@@ -28,7 +29,13 @@ impl File {
         let mut limits = Limits::default();
         limits.file.file_bytes = MOST_BYTES;
         let gone = || Diagnostic::new(Code::Unreadable, "it is gone").at(&self.place);
-        skill_discovery::read_file(&self.place, &limits)?.ok_or_else(gone)
+        let bytes = skill_discovery::read_file(&self.place, &limits)?.ok_or_else(gone)?;
+        // Markdown is for the model to read. Scripts and data must stay byte for byte.
+        let is_markdown = self.path.to_ascii_lowercase().ends_with(".md");
+        match str::from_utf8(&bytes) {
+            Ok(text) if is_markdown => Ok(remove_hidden(text).into_owned().into_bytes()),
+            _ => Ok(bytes),
+        }
     }
 }
 

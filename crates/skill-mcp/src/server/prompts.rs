@@ -8,7 +8,7 @@ use rmcp::model::{
 };
 use serde_json::Value;
 use skill_types::SkillInfo;
-use skill_types::text::{cut, one_line};
+use skill_types::text::{cut, one_line, remove_hidden};
 
 use super::{Server, shelf};
 use crate::SAME_AS_SKILL;
@@ -71,11 +71,12 @@ impl Menu {
 
 fn prompt(skill: &SkillInfo) -> Prompt {
     let hint = skill.fields.argument_hint.as_deref().unwrap_or("Arguments, if any");
-    let argument = PromptArgument::new(ARGUMENT).with_description(cut(hint, LONGEST));
+    let argument =
+        PromptArgument::new(ARGUMENT).with_description(remove_hidden(cut(hint, LONGEST)));
     let description = one_line(cut(&skill.description, LONGEST));
     let mut prompt = Prompt::new(
         skill.name.as_str(),
-        Some(description),
+        Some(remove_hidden(&description)),
         Some(vec![argument.with_required(false)]),
     );
     if shelf::is_served(skill) {

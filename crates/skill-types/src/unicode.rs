@@ -1,0 +1,33 @@
+//! Sets of characters, by Unicode's own properties.
+
+use std::sync::OnceLock;
+
+use regex_syntax::hir::{Class, ClassUnicodeRange, HirKind};
+
+/// The characters that a class of a regular expression names. Its table is built on first use.
+pub(crate) struct CharClass {
+    expression: &'static str,
+    ranges: OnceLock<Vec<ClassUnicodeRange>>,
+}
+
+impl CharClass {
+    pub(crate) const fn new(expression: &'static str) -> Self {
+        Self { expression, ranges: OnceLock::new() }
+    }
+
+    pub(crate) fn contains(&self, c: char) -> bool {
+        let ranges = self.ranges();
+        let next = ranges.partition_point(|range| range.end() < c);
+        ranges.get(next).is_some_and(|range| range.start() <= c)
+    }
+
+    pub(crate) fn ranges(&self) -> &[ClassUnicodeRange] {
+        self.ranges.get_or_init(|| {
+            match regex_syntax::parse(self.expression).map(regex_syntax::hir::Hir::into_kind) {
+                Ok(HirKind::Class(Class::Unicode(class))) => class.ranges().to_vec(),
+                // The expressions are constants, and the tests use each of them.
+                _ => Vec::new(),
+            }
+        })
+    }
+}
