@@ -8,8 +8,9 @@ use serde_json::Value;
 
 use crate::shell::{cargo, output, run, target_dir, workspace, write};
 
-const SYNCHRONOUS: [&str; 6] = [
+const SYNCHRONOUS: [&str; 7] = [
     "skill-types",
+    "skill-policy",
     "skill-parse",
     "skill-discovery",
     "discovery-tracker",

@@ -2,7 +2,7 @@
 
 use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
-use skill_types::{Diagnostic, SkillName};
+use skill_types::{Diagnostic, SkillName, ToolRule};
 
 /// Why one request failed. The message is fit to show to whoever made it, model or user.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -21,8 +21,8 @@ pub enum Error {
     NotAllowed {
         /// The skill.
         skill: SkillName,
-        /// Completes the sentence.
-        why: &'static str,
+        /// What stands in the way.
+        why: Restriction,
     },
     /// The skill is listed, but its file is gone or broken, or its source failed.
     #[error("the skill `{skill}` could not be loaded: {cause}")]
@@ -35,7 +35,7 @@ pub enum Error {
     /// A tool's input does not fit its schema.
     #[error("{0}")]
     InvalidInput(String),
-    /// Nothing awaits approval under this id. Requests lapse at the next user message.
+    /// Nothing awaits approval under this id. It was declined, has lapsed, or never was.
     #[error("nothing awaits approval under the id `{0}`")]
     UnknownApproval(String),
     /// No improvement is on offer under this id.
@@ -51,6 +51,36 @@ pub enum Error {
         /// What happened.
         cause: String,
     },
+}
+
+/// Why a caller may not use a skill now.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Restriction {
+    /// The settings switch it off.
+    #[error("is turned off in the settings")]
+    TurnedOff,
+    /// It has `user-invocable: false`.
+    #[error("is for the model alone, and has no slash command")]
+    ModelOnly,
+    /// It is hidden from the model, and the user's message does not name it.
+    #[error("can be started only by the user")]
+    UserOnly,
+    /// Its `paths` gate is closed.
+    #[error("applies only once a matching file has been touched")]
+    Gated,
+    /// This denial or withdrawal names it.
+    #[error("is forbidden by a rule")]
+    Forbidden(ToolRule),
+    /// This denial or withdrawal names the file that was asked for.
+    #[error("cannot give that file: the rule `{0}` forbids it")]
+    FileForbidden(ToolRule),
+    /// A file was asked for, and the skill is not remote.
+    #[error("is on this disk: read its files with your own tools")]
+    FilesAreLocal,
+    /// A file was asked for, and the skill's text is not in the context.
+    #[error("must be loaded first")]
+    NotLoaded,
 }
 
 impl Error {

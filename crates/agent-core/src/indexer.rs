@@ -7,6 +7,8 @@ use skill_discovery::Limits;
 use skill_search::Ranker;
 use skill_types::{Catalog, SkillInfo};
 
+use crate::threads::lock;
+
 pub(crate) struct Indexer {
     ranker: Arc<dyn Ranker>,
     limits: Limits,
@@ -29,7 +31,7 @@ impl Indexer {
     }
 
     fn progress(&self) -> MutexGuard<'_, Progress> {
-        crate::library::lock(&self.progress)
+        lock(&self.progress)
     }
 
     pub(crate) fn follow(self: &Arc<Self>, catalog: Catalog) {

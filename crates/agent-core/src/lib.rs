@@ -35,39 +35,61 @@
 //! share it. [`Session`] runs its disk work on tokio's blocking threads. [`blocking::Session`] is
 //! the same without a runtime.
 
-mod approval;
+mod activity;
+mod admission;
+mod approver;
+mod attachments;
 pub mod blocking;
+mod consent;
+mod effect;
 mod error;
+mod fetched;
+mod forks;
 mod indexer;
 mod library;
+mod load;
+mod loaded;
+mod nested;
 mod options;
-mod patch;
+mod outside;
 mod reply;
+#[cfg(feature = "improve")]
+mod reviews;
 mod session;
 mod slash;
+mod snapshot;
 mod source;
-mod tool_map;
+mod state;
+mod threads;
 mod tools;
+mod versions;
+mod view;
 
-pub use approval::{ApprovalRequest, Approver, ReadOnlyCommands, Wanted};
-#[cfg(feature = "improve")]
-pub use blocking::improve::{Improvement, Improver};
-pub use blocking::state::SessionState;
+pub use approver::{Approver, ReadOnlyCommands};
 pub use discovery_tracker::{Budget, Detail, ListingReport, Touch};
-pub use error::Error;
+#[cfg(feature = "improve")]
+pub use effect::Improvement;
+pub use effect::{Effect, Fork, Invocation};
+pub use error::{Error, Restriction};
 pub use library::Library;
+#[cfg(feature = "improve")]
+pub use options::Improver;
 pub use options::{Options, Snippets};
-pub use patch::patched_paths;
-pub use reply::{Effect, Fork, Invocation, Invoker, Message, Powers, Reply, Role, ToolResult};
+pub use reply::{Message, Reply, Role, ToolResult};
 pub use session::Session;
-pub use skill_discovery::{Config, Plugin, Scan, Settings, Trust};
-pub use skill_expand::{Runner, Verdict};
+pub use skill_discovery::{Config, Plugin, Project, Scan, Settings, Trust, TrustStore};
+pub use skill_expand::Runner;
 #[cfg(feature = "improve")]
 pub use skill_improve;
+pub use skill_policy::{
+    Access, ApprovalId, ApprovalRequest, Ending, Gap, Invoker, Powers, Reason, SkillVersion,
+    ToolCall, ToolMap, Verdict, Wanted, patched_paths,
+};
 pub use skill_search::{Hit, Ranker};
 pub use skill_types::{Diagnostic, Severity, SkillInfo, SkillName};
 pub use slash::SlashCommand;
+pub use snapshot::HooksForbidden;
 pub use source::{RemoteEntry, RemoteListing, RemoteSkill, SkillSource, SourceError};
-pub use tool_map::{Access, ToolCall, ToolMap};
+pub use state::SessionState;
 pub use tools::ToolDefinition;
-pub use {skill_discovery, skill_expand, skill_search, skill_types};
+pub use {skill_discovery, skill_expand, skill_policy, skill_search, skill_types};

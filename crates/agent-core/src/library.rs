@@ -2,43 +2,36 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::path::PathBuf;
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::time::{Duration, SystemTime};
 
-use discovery_tracker::Roster;
-use skill_discovery::{Config, Discovery, Limits, Scan};
-use skill_types::{Diagnostic, SkillName};
+use skill_discovery::{Config, Discovery, Scan};
+use skill_types::{Code, Diagnostic, SkillInfo, SkillName, ToolRule};
 use tokio::sync::watch;
 
 use crate::indexer::Indexer;
-use crate::session::unblock;
-use crate::{Options, Session, SkillSource, blocking, source};
+use crate::options::Options;
+use crate::snapshot::Snapshot;
+use crate::source::{self, SkillSource};
+use crate::threads::{lock, unblock};
 
 /// The skills of one project, from every source. Clones share them, and sessions see each change
 /// at their next event.
 #[derive(Clone)]
-pub struct Library(pub(crate) Arc<Shared>);
+pub struct Library(Arc<Shared>);
 
-pub(crate) struct Shared {
-    pub(crate) options: Options,
-    pub(crate) indexer: Arc<Indexer>,
+struct Shared {
+    options: Options,
+    opened: SystemTime,
+    indexer: Arc<Indexer>,
     /// Held over disk work. Sessions read `published` instead.
     discovery: Mutex<Discovery>,
     sources: Mutex<Sources>,
     answered: Condvar,
-    pub(crate) published: watch::Sender<Arc<Snapshot>>,
+    published: watch::Sender<Arc<Snapshot>>,
     #[cfg(feature = "watch")]
     watcher: std::sync::OnceLock<skill_discovery::WatchHandle>,
-}
-
-/// What sessions see at one moment.
-#[derive(Debug)]
-pub(crate) struct Snapshot {
-    pub(crate) scan: Scan,
-    pub(crate) roster: Roster,
-    pub(crate) limits: Limits,
-    pub(crate) home: Option<PathBuf>,
 }
 
 #[derive(Default)]
@@ -47,22 +40,6 @@ struct Sources {
     /// For each source that is being listed, the number of the newest request.
     awaited: BTreeMap<SkillName, u64>,
     requests: u64,
-}
-
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-impl Snapshot {
-    fn of(discovery: &Discovery, roster: Roster) -> Arc<Self> {
-        let Config { limits, home, .. } = discovery.config();
-        Arc::new(Self {
-            scan: discovery.scan().clone(),
-            roster,
-            limits: *limits,
-            home: home.clone(),
-        })
-    }
 }
 
 impl Library {
@@ -76,11 +53,16 @@ impl Library {
         let ranker =
             options.ranker.clone().unwrap_or_else(|| Arc::new(skill_search::Index::default()));
         let indexer = Indexer::new(ranker, config.limits);
-        let discovery = Discovery::new(config);
+        let opened = SystemTime::now();
+        let mut discovery = Discovery::new(config);
+        discovery.set_notices("deny", malformed_denials(&options.deny));
         let catalog = discovery.scan().catalog.clone();
         indexer.follow(catalog.clone());
         let library = Self(Arc::new(Shared {
-            published: watch::Sender::new(Snapshot::of(&discovery, catalog.into())),
+            published: watch::Sender::new(
+                Snapshot::new(&discovery, catalog.into(), options.deny.clone().into()).into(),
+            ),
+            opened,
             discovery: discovery.into(),
             sources: Mutex::default(),
             answered: Condvar::new(),
@@ -94,16 +76,6 @@ impl Library {
             library.watch();
         }
         library
-    }
-
-    /// A new session. It reads no file and takes little memory.
-    pub fn session(&self) -> Session {
-        self.blocking_session().into()
-    }
-
-    /// A new session that does its disk work on the calling thread.
-    pub fn blocking_session(&self) -> blocking::Session {
-        blocking::Session::new(self.clone())
     }
 
     /// The catalog, the settings and the state of trust as they are now.
@@ -160,22 +132,81 @@ impl Library {
         lock(&self.0.sources).awaited.keys().cloned().collect()
     }
 
+    /// The rule of the host's, or of another agent's settings, that forbids handing this file to
+    /// the model. This follows links.
+    pub fn forbids_reading(&self, path: &Path) -> Option<ToolRule> {
+        self.snapshot().forbids_reading(path, &[])
+    }
+
+    /// The rule of the host's, or of another agent's settings, that forbids the model this skill.
+    pub fn forbids_loading(&self, skill: &SkillInfo) -> Option<ToolRule> {
+        self.snapshot().forbids_loading(skill, &[])
+    }
+
+    pub(crate) fn options(&self) -> &Options {
+        &self.0.options
+    }
+
+    pub(crate) fn opened(&self) -> SystemTime {
+        self.0.opened
+    }
+
+    pub(crate) fn indexer(&self) -> &Arc<Indexer> {
+        &self.0.indexer
+    }
+
     pub(crate) fn snapshot(&self) -> Arc<Snapshot> {
         Arc::clone(&self.0.published.borrow())
     }
 
-    pub(crate) fn source(&self, label: &SkillName) -> Option<Arc<dyn SkillSource>> {
-        lock(&self.0.sources).attached.get(label).cloned()
+    pub(crate) fn subscribe(&self) -> watch::Receiver<Arc<Snapshot>> {
+        self.0.published.subscribe()
     }
 
+    pub(crate) fn source(&self, label: &SkillName) -> Result<Arc<dyn SkillSource>, Diagnostic> {
+        let attached = lock(&self.0.sources).attached.get(label).cloned();
+        attached.ok_or_else(|| source::failure(label, "it was detached"))
+    }
+
+    /// Looks at the disk again, and asks each source anew.
     pub(crate) fn reload(&self) {
-        self.update(Discovery::reload);
+        self.rescan();
         let labels: Vec<_> = lock(&self.0.sources).attached.keys().cloned().collect();
         labels.into_iter().for_each(|label| self.list_in_background(label));
     }
 
+    pub(crate) fn rescan(&self) {
+        self.update(Discovery::reload);
+    }
+
+    /// Trust that another process withdrew must not wait for a watcher, which many hosts lack.
+    pub(crate) fn check_settings(&self) {
+        if self.snapshot().scan.has_stale_settings() {
+            self.rescan();
+        }
+    }
+
+    pub(crate) fn refresh(&self, changed: &[PathBuf]) {
+        self.update(|discovery| discovery.refresh(changed));
+    }
+
+    pub(crate) fn add_nested(&self, owners: &[PathBuf]) {
+        self.update(|discovery| owners.iter().for_each(|owner| discovery.add_nested(owner)));
+    }
+
+    /// Adds a version to the trust store. A failure becomes a diagnostic: the yes still holds for
+    /// its session.
+    pub(crate) fn store_approval(&self, skill: &SkillInfo, digest: &str) {
+        self.update(|discovery| {
+            let Some(store) = discovery.config().trust_store() else { return };
+            let stored = store.approve(discovery.scan().project(), skill, digest);
+            discovery.set_notices("approvals", stored.err().into_iter().collect());
+            discovery.reload();
+        });
+    }
+
     /// Changes the discovery, and publishes the result.
-    pub(crate) fn update(&self, change: impl FnOnce(&mut Discovery)) {
+    fn update(&self, change: impl FnOnce(&mut Discovery)) {
         self.publish(change);
         #[cfg(feature = "watch")]
         self.0.watcher.get().inspect(|watcher| watcher.wake());
@@ -191,7 +222,9 @@ impl Library {
         }
         let sources = lock(&self.0.sources);
         let roster = roster.awaiting(sources.awaited.keys().cloned());
-        let replaced = self.0.published.send_replace(Snapshot::of(&discovery, roster));
+        let deny = self.snapshot().policy.deny.clone();
+        let replaced =
+            self.0.published.send_replace(Snapshot::new(&discovery, roster, deny).into());
         drop(sources);
         self.0.answered.notify_all();
         drop(replaced);
@@ -204,12 +237,7 @@ impl Library {
         sources.awaited.insert(label.clone(), request);
         self.0.published.send_modify(|now| {
             let roster = now.roster.clone().awaiting(sources.awaited.keys().cloned());
-            *now = Arc::new(Snapshot {
-                scan: now.scan.clone(),
-                roster,
-                limits: now.limits,
-                home: now.home.clone(),
-            });
+            *now = Arc::new(Snapshot { roster, ..Snapshot::clone(now) });
         });
         let (shared, limits, own_label) =
             (Arc::downgrade(&self.0), self.snapshot().limits, label.clone());
@@ -257,13 +285,22 @@ impl Library {
         if let Err(error) =
             std::thread::Builder::new().name("skill-watch".into()).spawn::<_, Option<()>>(follow)
         {
-            let problem = Diagnostic::new(
-                skill_types::Code::WatchDegraded,
-                format!("nothing is watched: {error}"),
-            );
+            let problem =
+                Diagnostic::new(Code::WatchDegraded, format!("nothing is watched: {error}"));
             self.publish(|discovery| discovery.set_notices("watch", vec![problem]));
         }
     }
+}
+
+fn malformed_denials(deny: &[ToolRule]) -> Vec<Diagnostic> {
+    let finding = |rule: &ToolRule| {
+        let invalid = rule.path_pattern()?.check().err()?;
+        Some(Diagnostic::new(
+            Code::InvalidPattern,
+            format!("`{rule}` denies the whole tool: {invalid}"),
+        ))
+    };
+    deny.iter().filter_map(finding).collect()
 }
 
 impl fmt::Debug for Library {

@@ -7,10 +7,11 @@ use std::time::Duration;
 
 use discovery_tracker::Budget;
 use skill_expand::{Runner, SystemRunner};
+use skill_policy::ToolMap;
 use skill_search::Ranker;
 use skill_types::ToolRule;
 
-use crate::{Approver, ToolMap};
+use crate::approver::Approver;
 
 /// Options for all the sessions of a [`Library`](crate::Library). Set the fields you need on the
 /// default, which is safe.
@@ -21,12 +22,15 @@ pub struct Options {
     pub budget: Budget,
     /// Which of the host's tools touch files or run commands.
     pub tools: ToolMap,
-    /// Rules that no skill's grant overrides, for snippets and tool calls alike.
+    /// Rules that no grant or approval overrides: for tool calls, snippets, hooks and attached files.
     pub deny: Vec<ToolRule>,
     /// Decides on the spot. Without one, requests come back as effects.
     pub approver: Option<Arc<dyn Approver>>,
     /// How shell snippets run. `None` runs none.
     pub snippets: Option<Snippets>,
+    /// Whether the host starts a subagent for a [`Fork`](crate::Fork). If not, a `context: fork`
+    /// skill loads like any other. Default: true.
+    pub forks: bool,
     /// Bounds on one expansion.
     pub expansion: skill_expand::Limits,
     /// Values for `${user_config.KEY}`, by plugin and then by key. Leave secrets out.
@@ -43,7 +47,7 @@ pub struct Options {
     pub watch: bool,
     /// Proposes improvements to the project skill in use. Default: `None`, and no model is asked.
     #[cfg(feature = "improve")]
-    pub improve: Option<crate::Improver>,
+    pub improve: Option<Improver>,
 }
 
 impl Default for Options {
@@ -54,6 +58,7 @@ impl Default for Options {
             deny: Vec::new(),
             approver: None,
             snippets: Some(Snippets::default()),
+            forks: true,
             expansion: skill_expand::Limits::default(),
             plugin_options: BTreeMap::new(),
             search_tool: true,
@@ -99,5 +104,22 @@ impl fmt::Debug for Options {
 impl fmt::Debug for Snippets {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Snippets").field("timeout", &self.timeout).finish_non_exhaustive()
+    }
+}
+
+/// What [`Options::improve`] needs.
+#[cfg(feature = "improve")]
+#[derive(Clone)]
+pub struct Improver {
+    /// Reads the skill and the user's messages, on a thread of its own.
+    pub model: Arc<dyn skill_improve::Model>,
+    /// Writes what the user accepts, and can take it back.
+    pub history: skill_improve::History,
+}
+
+#[cfg(feature = "improve")]
+impl fmt::Debug for Improver {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Improver").field("history", &self.history).finish_non_exhaustive()
     }
 }

@@ -1,12 +1,10 @@
 //! What a session hands back: messages for the model, and effects for the host.
 
-use std::path::{Path, PathBuf};
+use discovery_tracker::SkillUpdateEffects;
+use serde::Serialize;
 
-use discovery_tracker::{ListingReport, SkillUpdateEffects};
-use serde::{Deserialize, Serialize, Serializer};
-use skill_types::{Effort, Hook, SkillName, ToolRule};
-
-use crate::{ApprovalRequest, Error};
+use crate::effect::{Effect, Fork};
+use crate::error::Error;
 
 /// The answer to one event.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -79,138 +77,4 @@ impl ToolResult {
     pub fn fork(&self) -> Option<&Fork> {
         self.effects.iter().find_map(Effect::as_fork)
     }
-}
-
-/// Something that the host may have to do, or may want to show.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[serde(tag = "type", rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Effect {
-    /// A reminder was sent; this is what it cost and cut.
-    Listed(ListingReport),
-    /// Gates opened.
-    Activated {
-        /// Their skills.
-        skills: Vec<SkillName>,
-    },
-    /// A skill was loaded.
-    Invoked(Box<Invocation>),
-    /// A skill is to run in a subagent.
-    Fork(Box<Fork>),
-    /// Something was held back. [`Session::approve`](crate::Session::approve) lets it through.
-    ApprovalNeeded(Box<ApprovalRequest>),
-    /// An approval put a skill's grants and hooks in force.
-    Approved {
-        /// The skill.
-        skill: SkillName,
-        /// What now holds.
-        #[serde(flatten)]
-        powers: Powers,
-    },
-    /// The grants and withdrawals of these skills are over.
-    GrantsEnded {
-        /// The skills.
-        skills: Vec<SkillName>,
-    },
-    /// [`Session::commands`](crate::blocking::Session::commands) would now answer differently.
-    CommandsChanged,
-    /// A review proposes a change to a skill. Nothing is written until the host accepts it.
-    #[cfg(feature = "improve")]
-    ImprovementProposed(Box<crate::Improvement>),
-    /// A review came to nothing. This is for a log: the session is unaffected.
-    #[cfg(feature = "improve")]
-    ImprovementFailed {
-        /// The skill.
-        skill: SkillName,
-        /// What went wrong, for a person.
-        reason: String,
-    },
-}
-
-impl Effect {
-    /// The request for a subagent, if this is one.
-    pub fn as_fork(&self) -> Option<&Fork> {
-        if let Self::Fork(fork) = self { Some(fork) } else { None }
-    }
-}
-
-/// Who invoked a skill.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Invoker {
-    /// The user typed `/name`.
-    User,
-    /// The model called the `skill` tool.
-    Model,
-    /// An agent's definition lists it.
-    Preload,
-}
-
-/// What a skill changes about tools. Whatever lacks consent is left out.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Powers {
-    /// Approved in advance, until the next user message.
-    pub grants: Vec<ToolRule>,
-    /// Forbidden, until the next user message.
-    pub withdrawals: Vec<ToolRule>,
-    /// To register until the session ends. A skill's hooks come once, however often it loads.
-    pub hooks: Vec<Hook>,
-}
-
-/// One invocation of a skill.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Invocation {
-    /// The skill.
-    pub skill: SkillName,
-    /// Who invoked it.
-    pub invoker: Invoker,
-    /// What now holds in this session. A fork's powers are in its [`Fork`] instead.
-    #[serde(flatten)]
-    pub powers: Powers,
-    /// The model for the rest of the turn.
-    pub model: Option<String>,
-    /// The effort for the rest of the turn.
-    pub effort: Option<Effort>,
-    /// The real paths of the `@path` files to attach. Each is in the skill, its plugin or the project.
-    #[serde(serialize_with = "lossy_paths")]
-    pub references: Vec<PathBuf>,
-    /// The real path of the folder that the model may read without asking.
-    #[serde(serialize_with = "lossy_path")]
-    pub readable_dir: Option<PathBuf>,
-    /// The same text was still in the context, so only a note was sent.
-    pub already_loaded: bool,
-}
-
-/// A request to run a skill in a subagent that has none of the conversation.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Fork {
-    /// The skill.
-    pub skill: SkillName,
-    /// The type of subagent.
-    pub agent: String,
-    /// Its task.
-    pub prompt: String,
-    /// Whether the caller goes on without waiting.
-    pub background: bool,
-    /// Its model.
-    pub model: Option<String>,
-    /// Its effort.
-    pub effort: Option<Effort>,
-    /// What holds in its session.
-    #[serde(flatten)]
-    pub powers: Powers,
-}
-
-pub(crate) fn lossy_paths<S: Serializer>(
-    paths: &[PathBuf],
-    serializer: S,
-) -> Result<S::Ok, S::Error> {
-    serializer.collect_seq(paths.iter().map(|path| path.to_string_lossy()))
-}
-
-fn lossy_path<S: Serializer>(path: &Option<PathBuf>, serializer: S) -> Result<S::Ok, S::Error> {
-    path.as_deref().map(Path::to_string_lossy).serialize(serializer)
 }

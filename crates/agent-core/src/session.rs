@@ -1,30 +1,32 @@
 //! The session for async hosts: the blocking one, moved off the runtime for each event.
 
 use discovery_tracker::Touch;
-use skill_expand::{Cancel, Verdict};
+use skill_expand::Cancel;
+use skill_policy::{Invoker, ToolCall, Verdict};
 use skill_search::Hit;
 use skill_types::Effort;
 
-use crate::{Fork, Invoker, Reply, SessionState, ToolCall, ToolResult, blocking};
+use crate::blocking;
+use crate::effect::Fork;
+use crate::library::Library;
+use crate::reply::{Reply, ToolResult};
+use crate::state::SessionState;
+use crate::threads::unblock;
 
-/// Runs disk work on tokio's blocking threads.
-pub(crate) async fn unblock<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    match tokio::task::spawn_blocking(work).await.map_err(tokio::task::JoinError::try_into_panic) {
-        Ok(result) => result,
-        // Only a host's own approver, runner, ranker or source can have panicked.
-        Err(Ok(panic)) => std::panic::resume_unwind(panic),
-        // The runtime is shutting down, and is about to drop this future.
-        Err(Err(_)) => std::future::pending().await,
-    }
-}
-
-/// One conversation's view of a [`Library`](crate::Library), for a tokio runtime.
+/// One conversation's view of a [`Library`], for a tokio runtime.
 ///
 /// Every method is cancel-safe: dropping its future kills any snippet that is running, and leaves
 /// the session as it was. The methods that only look, such as `tool_definitions`, `commands` and
 /// `save`, come from [`blocking::Session`] through `Deref`, and do not block.
 #[derive(Clone, Debug)]
 pub struct Session(blocking::Session);
+
+impl Library {
+    /// A new session. It reads no file and takes little memory.
+    pub fn session(&self) -> Session {
+        self.blocking_session().into()
+    }
+}
 
 struct CancelOnDrop(Cancel);
 
@@ -36,16 +38,16 @@ impl Drop for CancelOnDrop {
 
 impl Session {
     /// Works on a clone, which becomes the session only if the caller is still waiting.
-    pub(crate) async fn run<T: Send + 'static>(
+    async fn run<T: Send + 'static>(
         &mut self,
         event: impl FnOnce(&mut blocking::Session) -> T + Send + 'static,
     ) -> T {
         let (mut next, guard, span) =
             (self.0.clone(), CancelOnDrop(Cancel::default()), tracing::Span::current());
-        let own = std::mem::replace(&mut next.cancel, guard.0.clone());
+        let own = next.replace_cancel(guard.0.clone());
         let result;
         (result, self.0) = unblock(move || (span.in_scope(|| event(&mut next)), next)).await;
-        self.0.cancel = own;
+        self.0.set_cancel(own);
         result
     }
 
@@ -80,7 +82,7 @@ impl Session {
 
     /// Waits until the library has moved on, after which [`poll`](Self::poll) may have news.
     pub async fn changed(&self) {
-        let mut published = self.0.library().0.published.subscribe();
+        let mut published = self.0.library().subscribe();
         // The sender lives as long as this session's library does.
         drop(published.wait_for(|snapshot| !self.0.is_current(snapshot)).await);
     }
@@ -101,6 +103,11 @@ impl Session {
     pub async fn approve(&mut self, id: &str) -> Reply {
         let id = id.to_owned();
         self.run(move |session| session.approve(&id)).await
+    }
+
+    /// See [`blocking::Session::decline`].
+    pub async fn decline(&mut self, id: &str) -> Reply {
+        self.0.decline(id)
     }
 
     /// See [`blocking::Session::permission`].
@@ -158,6 +165,26 @@ impl Session {
     /// See [`blocking::Session::set_effort`].
     pub fn set_effort(&mut self, effort: Effort) {
         self.0.set_effort(effort);
+    }
+}
+
+#[cfg(feature = "improve")]
+impl Session {
+    /// See [`blocking::Session::wait_for_review`].
+    pub async fn wait_for_review(&mut self) -> Reply {
+        self.run(blocking::Session::wait_for_review).await
+    }
+
+    /// See [`blocking::Session::accept_improvement`]. Dropping the future does not stop the write.
+    pub async fn accept_improvement(&mut self, id: &str) -> Reply {
+        let id = id.to_owned();
+        self.run(move |session| session.accept_improvement(&id)).await
+    }
+
+    /// See [`blocking::Session::reject_improvement`].
+    pub async fn reject_improvement(&mut self, id: &str) -> Reply {
+        let id = id.to_owned();
+        self.run(move |session| session.reject_improvement(&id)).await
     }
 }
 

@@ -73,11 +73,9 @@ async fn a_source_joins_and_leaves_a_live_session_without_holding_it_up() {
     );
 
     let typed = session.prompt("/db:run").await;
-    assert!(text(&typed).contains("was not run: a remote skill runs no commands] ${SESSION_ID}"));
-    assert!(
-        matches!(typed.effects[0], Effect::ApprovalNeeded(_))
-            && !project.0.path().join("x").exists()
-    );
+    assert!(text(&typed).contains("was not run: a remote skill runs no commands."));
+    assert!(text(&typed).contains("] ${SESSION_ID}"));
+    assert!(session.open_requests().count() == 1 && !project.0.path().join("x").exists());
     assert_eq!(session.unapproved_remote_skill().unwrap(), &"db:run");
 
     library.detach(&label);
@@ -175,27 +173,6 @@ fn compaction_keeps_the_newest_skills_within_its_bounds() {
         session.invoke("s6", "", Invoker::Model).content.len() > 30_000,
         "a cut skill loads whole again"
     );
-}
-
-#[test]
-fn a_state_of_version_1_opens_and_an_unknown_one_is_refused() {
-    let project =
-        Project::with(&[("gated", "---\npaths: '*.rs'\n---\nGated."), ("ship", "Ship it.")]);
-    let stored = include_str!("formats/session-v1.json");
-    let mut session = project.library(Options::default()).blocking_session();
-    session.restore(serde_json::from_str(stored).unwrap());
-    assert_eq!(
-        session.permission(&ToolCall::new("bash", json!({"command": "git log"}))),
-        Verdict::Granted
-    );
-    assert!(text(&session.poll()).contains("no longer available: gone"));
-    let compacted = text(&session.compact());
-    assert!(compacted.contains("- gated") && compacted.contains("Ship $ARGUMENTS."));
-    assert!(session.approve("pending-id").errors.is_empty());
-
-    let newer =
-        serde_json::from_str::<SessionState>(r#"{"version": 2, "tracker": 0}"#).unwrap_err();
-    assert!(newer.to_string().contains("has version 2"));
 }
 
 fn play(session: &mut blocking::Session, (kind, n): (u8, usize)) -> Vec<String> {

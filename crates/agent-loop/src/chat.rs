@@ -1,4 +1,4 @@
-//! The part that any agent has, with or without skills: a model, a conversation and one tool.
+//! The part that any agent has, with or without skills: a model and a conversation.
 
 use std::collections::VecDeque;
 
@@ -8,7 +8,6 @@ use genai::adapter::AdapterKind;
 use genai::chat::{ChatMessage, ChatRequest, Tool, ToolResponse};
 use genai::resolver::{AuthData, Endpoint};
 use genai::{ModelIden, ModelSpec, ServiceTarget};
-use serde_json::json;
 
 pub(crate) struct Model(genai::Client, ModelSpec);
 
@@ -39,19 +38,21 @@ impl Model {
 pub(crate) struct Chat {
     messages: Vec<ChatMessage>,
     unanswered: VecDeque<String>,
+    /// Messages that wait for the last result of a turn, since model APIs allow none in between.
+    waiting: Vec<ChatMessage>,
     last_answer: String,
 }
 
 impl Chat {
     pub(crate) fn hear(&mut self, reply: &Reply) {
-        self.messages
+        self.waiting
             .extend(reply.messages.iter().map(|message| ChatMessage::user(&message.content)));
         reply.errors.iter().for_each(|error| eprintln!("{error}"));
     }
 
     pub(crate) fn report(&mut self, from_subagent: &str) {
         let text = agent_core::skill_types::text::inert(from_subagent);
-        self.messages
+        self.waiting
             .push(ChatMessage::user(format!("A subagent ran that command, and reports:\n{text}")));
     }
 
@@ -61,14 +62,12 @@ impl Chat {
         model: &Model,
         tools: Vec<ToolDefinition>,
     ) -> Result<Option<Vec<ToolCall>>> {
-        let path = json!({"type": "object", "properties": {"path": {"type": "string"}}, "required": ["path"]});
-        let own = Tool::new("read_file")
-            .with_description("Reads a file of the project.")
-            .with_schema(path);
+        self.messages.append(&mut self.waiting);
         let tools = tools.into_iter().map(|tool| {
             Tool::new(tool.name).with_description(tool.description).with_schema(tool.input_schema)
         });
-        let request = ChatRequest::new(self.messages.clone()).with_tools(tools.chain([own]));
+        let request = ChatRequest::new(self.messages.clone())
+            .with_tools(tools.chain(crate::tools::definitions()));
         let response = model.0.exec_chat(model.1.clone(), request, None).await?;
         self.last_answer = response.first_text().unwrap_or_default().to_owned();
         self.unanswered = response.tool_calls().iter().map(|call| call.call_id.clone()).collect();
@@ -89,23 +88,4 @@ impl Chat {
     pub(crate) fn last_answer(&self) -> String {
         self.last_answer.clone()
     }
-}
-
-pub(crate) fn run_own_tool(call: &mut ToolCall) -> String {
-    let read = || -> Result<String> {
-        let path = call.input["path"]
-            .as_str()
-            .filter(|_| call.name == "read_file")
-            .context("no such tool or input")?;
-        let path = std::fs::canonicalize(path)?;
-        anyhow::ensure!(
-            path.starts_with(std::fs::canonicalize(".")?),
-            "that is outside the project"
-        );
-        Ok(std::fs::read_to_string(path)?)
-    };
-    read().unwrap_or_else(|error| {
-        call.failed = true;
-        format!("Error: {error}")
-    })
 }

@@ -35,20 +35,21 @@ fn serve(listener: &TcpListener, message: &Value) -> Value {
 }
 
 #[test]
-fn the_agent_lists_gates_loads_and_forks() {
+fn the_agent_lists_gates_loads_asks_and_forks() {
     let world = tempfile::tempdir().unwrap();
     let project = world.path().join("project");
     for (path, text) in [
         (
             ".agents/skills/proto/SKILL.md",
-            "---\ndescription: Style\npaths: '*.proto'\n---\nNever reuse a tag.",
+            "---\ndescription: Style\npaths: '*.proto'\nallowed-tools: Bash(echo *)\n\
+             disallowed-tools: Bash(rm *)\n---\nNever reuse a tag. !`echo proto3`",
         ),
         (
             ".agents/skills/audit/SKILL.md",
             "---\ndescription: Audits\ncontext: fork\n---\nAudit $ARGUMENTS.",
         ),
         ("user.proto", "message User {}"),
-        ("input", "Add a field\n"),
+        ("input", "Add a field\ny\nn\n"),
     ] {
         std::fs::create_dir_all(project.join(path).parent().unwrap()).unwrap();
         std::fs::write(project.join(path), text).unwrap();
@@ -65,6 +66,10 @@ fn the_agent_lists_gates_loads_and_forks() {
             ("search_skills", json!({"query": "audit"})),
         ]),
         calls(&[("skill", json!({"name": "proto"}))]),
+        calls(
+            &["echo granted", "rm user.proto", "touch declined"]
+                .map(|line| ("bash", json!({"command": line}))),
+        ),
         calls(&[("skill", json!({"name": "audit", "args": "User"}))]),
         json!({"role": "assistant", "content": "No findings."}),
         json!({"role": "assistant", "content": "Done."}),
@@ -85,7 +90,7 @@ fn the_agent_lists_gates_loads_and_forks() {
     );
 
     let requests = server.join().unwrap();
-    let [first, gated, loaded, forked, last] =
+    let [first, gated, loaded, ran, forked, last] =
         requests.each_ref().map(|request| request["messages"].as_array().unwrap());
     let end = |messages: &[Value]| messages.last().unwrap()["content"].as_str().unwrap().to_owned();
     assert!(end(&first[..1]).contains("- audit: Audits") && !end(&first[..1]).contains("proto"));
@@ -93,7 +98,14 @@ fn the_agent_lists_gates_loads_and_forks() {
         Vec::from_iter(gated[3..].iter().map(|message| &message["role"])),
         ["tool", "tool", "user"]
     );
-    assert!(end(gated).contains("- proto: Style") && end(loaded).contains("Never reuse a tag."));
+    assert!(end(gated).contains("- proto: Style"));
+    assert!(end(&loaded[..loaded.len() - 1]).contains("Never reuse a tag."));
+    assert!(end(loaded).contains("was approved and run:\nproto3"));
+    assert_eq!(
+        Vec::from_iter(ran[ran.len() - 3..].iter().map(|message| &message["content"])),
+        ["granted\n", "Error: the rule `Bash(rm *)` forbids it.", "Error: the user declined it."]
+    );
+    assert!(project.join("user.proto").exists() && !project.join("declined").exists());
     assert!(
         forked.len() == 2 && end(forked).ends_with("Audit User."),
         "a fork has none of the conversation"

@@ -28,7 +28,8 @@ impl Roster {
         Self { awaited: namespaces.into_iter().collect(), ..self }
     }
 
-    pub(crate) fn awaits(&self, name: &SkillName) -> bool {
+    /// Whether the name lies in the namespace of a source that has yet to answer.
+    pub fn awaits(&self, name: &SkillName) -> bool {
         let namespace = name.as_str().split_once(':').map(|(namespace, _)| namespace);
         self.awaited.iter().any(|awaited| Some(awaited.as_str()) == namespace)
     }

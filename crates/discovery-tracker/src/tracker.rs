@@ -144,12 +144,14 @@ impl Tracker {
         names
     }
 
-    /// Opens one skill's gate, as when the user types its name.
-    pub fn activate(&mut self, skill: &SkillInfo) {
-        if self.is_closed(skill) {
+    /// Opens one skill's gate, as when the user types its name. Says whether it was closed.
+    pub fn activate(&mut self, skill: &SkillInfo) -> bool {
+        let was_closed = self.is_closed(skill);
+        if was_closed {
             Arc::make_mut(&mut self.active).insert(skill.name.clone());
             self.opened.insert(skill.name.clone());
         }
+        was_closed
     }
 
     /// The whole listing the first time, and from then on what was added, changed or removed.

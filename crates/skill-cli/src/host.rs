@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use agent_core::{Config, Library, Options, Plugin, Trust, blocking};
+use agent_core::{Config, Library, Options, Plugin, Project, Trust, TrustStore, blocking};
 use anyhow::Context;
 
 use crate::terminal::Progress;
@@ -50,6 +50,12 @@ impl Host {
             set_limit(&mut config.limits, name, *number);
         }
         Ok(config)
+    }
+
+    pub(crate) fn trust_store(&self) -> anyhow::Result<(TrustStore, Project)> {
+        let config = self.config()?;
+        let store = config.trust_store().context("there is no home folder to store trust in")?;
+        Ok((store, Project::locate(&config)))
     }
 
     /// A library for a command that runs for long, and takes sources as they come.

@@ -1,5 +1,6 @@
 //! The `skillgate` command.
 
+mod approvals;
 mod check;
 mod fix;
 mod host;
@@ -46,10 +47,14 @@ enum Command {
     Show(show::Args),
     /// Rank the skills against a request
     Search(search::Args),
-    /// Let this project's skills and settings be read
+    /// Let this project's skills and settings be read, and approve the powers that they have now
     Trust(trust::Args),
     /// Withdraw that trust
     Untrust(trust::Args),
+    /// List the versions of this project's skills whose powers are approved
+    Approvals(approvals::ListArgs),
+    /// Take back stored approvals; the project stays trusted
+    Revoke(approvals::RevokeArgs),
     /// Propose an improvement to a project skill, from what its user said
     Improve(improve::Args),
     /// Take back the last write of `improve` or `check --fix`
@@ -91,8 +96,10 @@ fn run(host: &Host, command: Command) -> anyhow::Result<ExitCode> {
         Command::Check(args) => check::run(host, &args),
         Command::Show(args) => show::run(host, &args),
         Command::Search(args) => search::run(host, &args),
-        Command::Trust(args) => trust::run(host, &args, trust::Decision::Trust),
-        Command::Untrust(args) => trust::run(host, &args, trust::Decision::Untrust),
+        Command::Trust(args) => trust::trust(host, &args),
+        Command::Untrust(args) => trust::untrust(host, &args),
+        Command::Approvals(args) => approvals::list(host, &args),
+        Command::Revoke(args) => approvals::revoke(host, &args),
         Command::Improve(args) => improve::run(host, &args),
         Command::Undo(args) => undo::run(host, &args),
         Command::Session(args) => session::run(host, args),

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use skill_types::SkillName;
 
+use crate::trust_file::TrustFile;
 use crate::{Bundled, Plugin, Settings, TrustStore};
 
 /// Where to look, and what to trust. Start from a constructor and set the fields you need.
@@ -29,6 +30,8 @@ pub struct Config {
     pub added_dirs: Vec<PathBuf>,
     /// Folders of an administrator's skills, whose names no other skill can take.
     pub managed_dirs: Vec<PathBuf>,
+    /// The folder of Claude Code's `managed-settings.json`, whose restrictions hold like the user's.
+    pub claude_managed_dir: Option<PathBuf>,
     /// The skills that ship with the host.
     pub bundled: Bundled,
     /// The host's plugins. Those that Claude Code has installed are found too, while `.claude` is
@@ -56,6 +59,7 @@ impl Config {
             workspace_user_dir: None,
             added_dirs: Vec::new(),
             managed_dirs: Vec::new(),
+            claude_managed_dir: None,
             bundled: Bundled::Installed,
             plugins: Vec::new(),
             settings: Settings::default(),
@@ -77,6 +81,7 @@ impl Config {
         };
         let managed = [Path::new(&config.app).to_owned(), Path::new(claude).join(".claude")];
         config.managed_dirs = managed.map(|dir| Path::new(system).join(dir).join("skills")).into();
+        config.claude_managed_dir = Some(Path::new(system).join(claude));
         if let Some(moved) = std::env::var_os("CLAUDE_CONFIG_DIR").filter(|dir| !dir.is_empty()) {
             for vendor in config.vendors.iter_mut().filter(|vendor| vendor.is_claude()) {
                 vendor.at_home = std::path::absolute(&moved)?;
@@ -92,7 +97,11 @@ impl Config {
 
     /// The stored decisions on trust. `None` without a home folder.
     pub fn trust_store(&self) -> Option<TrustStore> {
-        Some(TrustStore::at(self.app_dir()?.join("trust.json")))
+        Some(TrustStore::new(self.trust_file()?, self.clone()))
+    }
+
+    pub(crate) fn trust_file(&self) -> Option<TrustFile> {
+        Some(TrustFile(self.app_dir()?.join("trust.json")))
     }
 
     pub(crate) fn own_vendor(&self) -> Vendor {
@@ -106,7 +115,8 @@ pub enum Trust {
     /// As the [`TrustStore`] says. Without a decision there, the project is untrusted.
     #[default]
     Stored,
-    /// Trusted for as long as this configuration is in use.
+    /// Trusted for as long as this configuration is in use. It covers the skills that were there
+    /// when the run began.
     Granted,
     /// Untrusted, whatever is stored.
     Denied,

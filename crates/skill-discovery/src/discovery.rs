@@ -221,6 +221,25 @@ impl Discovery {
         }
     }
 
+    /// Adds every nested folder of the project, as far as the limit `entries` reaches.
+    pub(crate) fn add_all_nested(&mut self) {
+        let mut walk = ignore::WalkBuilder::new(&self.scan.project().root);
+        walk.git_global(false).parents(false).ignore(false).require_git(false);
+        let is_entered = |entry: &ignore::DirEntry| {
+            entry.file_type().is_some_and(|kind| kind.is_dir())
+                && entry.file_name() != "node_modules"
+        };
+        let folders =
+            walk.filter_entry(is_entered).build().flatten().take(self.config.limits.entries);
+        for folder in folders.map(ignore::DirEntry::into_path) {
+            if self.scan.is_nested(&folder) && self.scan.holds_dot_folder(&folder) {
+                let refusal = nested::refusal(&folder, &self.scan.layout, &self.config);
+                self.nested.insert(folder, refusal);
+            }
+        }
+        self.adopt_roots();
+    }
+
     /// Puts the skills of a source that is not on this disk into the catalog, in place of those
     /// that it had. Without skills, the source leaves.
     pub fn set_remote(&mut self, label: &SkillName, skills: Vec<Arc<SkillInfo>>) {

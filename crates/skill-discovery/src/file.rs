@@ -121,6 +121,12 @@ pub(crate) fn is_skipped(name: &std::ffi::OsStr) -> bool {
     name.as_encoded_bytes().starts_with(b".") || name == "node_modules"
 }
 
+/// Whether an entry in a skill's folder is part of the skill. What running its scripts leaves
+/// behind is not, or each run would make another version.
+pub(crate) fn is_resource(name: &std::ffi::OsStr) -> bool {
+    !is_skipped(name) && name != "__pycache__" && name != "venv"
+}
+
 /// Up to `most` of the files that lie beside a local skill's own, nearest first, relative to its
 /// folder and with `/` between parts. Links are named but not followed.
 pub fn list_skill_files(skill: &SkillInfo, most: usize) -> Vec<String> {
@@ -137,7 +143,7 @@ pub fn list_skill_files(skill: &SkillInfo, most: usize) -> Vec<String> {
         let mut entries: Vec<_> =
             entries.take(room).map(|e| (e.file_name(), e.file_type())).collect();
         room -= entries.len();
-        entries.retain(|(name, _)| !is_skipped(name) && (name != own || !folder.is_empty()));
+        entries.retain(|(name, _)| is_resource(name) && (name != own || !folder.is_empty()));
         entries.sort_by(|a, b| a.0.cmp(&b.0));
         for (name, kind) in entries {
             let path = format!("{folder}{}", name.display());

@@ -3,20 +3,28 @@
 use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
-use skill_types::{Diagnostic, SkillScope};
+use skill_types::{Diagnostic, SkillScope, Visibility};
 
-use crate::claude::ClaudeSettings;
-use crate::disk::real_path;
+use crate::disk::{real_path, stamp_of};
 use crate::plugin::installed::{self, Installed};
 use crate::root::{Holds, Root};
 use crate::settings_file::{self, Author};
-use crate::{Bundled, Config, Plugin, Project, Settings, Trust, Vendor, plugin};
+use crate::vendor::claude::{ClaudeSettings, SettingsFile};
+use crate::vendor::switches::{self, SwitchedOff};
+use crate::{Bundled, Config, Plugin, Project, Restrictions, Settings, Trust, Vendor, plugin};
 
 #[derive(Debug)]
 pub(crate) struct Layout {
     pub(crate) project: Project,
     pub(crate) is_trusted: bool,
+    /// The trust is the store's, and so covers only the versions in `approved`.
+    pub(crate) is_trust_stored: bool,
+    /// The file and the digest of each approved version.
+    pub(crate) approved: HashSet<(PathBuf, String)>,
+    pub(crate) restrictions: Restrictions,
     pub(crate) home: Option<PathBuf>,
+    /// Claude Code's folder at home.
+    pub(crate) claude_dir: Option<PathBuf>,
     /// The host's own first.
     pub(crate) vendors: Vec<Vendor>,
     pub(crate) settings: Settings,
@@ -26,6 +34,8 @@ pub(crate) struct Layout {
     pub(crate) withheld: Vec<PathBuf>,
     /// Files whose change may change all this.
     pub(crate) inputs: Vec<PathBuf>,
+    /// The stamp of each when it was read.
+    pub(crate) input_stamps: Vec<Option<u64>>,
     pub(crate) problems: Vec<Diagnostic>,
 }
 
@@ -35,6 +45,10 @@ impl Layout {
         let mut layout = Self {
             project: Project::around(real_path(&config.cwd), home.as_deref()),
             is_trusted: false,
+            is_trust_stored: config.trust == Trust::Stored,
+            approved: HashSet::default(),
+            restrictions: Restrictions::default(),
+            claude_dir: home.as_ref().map(|home| home.join(claude_vendor(config).at_home)),
             home,
             vendors: Vec::new(),
             settings: Settings::default(),
@@ -42,11 +56,15 @@ impl Layout {
             roots: Vec::new(),
             withheld: Vec::new(),
             inputs: Vec::new(),
+            input_stamps: Vec::new(),
             problems: Vec::new(),
         };
         layout.read_trust(config);
-        let users_paths = layout.read_settings(config);
-        let installed = layout.read_claude(config);
+        let (users_paths, users_vendors) = layout.read_settings(config);
+        let installed = layout.read_claude(config, &users_vendors);
+        layout.read_switches(config, &users_vendors);
+        let ignored = layout.settings.ignored_paths.iter().filter_map(|path| layout.absolute(path));
+        layout.ignored = ignored.flat_map(|path| [real_path(&path), path]).collect();
         layout.add_project_roots(config, users_paths);
         layout.add_own_roots(config, users_paths);
         for plugin in config.plugins.iter().chain(&installed).filter(|plugin| plugin.enabled) {
@@ -54,6 +72,7 @@ impl Layout {
         }
         let mut seen = HashSet::default();
         layout.roots.retain(|root| seen.insert((root.path.as_os_str().to_owned(), root.holds)));
+        layout.input_stamps = layout.inputs.iter().map(|input| stamp_of(input)).collect();
         layout
     }
 
@@ -66,21 +85,23 @@ impl Layout {
     }
 
     fn read_trust(&mut self, config: &Config) {
-        let store = config.trust_store();
-        self.inputs.extend(store.as_ref().map(|store| real_path(&store.path)));
-        self.is_trusted = match (config.trust, store) {
-            (Trust::Stored, Some(store)) => {
-                store.is_trusted(&self.project).unwrap_or_else(|problem| {
-                    self.problems.push(problem);
-                    false
-                })
+        self.is_trusted = config.trust == Trust::Granted;
+        let Some(file) = config.trust_file() else { return };
+        self.inputs.push(real_path(&file.0));
+        match file.load() {
+            Ok(mut decisions) => {
+                self.is_trusted |=
+                    self.is_trust_stored && decisions.approvals(&self.project).is_some();
+                self.approved = decisions.approved_versions(&self.project).collect();
             }
-            (trust, _) => trust == Trust::Granted,
-        };
+            Err(problem) if self.is_trust_stored => self.problems.push(problem),
+            Err(_) => {}
+        }
     }
 
-    /// Returns how many of the extra paths are the user's; the rest are the project's.
-    fn read_settings(&mut self, config: &Config) -> usize {
+    /// Returns how many of the extra paths are the user's, the rest being the project's, and the
+    /// vendors that the user reads. A project that ignores one does not lift its restrictions.
+    fn read_settings(&mut self, config: &Config) -> (usize, Vec<Vendor>) {
         let read = |layout: &mut Self, dir: Option<PathBuf>, author| {
             if let Some(path) =
                 dir.filter(|_| config.read_settings_files).map(|dir| dir.join("settings.toml"))
@@ -94,10 +115,15 @@ impl Layout {
         };
         self.settings = config.settings.clone();
         read(self, self.app_dir(config), Author::User);
-        let users_paths = self.settings.extra_paths.len();
+        let (users_paths, users_vendors) =
+            (self.settings.extra_paths.len(), self.vendors_to_read(config));
         let root = Some(&self.project.root).filter(|root| !self.is_home(root));
         read(self, root.map(|root| root.join(config.own_vendor().in_project)), Author::Project);
+        self.vendors = self.vendors_to_read(config);
+        (users_paths, users_vendors)
+    }
 
+    fn vendors_to_read(&self, config: &Config) -> Vec<Vendor> {
         let own = config.own_vendor();
         // A host that bears a vendor's name keeps that vendor's folder at home.
         let own = config
@@ -105,35 +131,76 @@ impl Layout {
             .iter()
             .find(|vendor| vendor.in_project == own.in_project)
             .unwrap_or(&own);
+        let mut vendors = Vec::new();
         for vendor in [own].into_iter().chain(&config.vendors).chain(&self.settings.extra_vendors) {
             let is_same = |other: &Vendor| other.in_project == vendor.in_project;
-            if !self.vendors.iter().chain(&self.settings.ignored_vendors).any(is_same) {
-                self.vendors.push(vendor.clone());
+            if !vendors.iter().chain(&self.settings.ignored_vendors).any(is_same) {
+                vendors.push(vendor.clone());
             }
         }
-        let ignored = self.settings.ignored_paths.iter().filter_map(|path| self.absolute(path));
-        self.ignored = ignored.flat_map(|path| [real_path(&path), path]).collect();
-        users_paths
+        vendors
     }
 
-    /// Applies Claude Code's `skillOverrides`, and returns the plugins that it has installed.
-    fn read_claude(&mut self, config: &Config) -> Vec<Plugin> {
-        let Some(vendor) = self.vendors.iter().find(|vendor| vendor.is_claude()).cloned() else {
-            return Vec::new();
-        };
-        let claude_dir = self.home.as_ref().map(|home| home.join(&vendor.at_home));
-        let mut folders = vec![&self.project.root, &self.project.cwd];
+    /// The project's folders in which other agents keep their settings, if it is trusted.
+    fn settings_folders(&self) -> Vec<PathBuf> {
+        let mut folders = vec![self.project.root.clone(), self.project.cwd.clone()];
         folders.dedup();
         folders.retain(|folder| self.is_trusted && !self.is_home(folder));
-        let in_project = folders.into_iter().flat_map(|folder| {
-            ["settings.json", "settings.local.json"]
-                .map(|file| folder.join(&vendor.in_project).join(file))
-        });
+        folders
+    }
+
+    /// Hides the skills that other agents' settings switch off.
+    fn read_switches(&mut self, config: &Config, users_vendors: &[Vendor]) {
+        let mut files = Vec::new();
+        for vendor in users_vendors.iter().chain(&self.vendors) {
+            let Some(name) = switches::file_name(&vendor.in_project) else { continue };
+            files.extend(self.home.as_ref().map(|home| home.join(&vendor.at_home).join(name)));
+            for folder in self.settings_folders() {
+                files.push(folder.join(&vendor.in_project).join(name));
+                // OpenCode also reads its file at the top of a project.
+                files.extend((name == "opencode.json").then(|| folder.join(name)));
+            }
+        }
+        files.sort();
+        files.dedup();
+        let mut off = SwitchedOff::default();
+        for file in &files {
+            self.problems.extend(off.read(file, &config.limits, &mut self.restrictions).err());
+        }
+        self.inputs.extend(files);
+        let names = off.names.iter().filter_map(|name| name.parse().ok());
+        self.settings.restrict(names.map(|name| (name, Visibility::Off)));
+        self.settings.ignored_paths.extend(off.paths);
+    }
+
+    /// Applies Claude Code's settings, and returns the plugins that it has installed.
+    fn read_claude(&mut self, config: &Config, users_vendors: &[Vendor]) -> Vec<Plugin> {
+        let is_read = self.vendors.iter().any(Vendor::is_claude);
+        if !is_read && !users_vendors.iter().any(Vendor::is_claude) {
+            return Vec::new();
+        }
+        let claude_dir = self.claude_dir.clone();
         let at_home = claude_dir.iter().map(|dir| dir.join("settings.json")).collect();
+        let mut in_project = Vec::new();
+        // A linked worktree shares the local settings of its main checkout.
+        if self.is_trusted && self.project.trust_key != self.project.root {
+            in_project.push(self.project.trust_key.join(".claude/settings.local.json"));
+        }
+        for folder in self.settings_folders() {
+            in_project.extend(
+                ["settings.json", "settings.local.json"].map(|it| folder.join(".claude").join(it)),
+            );
+        }
+        let managed =
+            config.claude_managed_dir.as_deref().map(managed_settings).unwrap_or_default();
         let mut enabled = std::collections::BTreeMap::new();
-        for files in [at_home, in_project.collect::<Vec<_>>()] {
+        for (files, root) in [(at_home, &claude_dir), (in_project, &None), (managed, &None)] {
             let mut claude = ClaudeSettings::default();
-            files.iter().for_each(|file| claude.add(file, &config.limits, &mut self.problems));
+            for path in &files {
+                let (restrictions, problems) = (&mut self.restrictions, &mut self.problems);
+                SettingsFile { path, root: root.as_deref(), restrictions, problems }
+                    .read_into(&mut claude, &config.limits);
+            }
             self.inputs.extend(files);
             // `on` there is only the default, and must not unpin a skill here.
             self.settings.restrict(
@@ -143,7 +210,7 @@ impl Layout {
                 *enabled.entry(id).or_insert(is_on) &= is_on;
             }
         }
-        let Some(claude_dir) = &claude_dir else { return Vec::new() };
+        let Some(claude_dir) = claude_dir.as_ref().filter(|_| is_read) else { return Vec::new() };
         self.inputs.push(claude_dir.join(installed::RECORDS));
         let project = self.is_trusted.then_some(&self.project);
         Installed {
@@ -228,13 +295,8 @@ impl Layout {
     fn add_plugin(&mut self, plugin: &Plugin, config: &Config) {
         let given = self.project.cwd.join(&plugin.path);
         let base = real_path(&given);
-        let root = &self.project.root;
-        // Working in the home folder, or above it, does not make the user's plugins a project's.
-        let at_home =
-            self.home.as_ref().is_some_and(|home| home.starts_with(root) && base.starts_with(home));
-        let in_project = (base.starts_with(root)
-            || given.starts_with(root) && plugin.path.is_absolute())
-            && !at_home;
+        let is_given_inside = given.starts_with(&self.project.root) && plugin.path.is_absolute();
+        let in_project = self.holds_plugin(&base) || (is_given_inside && !self.is_at_home(&base));
         if !plugin.trusted {
             self.withheld.push(base);
         } else if !in_project || self.may_read(&base) {
@@ -253,6 +315,18 @@ impl Layout {
         }
     }
 
+    /// Whether the plugin at this real path is part of the project.
+    pub(crate) fn holds_plugin(&self, base: &Path) -> bool {
+        base.starts_with(&self.project.root) && !self.is_at_home(base)
+    }
+
+    /// Working in the home folder, or above it, does not make the user's plugins a project's.
+    fn is_at_home(&self, base: &Path) -> bool {
+        self.home
+            .as_ref()
+            .is_some_and(|home| home.starts_with(&self.project.root) && base.starts_with(home))
+    }
+
     /// Whether something of the project's may be read. If not, and it exists, it is withheld.
     fn may_read(&mut self, path: &Path) -> bool {
         if !self.is_trusted && path.exists() {
@@ -267,4 +341,24 @@ impl Layout {
             Err(_) => Some(self.project.root.join(path)),
         }
     }
+}
+
+fn claude_vendor(config: &Config) -> Vendor {
+    config
+        .vendors
+        .iter()
+        .find(|vendor| vendor.is_claude())
+        .cloned()
+        .unwrap_or_else(|| Vendor::named("claude"))
+}
+
+/// An administrator's settings for Claude Code: one file, and the drop-in files beside it.
+fn managed_settings(folder: &Path) -> Vec<PathBuf> {
+    let drop_ins =
+        std::fs::read_dir(folder.join("managed-settings.d")).into_iter().flatten().flatten();
+    let mut files: Vec<_> = drop_ins.map(|entry| entry.path()).collect();
+    files.retain(|file| file.extension().is_some_and(|extension| extension == "json"));
+    files.sort();
+    files.insert(0, folder.join("managed-settings.json"));
+    files
 }

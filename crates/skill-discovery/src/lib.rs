@@ -24,11 +24,11 @@
 //! problem is a diagnostic in the [`Scan`], beside the skills that loaded.
 
 mod bundled;
-mod claude;
 mod config;
 mod discovery;
 mod disk;
 mod file;
+mod fingerprint;
 mod layout;
 mod nested;
 mod parallel;
@@ -39,6 +39,8 @@ mod scan;
 mod settings;
 mod settings_file;
 mod trust;
+mod trust_file;
+mod vendor;
 mod visit;
 mod walk;
 #[cfg(feature = "watch")]
@@ -49,11 +51,14 @@ pub use config::{Config, Limits, Trust, Vendor};
 pub use discovery::{Discovery, discover, scan_path};
 pub use disk::real_path;
 pub use file::{SkillFile, list_skill_files, read_file, read_skill_file};
+pub use fingerprint::Fingerprint;
 pub use plugin::Plugin;
 pub use project::Project;
 pub use scan::Scan;
 pub use settings::{BudgetSettings, McpLimits, McpServer, ModelSettings, Settings};
 pub use skill_types;
-pub use trust::TrustStore;
+pub use trust::{ReviewedSkill, TrustStore};
+pub use trust_file::Approval;
+pub use vendor::{Restrictions, VendorRules};
 #[cfg(feature = "watch")]
 pub use watch::{Changes, WatchHandle, Watcher};

@@ -24,7 +24,9 @@ pub(crate) fn refusal(folder: &Path, layout: &Layout, config: &Config) -> Option
         let own = Project::around(dir.to_owned(), None);
         // A worktree of this very repository would only bring a second copy of its skills.
         own.trust_key != layout.project.trust_key
-            && config.trust_store().is_some_and(|store| store.is_trusted(&own) == Ok(true))
+            && config
+                .trust_file()
+                .is_some_and(|file| file.load().is_ok_and(|mut all| all.approvals(&own).is_some()))
     };
     if below_root.filter(|dir| is_repository(dir)).any(|dir| !is_trusted(dir)) {
         return Some(withheld("it is a repository of its own, and not trusted as such"));

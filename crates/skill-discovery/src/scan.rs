@@ -8,7 +8,7 @@ use foldhash::HashSet;
 use skill_types::{Catalog, Clash, Code, Diagnostic, SkillInfo};
 
 use crate::layout::Layout;
-use crate::{Project, Settings};
+use crate::{Project, Restrictions, Settings, real_path};
 
 /// What loaded, and the reason for all that did not. Immutable, and cheap to clone.
 #[derive(Clone, Debug)]
@@ -46,6 +46,55 @@ impl Scan {
     /// The settings in force: the host's, the user's and a trusted project's together.
     pub fn settings(&self) -> &Settings {
         &self.layout.settings
+    }
+
+    /// What the settings of the agents whose skills are read restrict.
+    pub fn restrictions(&self) -> &Restrictions {
+        &self.layout.restrictions
+    }
+
+    /// The files that hold trust and settings, whether or not they exist.
+    pub fn settings_files(&self) -> &[PathBuf] {
+        &self.layout.inputs
+    }
+
+    /// Whether any of those files has changed since the scan. This asks the disk.
+    pub fn has_stale_settings(&self) -> bool {
+        let mut inputs = self.layout.inputs.iter().zip(&self.layout.input_stamps);
+        inputs.any(|(input, stamp)| crate::disk::stamp_of(input) != *stamp)
+    }
+
+    /// Whether the skill is the project's, and so is read only with the user's trust.
+    pub fn needs_trust(&self, skill: &SkillInfo) -> bool {
+        let plugin = skill.origin.plugin.as_ref();
+        skill.scope.is_project()
+            || plugin.is_some_and(|plugin| self.layout.holds_plugin(&plugin.root))
+    }
+
+    /// Whether the project's trust is the stored one, which covers only approved versions.
+    pub fn is_trust_stored(&self) -> bool {
+        self.layout.is_trust_stored
+    }
+
+    /// Whether the [`TrustStore`](crate::TrustStore) approves this version of the skill.
+    pub fn is_approved(&self, skill: &SkillInfo, digest: &str) -> bool {
+        let version = |file: &Path| (file.to_owned(), digest.to_owned());
+        skill.location.file().is_some_and(|file| self.layout.approved.contains(&version(file)))
+    }
+
+    /// Whether Claude Code synced the skill from an account, where others may edit it. Such a skill
+    /// runs no snippet and attaches no file. This asks the disk.
+    pub fn is_synced(&self, skill: &SkillInfo) -> bool {
+        let Some((file, claude)) = skill.location.file().zip(self.layout.claude_dir.as_ref())
+        else {
+            return false;
+        };
+        let lies_in = |file: &Path, skills: &Path| {
+            let first = file.strip_prefix(skills).ok().and_then(|inside| inside.iter().next());
+            first.is_some_and(|folder| folder.eq_ignore_ascii_case("synced"))
+        };
+        let skills = claude.join("skills");
+        lies_in(file, &skills) || lies_in(&real_path(file), &real_path(&skills))
     }
 
     /// The findings about what did not load: folders, files, plugins, settings and sources.

@@ -1,6 +1,7 @@
 //! Settings, as a value that a host can embed in its own configuration.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -45,7 +46,7 @@ pub struct BudgetSettings {
 }
 
 /// How to reach an MCP server: by `command` or by `url`.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct McpServer {
     /// A program that speaks MCP on its standard streams.
@@ -65,6 +66,13 @@ pub struct McpServer {
     pub skills: Vec<String>,
     /// How much of it is put up with.
     pub limits: McpLimits,
+}
+
+/// Leaves out the arguments, the environment, the address and the headers, which may hold secrets.
+impl fmt::Debug for McpServer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("McpServer").field("command", &self.command).finish_non_exhaustive()
+    }
 }
 
 /// Bounds on one MCP server.
@@ -89,7 +97,7 @@ impl Default for McpLimits {
 }
 
 /// Which model to ask, and where.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct ModelSettings {
     /// The provider, such as `openai`.
@@ -100,6 +108,14 @@ pub struct ModelSettings {
     pub address: Option<String>,
     /// The environment variable that holds the key.
     pub key_env: Option<String>,
+}
+
+/// Leaves out the address, which may hold a password or a key.
+impl fmt::Debug for ModelSettings {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut model = f.debug_struct("ModelSettings");
+        model.field("provider", &self.provider).field("name", &self.name).finish_non_exhaustive()
+    }
 }
 
 impl Settings {

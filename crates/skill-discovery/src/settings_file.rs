@@ -36,7 +36,7 @@ pub(crate) fn read(
     let (table, mistakes) = DeTable::parse_recoverable(&text);
     for mistake in mistakes.iter().take(MOST_REPORTED) {
         let span = mistake.span().unwrap_or_default();
-        let key = file.line_at(span.start).1.split('=').next().unwrap_or_default().trim();
+        let key = file.line_at(span.start).1.split(['=', ':']).next().unwrap_or_default().trim();
         file.report(&span, key, mistake.message());
     }
     for (key, value) in table.into_inner() {
@@ -138,6 +138,13 @@ impl<'a> File<'a> {
         }
         let (line, text) = self.line_at(span.start);
         let cause = unseen_character(text).map(|unseen| format!(" (the line holds {unseen})"));
+        // serde quotes a value of the wrong type, and a server's may be a token.
+        let message = match message.split_once('"').zip(message.rsplit_once('"')) {
+            Some(((before, _), (_, after))) if key.starts_with("mcp_servers") => {
+                [before, "\"…\"", after].concat()
+            }
+            _ => message.to_owned(),
+        };
         let message = format!("`{}`: {message}{}", cut(key, 80), cause.unwrap_or_default());
         self.problems
             .push(Diagnostic::new(Code::InvalidSettings, message).at(self.path).on_line(line));

@@ -1,77 +1,150 @@
-//! Stored decisions on which projects may be read.
+//! Trusting a project, and with it the skills that it has now.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
-use skill_types::{Code, Diagnostic};
+use skill_types::{Diagnostic, SkillInfo};
 
-use crate::file::read_json;
-use crate::{Limits, Project, disk};
+use crate::fingerprint::Fingerprint;
+use crate::root::Tree;
+use crate::trust_file::{Approval, TrustFile};
+use crate::{Bundled, Config, Discovery, Project, Trust, read_skill_file};
 
-const VERSION: u32 = 1;
+/// Versions of one file that stay approved, as when branches differ.
+const MOST_VERSIONS: usize = 8;
 
-/// The file that lists the trusted projects. It lies outside all of them.
+/// The stored decisions on trust. They lie outside every project.
+///
+/// Trust covers what was there: it approves the present version of each of the project's skills
+/// that has grants or hooks. A later version still loads, but its powers ask once.
 #[derive(Clone, Debug)]
 pub struct TrustStore {
-    pub(crate) path: PathBuf,
+    file: TrustFile,
+    /// Says where a project's skills are.
+    config: Arc<Config>,
 }
 
-#[derive(Serialize, Deserialize)]
-struct Stored {
-    version: u32,
-    #[serde(default)]
-    trusted: Vec<Value>,
+/// A project's skill with grants or hooks, as it is now.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ReviewedSkill {
+    /// The skill, whose fields hold its grants and hooks.
+    pub skill: SkillInfo,
+    /// The commands of its snippets, as written.
+    pub snippets: Vec<String>,
+    /// What trusting the project would store for it.
+    pub approval: Approval,
 }
 
 impl TrustStore {
-    pub(crate) fn at(path: PathBuf) -> Self {
-        Self { path }
+    pub(crate) fn new(file: TrustFile, config: Config) -> Self {
+        Self { file, config: config.into() }
     }
 
     /// Whether the project was trusted.
+    ///
+    /// # Errors
+    ///
+    /// Here and below, if the store cannot be read or written, or is from a later release.
     pub fn is_trusted(&self, project: &Project) -> Result<bool, Diagnostic> {
-        Ok(self.load()?.trusted.contains(&key(&project.trust_key)))
+        Ok(self.file.load()?.approvals(project).is_some())
     }
 
-    /// Trusts the project and its worktrees from now on.
+    /// Trusts the project and its worktrees from now on, with the powers that its skills have now.
     pub fn trust(&self, project: &Project) -> Result<(), Diagnostic> {
-        self.replace(project, Some(key(&project.trust_key)))
+        self.trust_reviewed(project, &self.review(project))
     }
 
-    /// Withdraws that trust.
+    /// The skills whose powers [`trust`](Self::trust) would cover, to show to the user first. This
+    /// reads the project, nested roots included, and runs nothing.
+    pub fn review(&self, project: &Project) -> Vec<ReviewedSkill> {
+        let mut config = Config::clone(&self.config);
+        (config.cwd, config.trust, config.bundled) =
+            (project.cwd.clone(), Trust::Granted, Bundled::Off);
+        let mut discovery = Discovery::new(config);
+        discovery.add_all_nested();
+        let (scan, limits) = (discovery.scan(), &self.config.limits);
+        let review = |listed: &SkillInfo| {
+            let file = read_skill_file(listed, limits).ok()?;
+            let parsed = skill_parse::parse_within(&file.bytes, &limits.file).ok()?;
+            let mut skill = listed.clone();
+            skill.fields = parsed.frontmatter.fields.clone();
+            let digest = Fingerprint::take(&skill, &file, parsed.body(), scan, limits)
+                .ok()?
+                .digest()
+                .to_owned();
+            let snippets =
+                skill_types::markdown::snippets(parsed.body()).map(|it| it.command.to_owned());
+            Some(ReviewedSkill {
+                approval: approval(project, &skill, digest)?,
+                snippets: snippets.collect(),
+                skill,
+            })
+        };
+        let has_powers = |skill: &&SkillInfo| {
+            scan.needs_trust(skill)
+                && !(skill.fields.allowed_tools.is_empty() && skill.fields.hooks.is_empty())
+        };
+        let found = discovery.trees.iter().flat_map(Tree::found).map(|found| &*found.skill);
+        found.filter(has_powers).filter_map(review).collect()
+    }
+
+    /// Trusts the project with the powers of exactly these versions, in place of any earlier ones.
+    pub fn trust_reviewed(
+        &self,
+        project: &Project,
+        skills: &[ReviewedSkill],
+    ) -> Result<(), Diagnostic> {
+        let approvals = skills.iter().map(|reviewed| reviewed.approval.clone()).collect();
+        self.file.change(|decisions| decisions.set(project, Some(approvals)))
+    }
+
+    /// Withdraws the trust, and every approval with it.
     pub fn untrust(&self, project: &Project) -> Result<(), Diagnostic> {
-        self.replace(project, None)
+        self.file.change(|decisions| decisions.set(project, None))
     }
 
-    fn replace(&self, project: &Project, entry: Option<Value>) -> Result<(), Diagnostic> {
-        let failed =
-            |error: std::io::Error| self.problem(format!("cannot store the decision: {error}"));
-        let _lock = disk::lock(&self.path).map_err(failed)?;
-        let mut stored = self.load()?;
-        let own = key(&project.trust_key);
-        stored.trusted.retain(|other| *other != own);
-        stored.trusted.extend(entry);
-        disk::store(&self.path, &stored).map_err(failed)
+    /// The approved versions of the project's skills, oldest first.
+    pub fn approvals(&self, project: &Project) -> Result<Vec<Approval>, Diagnostic> {
+        Ok(self.file.load()?.approvals(project).map(std::mem::take).unwrap_or_default())
     }
 
-    fn load(&self) -> Result<Stored, Diagnostic> {
-        match read_json::<Stored>(&self.path, Code::StorageFailed, &Limits::default())? {
-            None => Ok(Stored { version: VERSION, trusted: Vec::new() }),
-            Some(stored) if stored.version == VERSION => Ok(stored),
-            Some(Stored { version, .. }) => {
-                Err(self
-                    .problem(format!("it has version {version}, and this release reads {VERSION}")))
+    /// Approves one more version of a skill. In a project that is not trusted it stores nothing.
+    pub fn approve(
+        &self,
+        project: &Project,
+        skill: &SkillInfo,
+        digest: &str,
+    ) -> Result<(), Diagnostic> {
+        let Some(new) = approval(project, skill, digest.to_owned()) else { return Ok(()) };
+        self.file.change(|decisions| {
+            let Some(approvals) = decisions.approvals(project) else { return };
+            approvals.retain(|old| old.path != new.path || old.digest != new.digest);
+            let same_file: Vec<_> =
+                (0..approvals.len()).filter(|&at| approvals[at].path == new.path).collect();
+            if same_file.len() >= MOST_VERSIONS {
+                approvals.remove(same_file[0]);
             }
-        }
+            approvals.push(new);
+        })
     }
 
-    fn problem(&self, message: String) -> Diagnostic {
-        Diagnostic::new(Code::StorageFailed, message).at(&self.path)
+    /// Takes back the approvals that `select` picks, and returns them. The project stays trusted,
+    /// and those skills' powers ask again.
+    pub fn revoke(
+        &self,
+        project: &Project,
+        select: impl Fn(&Approval) -> bool,
+    ) -> Result<Vec<Approval>, Diagnostic> {
+        self.file.change(|decisions| match decisions.approvals(project) {
+            Some(approvals) => approvals.extract_if(.., |approval| select(approval)).collect(),
+            None => Vec::new(),
+        })
     }
 }
 
-/// A path that is not UTF-8 is kept as bytes, so that two such paths never share a decision.
-fn key(path: &Path) -> Value {
-    path.to_str().map_or_else(|| path.as_os_str().as_encoded_bytes().into(), Value::from)
+fn approval(project: &Project, skill: &SkillInfo, digest: String) -> Option<Approval> {
+    let file: &Path = skill.location.file()?;
+    let path = file.strip_prefix(&project.root).unwrap_or(file).to_string_lossy().into_owned();
+    Some(Approval { skill: skill.name.clone(), path, digest })
 }

@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use foldhash::HashMap;
 use skill_parse::Placement;
@@ -240,8 +240,8 @@ impl Visitor<'_> {
                 same.map_or_else(|| Arc::new(skill), |known| Arc::clone(&known.skill))
             }
         };
-        let is_settled =
-            is_settled(&stat, rules.now) && policy.is_none_or(|p| is_settled(&p, rules.now));
+        let is_settled = disk::is_settled(stat.changed, rules.now)
+            && policy.is_none_or(|p| disk::is_settled(p.changed, rules.now));
         Ok(Node::Skill(Found { skill, id, policy: policy.map(|p| p.stamp), is_settled, target }))
     }
 
@@ -303,13 +303,6 @@ impl Visitor<'_> {
         skill.visibility = Visibility::ManualOnly;
         skill.findings.push(Diagnostic::new(Code::HiddenByPolicy, format!("{POLICY_FILE} {why}")));
     }
-}
-
-/// A file's times move in ticks, so a second write within the same tick can keep its stamp.
-fn is_settled(stat: &Stat, now: SystemTime) -> bool {
-    let since_epoch = stat.changed.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
-    let tick = Duration::from_millis(if since_epoch.subsec_nanos() == 0 { 2000 } else { 20 });
-    now.duration_since(stat.changed).is_ok_and(|age| age > tick)
 }
 
 /// Many links to one large folder must not each be listed before the limit takes hold. The

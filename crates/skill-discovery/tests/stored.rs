@@ -133,10 +133,27 @@ fn the_trust_store_of_version_1_opens_and_an_unknown_one_is_left_alone() {
         "the other decisions are kept"
     );
 
-    let newer = stored.replace("\"version\": 1", "\"version\": 2");
+    let newer = stored.replace("\"version\": 1", "\"version\": 3");
     world.write("home/.app/trust.json", &newer);
-    assert!(store.trust(&project).unwrap_err().message.contains("version 2"));
+    assert!(store.trust(&project).unwrap_err().message.contains("version 3"));
     assert_eq!(std::fs::read_to_string(&file).unwrap(), newer);
+}
+
+#[test]
+fn the_trust_store_of_version_2_opens_and_its_digests_still_hold() {
+    let world = World::new();
+    let hooks = "hooks: {Stop: [{hooks: [{type: command, command: make}]}]}";
+    let skill = format!("---\nallowed-tools: Bash(ship *)\n{hooks}\n---\n!`ship it`");
+    world.write("project/.agents/skills/ship/SKILL.md", &skill);
+    let (store, project) =
+        (world.config().trust_store().unwrap(), Project::locate(&world.config()));
+    let stored = include_str!("formats/trust-v2.json")
+        .replace("\"PROJECT\"", &serde_json::to_string(&project.root).unwrap());
+    world.write("home/.app/trust.json", &stored);
+    assert_eq!(
+        store.approvals(&project).unwrap()[0].digest,
+        store.review(&project)[0].approval.digest
+    );
 }
 
 #[test]

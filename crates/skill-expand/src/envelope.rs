@@ -111,14 +111,29 @@ pub fn build_snippet_message(
     command: &ShellCommand,
     outcome: &SnippetOutcome,
 ) -> String {
-    let text = format!(
-        "`{}` was approved and run:\n{}",
-        command.display,
-        in_place(&command.display, outcome)
-    );
+    let shown = &command.display;
+    let text = match outcome {
+        SnippetOutcome::Refused(reason) | SnippetOutcome::AwaitsApproval(reason) => {
+            format!("`{shown}` was approved, but then refused: {reason}. Go on without it.")
+        }
+        _ => format!("`{shown}` was approved and run:\n{}", in_place(shown, outcome)),
+    };
+    about_skill(skill, &text)
+}
+
+/// Tells the model that the user declined a snippet that was held back.
+pub fn build_declined_message(skill: &SkillName, command: &ShellCommand) -> String {
+    let shown = &command.display;
+    about_skill(
+        skill,
+        &format!("The user declined `{shown}`. Go on without it, and do not run it yourself."),
+    )
+}
+
+fn about_skill(skill: &SkillName, text: &str) -> String {
     format!(
         "<skill_information>\n<skill name=\"{skill}\">\n{}\n</skill>\n</skill_information>",
-        inert(&text)
+        inert(text)
     )
 }
 

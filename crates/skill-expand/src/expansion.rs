@@ -4,11 +4,13 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+use skill_policy::ShellCommand;
 use skill_types::SkillInfo;
 use skill_types::markdown::{Markdown, Snippet, Spans, snippet_candidates};
 use skill_types::text::cut;
 
-use crate::shell::{Binder, ShellCommand, Value};
+use crate::bind::{Binder, Value};
 use crate::template::{Template, Token};
 use crate::{Output, RunError, Variables, split_arguments};
 
@@ -33,14 +35,17 @@ impl Default for Limits {
 pub struct TooLarge(usize);
 
 /// What became of a snippet.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum SnippetOutcome {
     /// It ran to its end, whatever its status.
     Finished(Output),
     /// It could not start, or was stopped.
     Failed(RunError),
-    /// It was not run, for this reason.
+    /// It will not run, for this reason.
     Refused(String),
+    /// It runs only once the user approves, for this reason.
+    AwaitsApproval(String),
 }
 
 impl From<Result<Output, RunError>> for SnippetOutcome {
@@ -137,18 +142,40 @@ impl<'a> Expansion<'a> {
     /// Asks `decide` what becomes of each snippet, in order, and puts that in the snippet's place.
     /// A remote skill's snippets are refused without asking.
     pub fn resolve_snippets(&mut self, mut decide: impl FnMut(&ShellCommand) -> SnippetOutcome) {
-        let limit = self.limits.snippets;
-        let outputs = self.snippets.iter().enumerate().map(|(index, snippet)| {
-            let outcome = if self.skill.location.file().is_none() {
-                SnippetOutcome::Refused("a remote skill runs no commands".into())
+        self.outputs.clear();
+        while let Some(command) = self.next_snippet() {
+            self.resolve_next(&decide(&command));
+        }
+    }
+
+    /// The command of the first snippet that is not resolved yet, for a caller that must wait for
+    /// each outcome. Those that can never run, being remote or over the limit, are passed over.
+    pub fn next_snippet(&mut self) -> Option<ShellCommand> {
+        loop {
+            let (index, limit) = (self.outputs.len(), self.limits.snippets);
+            let snippet = self.snippets.get(index)?;
+            if self.skill.location.file().is_none() {
+                self.resolve_next(&SnippetOutcome::Refused(
+                    "a remote skill runs no commands".into(),
+                ));
             } else if index >= limit {
-                return format!("[not run: over the limit `snippets` of {limit}]");
+                self.outputs.push(format!("[not run: over the limit `snippets` of {limit}]"));
             } else {
-                decide(&self.bind(snippet))
-            };
-            in_place(snippet.command, &outcome)
-        });
-        self.outputs = outputs.collect();
+                return Some(self.bind(snippet));
+            }
+        }
+    }
+
+    /// Puts an outcome in the place of the [next snippet](Self::next_snippet).
+    pub fn resolve_next(&mut self, outcome: &SnippetOutcome) {
+        if let Some(snippet) = self.snippets.get(self.outputs.len()) {
+            self.outputs.push(in_place(snippet.command, outcome));
+        }
+    }
+
+    /// Whether the body has any snippet.
+    pub fn has_snippets(&self) -> bool {
+        !self.snippets.is_empty()
     }
 
     /// The expanded body. Arguments that no placeholder took are appended as `ARGUMENTS: …`.
@@ -158,13 +185,13 @@ impl<'a> Expansion<'a> {
         text
     }
 
-    /// The start of the body with no trace of the arguments, for sending again as history. It
-    /// covers `bytes` of the author's text, and the flag says whether that is all.
-    pub fn without_arguments(&self, bytes: usize) -> (String, bool) {
+    /// Appends the start of the body with no trace of the arguments, for sending again as history.
+    /// It covers `bytes` of the author's text, and the result says whether that is all.
+    pub fn write_without_arguments(&self, bytes: usize, out: &mut String) -> bool {
         let end = cut(self.body, bytes).len();
-        let mut text = String::with_capacity(end);
-        self.write_range(0..end, Arguments::AsWritten, &mut text);
-        (text, end == self.body.len())
+        out.reserve(end + 64);
+        self.write_range(0..end, Arguments::AsWritten, out);
+        end == self.body.len()
     }
 
     /// The distinct `@path` mentions outside code, with their placeholders filled. At most 64.
@@ -275,7 +302,13 @@ fn is_argument(token: Token<'_>) -> bool {
 pub(crate) fn in_place(command: &str, outcome: &SnippetOutcome) -> String {
     let command = skill_types::text::one_line(cut(command, 200));
     match outcome {
-        SnippetOutcome::Refused(reason) => format!("[`{command}` was not run: {reason}]"),
+        SnippetOutcome::Refused(reason) => {
+            format!("[`{command}` was not run: {reason}. Do not wait for it: go on without it.]")
+        }
+        SnippetOutcome::AwaitsApproval(reason) => format!(
+            "[`{command}` was not run: it needs approval, because {reason}. Go on without it, and \
+             do not run it yourself. If the user approves, its output will come in a later message.]"
+        ),
         SnippetOutcome::Failed(error) => format!("[`{command}` failed: {error}]"),
         SnippetOutcome::Finished(Output { text, status, is_cut }) => {
             let text = text.trim_end();

@@ -21,25 +21,24 @@
 //! and nothing can close an envelope. No process starts unless you hand a snippet to a [`Runner`].
 
 mod arguments;
+mod bind;
 mod envelope;
 mod expansion;
 mod lint;
 mod positional;
-mod rules;
 mod runner;
-mod shell;
 mod template;
 mod variables;
 
 pub use arguments::split_arguments;
 pub use envelope::{
-    Envelope, build_history_message, build_skill_message, build_snippet_message, build_user_message,
+    Envelope, build_declined_message, build_history_message, build_skill_message,
+    build_snippet_message, build_user_message,
 };
 pub use expansion::{Expansion, Limits, SnippetOutcome, TooLarge};
 pub use lint::check_body;
-pub use rules::{Places, Rules, Subject, Verdict};
 pub use runner::{Cancel, Job, Output, RunError, Runner, SystemRunner};
-pub use shell::ShellCommand;
+pub use skill_policy::ShellCommand;
 pub use skill_types;
 pub use skill_types::markdown::{Snippet, snippets};
 pub use variables::Variables;

@@ -1,13 +1,14 @@
 //! Findings that only a body shows.
 
 use pulldown_cmark::{Event, Parser, Tag};
+use skill_policy::{Action, InForce, Places, Policy, RuleList, Verdict};
 use skill_types::markdown::snippet_candidates;
 use skill_types::text::{cut, one_line};
 use skill_types::{Code, Diagnostic, SkillInfo};
 
 use crate::positional::{self, Literal};
 use crate::template::Token;
-use crate::{Expansion, Rules, Variables, Verdict};
+use crate::{Expansion, Variables};
 
 /// No one reads more findings of one kind than this.
 const MOST: usize = 50;
@@ -72,11 +73,14 @@ pub fn check_body(
         )
     }));
 
-    let allow: Vec<_> =
-        skill.fields.allowed_tools.iter().map(|rule| variables.fill_rule(rule, skill)).collect();
+    let grants = RuleList::from(variables.fill_rules(&skill.fields.allowed_tools, skill));
+    let withdrawals = RuleList::from(variables.fill_rules(&skill.fields.disallowed_tools, skill));
+    let rules = InForce { grants: &[&grants], withdrawals: &[&withdrawals] };
+    // The project is not known here, so relative paths are judged as if in any one.
+    let places = Places::at("/project");
     for snippet in expansion.snippets.iter().take(MOST) {
-        let rules = Rules { allow: &allow, deny: &skill.fields.disallowed_tools };
-        let why = match rules.judge_command(&expansion.bind(snippet)) {
+        let command = expansion.bind(snippet);
+        let why = match Policy::default().judge(&Action::run(&command), rules, &places) {
             Verdict::Granted => continue,
             Verdict::Denied(rule) => format!("will not run: `{rule}` forbids it"),
             Verdict::NotCovered(why) => format!("will need approval: {why}"),

@@ -2,12 +2,13 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::fmt;
 use std::path::{Path, PathBuf};
 
 use skill_types::{Effort, SkillInfo, ToolRule};
 
 /// What the host knows that a body can ask for. A variable without a value stays as written.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 #[non_exhaustive]
 pub struct Variables {
     /// `${SESSION_ID}` and `${CLAUDE_SESSION_ID}`.
@@ -18,6 +19,15 @@ pub struct Variables {
     pub effort: Option<Effort>,
     /// `${user_config.KEY}`, by plugin and then by key. Leave secrets out.
     pub plugin_options: BTreeMap<String, BTreeMap<String, String>>,
+}
+
+/// Leaves out the values of the plugins' options, in case a secret is among them.
+impl fmt::Debug for Variables {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut variables = f.debug_struct("Variables");
+        variables.field("session_id", &self.session_id).field("project_dir", &self.project_dir);
+        variables.field("effort", &self.effort).finish_non_exhaustive()
+    }
 }
 
 /// The variable with which `text` begins, and its length.
@@ -59,8 +69,12 @@ impl Variables {
         }
     }
 
-    /// A rule with its variables filled in, as in `Bash(${CLAUDE_SKILL_DIR}/run.sh *)`.
-    pub fn fill_rule(&self, rule: &ToolRule, skill: &SkillInfo) -> ToolRule {
+    /// Rules with their variables filled in, as in `Bash(${CLAUDE_SKILL_DIR}/run.sh *)`.
+    pub fn fill_rules(&self, rules: &[ToolRule], skill: &SkillInfo) -> Vec<ToolRule> {
+        rules.iter().map(|rule| self.fill_rule(rule, skill)).collect()
+    }
+
+    fn fill_rule(&self, rule: &ToolRule, skill: &SkillInfo) -> ToolRule {
         let mut filled = String::new();
         let mut rest = rule.as_str();
         while let Some(at) = rest.find(['$', '{']) {
@@ -70,7 +84,12 @@ impl Variables {
             let (value, len) = found
                 .filter(|(value, _)| !value.contains('*'))
                 .unwrap_or((rest[at..=at].into(), 1));
-            filled.extend([&rest[..at], &value]);
+            filled.push_str(&rest[..at]);
+            // In a path rule, one slash starts at the project, and two make the path absolute.
+            if filled.ends_with('(') && value.starts_with('/') && rule.path_pattern().is_some() {
+                filled.push('/');
+            }
+            filled.push_str(&value);
             rest = &rest[at + len..];
         }
         if filled.is_empty() {

@@ -7,6 +7,7 @@ use std::time::Duration;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use skill_expand::*;
+use skill_policy::{Action, InForce, Places, Policy, RuleList, Verdict};
 use skill_types::*;
 
 fn plain() -> SkillInfo {
@@ -24,8 +25,10 @@ fn with_names() -> SkillInfo {
     skill
 }
 
-fn rules(text: &str) -> Vec<ToolRule> {
-    ToolRule::parse_list(text).map(Result::unwrap).collect()
+fn verdict(grants: &str, command: &ShellCommand) -> Verdict {
+    let grants: RuleList = ToolRule::parse_list(grants).map(Result::unwrap).collect();
+    let rules = InForce { grants: &[&grants], withdrawals: &[] };
+    Policy::default().judge(&Action::run(command), rules, &Places::at("/project"))
 }
 
 fn job<'a>(command: &'a ShellCommand, cwd: &'a Path, cancel: &'a Cancel) -> Job<'a> {
@@ -35,15 +38,13 @@ fn job<'a>(command: &'a ShellCommand, cwd: &'a Path, cancel: &'a Cancel) -> Job<
 /// Expands in an empty folder, running what `allowed` covers, and checks that no file appears.
 fn run(skill: &SkillInfo, body: &str, arguments: &str, allowed: &str) -> String {
     let folder = tempfile::tempdir().unwrap();
-    let (variables, allow) = (Variables::default(), rules(allowed));
+    let variables = Variables::default();
     let mut expansion = Expansion::new(skill, body, arguments, &variables).unwrap();
-    expansion.resolve_snippets(|command| {
-        match (Rules { allow: &allow, deny: &[] }).judge_command(command) {
-            Verdict::Granted => SnippetOutcome::Finished(
-                SystemRunner.run(&job(command, folder.path(), &Cancel::default())).unwrap(),
-            ),
-            _ => SnippetOutcome::Refused("no".into()),
-        }
+    expansion.resolve_snippets(|command| match verdict(allowed, command) {
+        Verdict::Granted => SnippetOutcome::Finished(
+            SystemRunner.run(&job(command, folder.path(), &Cancel::default())).unwrap(),
+        ),
+        _ => SnippetOutcome::Refused("no".into()),
     });
     assert_eq!(folder.path().read_dir().unwrap().count(), 0, "{body} with {arguments}");
     expansion.text()
@@ -125,6 +126,11 @@ fn arguments_reach_the_shell_as_data() {
         "!`echo $ARGUMENTS | sh`",
         "!`echo $(( $a ))`",
         "!`[[ $a -eq 1 ]]`",
+        "!`python3 -c \"print('$a')\"`",
+        "!`node -e 'console.log($a)'`",
+        "!`timeout 5 perl -e \"print '$a'\"`",
+        "!`awk \"BEGIN { print $a }\"`",
+        "```!\npython3 <<END\nprint('$a')\nEND\n```",
     ] {
         assert!(
             run(&with_names(), body, "a[$(touch${IFS}x)]", "Bash").contains("was not run"),
@@ -136,114 +142,6 @@ fn arguments_reach_the_shell_as_data() {
         failed.starts_with("Before [`ls missing` exited with status")
             && failed.ends_with("directory after"),
         "{failed}"
-    );
-}
-
-fn verdict(allow: &str, deny: &str, line: &str) -> Verdict {
-    Rules { allow: &rules(allow), deny: &rules(deny) }
-        .judge_command(&ShellCommand::new(Shell::Bash, line))
-}
-
-#[test]
-fn every_command_of_a_line_must_be_covered() {
-    for (allow, line) in [
-        ("Bash(cargo fmt)", "cargo  'fmt'"),
-        ("Bash(cargo:*)", "cargo"),
-        ("Bash(cargo*)", "cargo-deny"),
-        ("Bash(make * all)", "make -j4 all"),
-        (
-            "Bash(git *) Bash(head *)",
-            "git log 2>/dev/null | head -5 && git show $(git rev-parse HEAD) 2>&1",
-        ),
-        ("Bash(git *)", "timeout 5 git log ${BRANCH:-main}"),
-        ("Bash", "[[ -f x ]] && X=1 y"),
-    ] {
-        assert_eq!(verdict(allow, "", line), Verdict::Granted, "{line}");
-    }
-    for line in [
-        "git status; rm y",
-        "git $(rm y)",
-        "git \"`rm y`\"",
-        "git log > y",
-        "git log &>y",
-        "git log >&y",
-        "git <(rm y)",
-        "git &&",
-        "git-x",
-        "PATH=. git",
-        "git ${x:-$(rm y)}",
-        "git() { rm y; }; git",
-        "git <<E\n$(rm y)\nE",
-        "'git x'",
-        "$git x",
-        "git\nrm y",
-        "for PATH in .; do git; done",
-    ] {
-        assert!(
-            matches!(verdict("Bash(git *) * mcp__*", "", line), Verdict::NotCovered(_)),
-            "{line}"
-        );
-    }
-    assert!(matches!(verdict("Bash", "", "echo > y"), Verdict::NotCovered(_)));
-    for line in [
-        "ls; rm y",
-        "X=1 timeout 5 /bin/rm y",
-        "echo $(rm y)",
-        "echo ${x:-$(rm y)}",
-        "if a; then r'm' y; fi",
-    ] {
-        assert!(matches!(verdict("Bash", "Bash(rm *)", line), Verdict::Denied(_)), "{line}");
-    }
-}
-
-#[test]
-fn lines_that_break_the_shell_parser_are_refused_before_it_sees_them() {
-    for line in ["a ;<<<<<\x0c< ", "cat <<''", "cat <<E ${a\nE\n}", "cat <<E\nx", "a <\\\n< "] {
-        assert_eq!(
-            verdict("Bash", "", line),
-            Verdict::NotCovered("it has a `<<` that is no plain here-document".into())
-        );
-    }
-    let nested = format!("a {}}}", "${x[) ".repeat(9));
-    assert!(
-        matches!(verdict("Bash", "", &nested), Verdict::NotCovered(why) if why.contains("nested"))
-    );
-    assert_eq!(verdict("Bash(cat)", "", "cat <<<a; cat <<-'E'\n\tx\n\tE"), Verdict::Granted);
-    let huge = "9".repeat(30);
-    for line in [
-        format!("git {huge}>&1"),
-        format!("git ~{huge}"),
-        format!("git ~-{huge}"),
-        format!("cat <<E {huge} <x\nE"),
-    ] {
-        assert_eq!(
-            verdict("Bash", "", &line),
-            Verdict::NotCovered("it has a number that is too large".into())
-        );
-    }
-    assert_eq!(verdict("Bash", "", &format!("git log {huge}")), Verdict::Granted);
-}
-
-#[test]
-fn read_only_commands_stay_in_the_project() {
-    let is_read_only = |line| ShellCommand::new(Shell::Bash, line).is_read_only();
-    assert!(
-        ["git status", "git branch --show-current", "git log -5 | head -n 2", "date +%F"]
-            .into_iter()
-            .all(is_read_only)
-    );
-    assert!(
-        ![
-            "git branch -D x",
-            "git diff --output=y",
-            "cat ~/.ssh/id",
-            "cat ../x",
-            "cat $KEY",
-            "ls > y",
-            "git -c a=b log"
-        ]
-        .into_iter()
-        .any(is_read_only)
     );
 }
 
@@ -300,16 +198,16 @@ fn powershell_gets_its_arguments_through_the_environment() {
     expansion.resolve_snippets(|command| {
         SnippetOutcome::Refused(seen.insert(command.clone()).display.clone())
     });
+    let command = seen.unwrap();
     assert_eq!(
-        seen.unwrap().script,
+        command.script,
         "Get-Item \"${env:SKILLGATE_VALUE_0}\" \"`$x/${env:SKILLGATE_VALUE_1}\""
     );
-    let judge = |line| {
-        Rules { allow: &rules("PowerShell(get-item *)"), deny: &[] }
-            .judge_command(&ShellCommand::new(Shell::PowerShell, line))
-    };
-    assert_eq!(judge("Get-Item x"), Verdict::Granted);
-    assert_ne!(judge("Get-Item x; Remove-Item y"), Verdict::Granted);
+    let mut expansion = Expansion::new(&skill, "!`Get-Item $a`", "p;q", &variables).unwrap();
+    assert_eq!(
+        verdict("PowerShell(get-item *)", &expansion.next_snippet().unwrap()),
+        Verdict::Granted
+    );
 }
 
 #[test]

@@ -55,11 +55,11 @@ impl ClientConfig {
     }
 }
 
+/// Leaves out the key, and the address, which may hold one too.
 impl fmt::Debug for ClientConfig {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut all_but_the_key = f.debug_struct("ClientConfig");
-        all_but_the_key.field("provider", &self.provider).field("name", &self.name);
-        all_but_the_key.field("address", &self.address).finish_non_exhaustive()
+        let mut config = f.debug_struct("ClientConfig");
+        config.field("provider", &self.provider).field("name", &self.name).finish_non_exhaustive()
     }
 }
 
@@ -83,11 +83,16 @@ fn providers() -> String {
 }
 
 /// A model behind a provider's API. It follows no redirect, and can be called from any thread.
-#[derive(Debug)]
 pub struct Client {
     genai: genai::Client,
     model: ModelIden,
     timeout: Duration,
+}
+
+impl fmt::Debug for Client {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Client").field("model", &self.model).finish_non_exhaustive()
+    }
 }
 
 impl Client {

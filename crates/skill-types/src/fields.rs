@@ -94,7 +94,7 @@ impl Default for SkillFields {
 
 /// Widening fields that were salvaged, duplicated or found between guessed fences. Repair never
 /// widens, so these take effect only with approval.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Repaired {
     /// `allowed-tools` was repaired.
     pub allowed_tools: bool,

@@ -17,8 +17,8 @@ pub(super) struct Player {
     config: Config,
     options: Options,
     session: Option<Session>,
-    /// The last request for approval, and the last fork.
-    approval: String,
+    /// The id of each request for approval, oldest first, and the last fork.
+    approvals: Vec<String>,
     fork: Option<Fork>,
 }
 
@@ -38,7 +38,7 @@ impl Player {
             config,
             options,
             session: None,
-            approval: String::new(),
+            approvals: Vec::new(),
             fork: None,
         })
     }
@@ -59,7 +59,11 @@ impl Player {
         let said = self.event(verb, &rest.replace("⏎", "\n")).await?;
         for effect in said.effects {
             match effect {
-                Effect::ApprovalNeeded(request) => self.approval = request.id,
+                Effect::ApprovalNeeded(request)
+                    if !self.approvals.iter().any(|id| *id == *request.id) =>
+                {
+                    self.approvals.push(request.id.into());
+                }
                 Effect::Fork(fork) => self.fork = Some(*fork),
                 _ => {}
             }
@@ -147,7 +151,23 @@ impl Player {
                 serde_json::to_string(&session.permission(&tool_call(rest)?).await)?
             )),
             "preload" => session.preload(&Vec::from_iter(rest.split(' '))).await.into(),
-            "approve" => session.approve(&std::mem::take(&mut self.approval)).await.into(),
+            "approve" | "decline" => {
+                let back: usize =
+                    if rest.is_empty() { 1 } else { rest.trim_start_matches('-').parse()? };
+                let id = self
+                    .approvals
+                    .iter()
+                    .rev()
+                    .nth(back.saturating_sub(1))
+                    .context("there is no such request")?;
+                let reply = if verb == "approve" {
+                    session.approve(id).await
+                } else {
+                    session.decline(id).await
+                };
+                let Transcript { text, effects } = reply.into();
+                Transcript { text: text.replace(id, "ID"), effects }
+            }
             "menu" => transcript::menu(session),
             "concise" => {
                 session.set_concise(rest == "on");

@@ -84,6 +84,16 @@ fn describe(effect: &Effect) -> Option<String> {
             format!("approved {skill}{}", powers(approved))
         }
         Effect::GrantsEnded { skills } => list("grants ended: ", skills),
+        Effect::HooksWithdrawn { skill, reason, .. } => {
+            format!("hooks withdrawn: {skill} ({reason:?})")
+        }
+        Effect::HooksRestored { skill, hooks, .. } => {
+            format!("hooks restored: {skill} ({})", hooks.len())
+        }
+        Effect::HooksWithheld { skill, reason } => format!("hooks withheld: {skill} ({reason:?})"),
+        Effect::ApprovalLapsed { skill, reason, .. } => {
+            format!("request lapsed: {skill} ({reason:?})")
+        }
         Effect::CommandsChanged => "the menu changed".into(),
         _ => return None,
     })

@@ -49,6 +49,10 @@ enum Operation {
     Approve {
         approval: String,
     },
+    Decline {
+        approval: String,
+    },
+    Requests,
     AwaitReview,
     Accept {
         improvement: String,
@@ -207,6 +211,8 @@ impl Sessions {
             ),
             Operation::Permission(call) => done.with("permission", session.permission(&call)),
             Operation::Approve { approval } => session.approve(&approval).into(),
+            Operation::Decline { approval } => session.decline(&approval).into(),
+            Operation::Requests => done.with("requests", Vec::from_iter(session.open_requests())),
             Operation::AwaitReview => session.wait_for_review().into(),
             Operation::Accept { improvement } => session.accept_improvement(&improvement).into(),
             Operation::Reject { improvement } => session.reject_improvement(&improvement).into(),

@@ -220,10 +220,9 @@ impl SkillSource for McpSource {
     }
 }
 
-/// Leaves out the arguments, the environment, the address and the headers, which may hold secrets.
 impl fmt::Debug for McpSource {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("McpSource").field("command", &self.server.command).finish_non_exhaustive()
+        f.debug_struct("McpSource").field("server", &self.server).finish_non_exhaustive()
     }
 }
 

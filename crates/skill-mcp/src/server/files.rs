@@ -62,7 +62,10 @@ pub(super) fn list(skill: &SkillInfo, own_bytes: usize, shelf: &Shelf) -> Files 
     paths.retain(|path| {
         let is_withheld = |part: &Path| shelf.is_withheld(&folder.join(part));
         let mut parts = Path::new(path).ancestors().filter(|part| !part.as_os_str().is_empty());
-        uri::is_plain(path) && path != SKILL_MD && !parts.any(is_withheld)
+        uri::is_plain(path)
+            && path != SKILL_MD
+            && !parts.any(is_withheld)
+            && !shelf.is_denied(&folder.join(path))
     });
     let (mut room, mut crowded_out) = (MOST_BYTES.saturating_sub(own_bytes as u64), false);
     for path in &paths {

@@ -43,9 +43,9 @@ pub struct Server {
 
 impl Server {
     /// Finds the skills, on the calling thread. The snippets and the approver in `options` are not
-    /// used, and its deny rules bind the `skill` tool only.
+    /// used. Its deny rules keep skills and their files from every route but the prompts.
     pub fn open(config: Config, mut options: Options) -> Self {
-        (options.snippets, options.approver) = (None, None);
+        (options.snippets, options.approver, options.forks) = (None, None, false);
         Self {
             limits: config.limits,
             can_search: options.search_tool,
@@ -88,19 +88,18 @@ impl Server {
         served
     }
 
-    /// A session for one request. It has loaded nothing, so it never answers "already loaded", and
-    /// as a subagent's it gives the text of a skill that would otherwise fork.
+    /// A session for one request. It has loaded nothing, so it never answers "already loaded".
     fn session(&self) -> blocking::Session {
-        let mut session = self.library.blocking_session().subagent();
+        let mut session = self.library.blocking_session();
         session.set_concise(true);
         session
     }
 
     fn shelf(&self) -> Arc<Shelf> {
         let mut shelf = lock(&self.shelf);
-        let catalog = self.library.scan().catalog;
-        shelf.take_if(|shelf| !shelf.catalog().ptr_eq(&catalog));
-        Arc::clone(shelf.get_or_insert_with(|| Shelf::new(catalog).into()))
+        let scan = self.library.scan();
+        shelf.take_if(|shelf| !shelf.is_of(&scan));
+        Arc::clone(shelf.get_or_insert_with(|| Shelf::new(self.library.clone(), scan).into()))
     }
 }
 

@@ -5,10 +5,11 @@ use std::ops::Bound;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use agent_core::{Library, Scan};
 use rmcp::ErrorData;
 use rmcp::model::{SKILL_MD, Skill, SkillFrontmatter, SkillResources, sha256_digest};
 use skill_types::text::cut;
-use skill_types::{Catalog, SkillInfo, SkillName};
+use skill_types::{SkillInfo, SkillName};
 
 use super::files;
 use crate::uri;
@@ -22,7 +23,8 @@ const SMALLEST_PAGE: usize = 200;
 pub(super) type Skills = BTreeMap<String, Arc<SkillInfo>>;
 
 pub(super) struct Shelf {
-    catalog: Catalog,
+    library: Library,
+    scan: Scan,
     /// What the extension serves, by the URI of its directory.
     pub(super) served: Skills,
     /// What the user may invoke, by name.
@@ -32,9 +34,12 @@ pub(super) struct Shelf {
 }
 
 impl Shelf {
-    pub(super) fn new(catalog: Catalog) -> Self {
-        let (served, hidden): (Vec<_>, Vec<_>) =
-            catalog.skills().iter().partition(|skill| is_served(skill));
+    pub(super) fn new(library: Library, scan: Scan) -> Self {
+        let catalog = &scan.catalog;
+        let (served, hidden): (Vec<_>, Vec<_>) = catalog
+            .skills()
+            .iter()
+            .partition(|skill| is_served(skill) && library.forbids_loading(skill).is_none());
         let place =
             |skill: &SkillInfo| files::folder(skill).or(skill.location.file()).map(Path::to_owned);
         let invocable = catalog.skills().iter().filter(|skill| skill.user_may_use());
@@ -42,12 +47,17 @@ impl Shelf {
             served: served.into_iter().map(|it| (directory(&it.name), Arc::clone(it))).collect(),
             prompts: invocable.map(|it| (it.name.to_string(), Arc::clone(it))).collect(),
             withheld: hidden.into_iter().filter_map(|skill| place(skill)).collect(),
-            catalog,
+            library,
+            scan,
         }
     }
 
-    pub(super) fn catalog(&self) -> &Catalog {
-        &self.catalog
+    pub(super) fn is_of(&self, scan: &Scan) -> bool {
+        self.scan.catalog.ptr_eq(&scan.catalog) && self.scan.restrictions() == scan.restrictions()
+    }
+
+    pub(super) fn is_denied(&self, file: &Path) -> bool {
+        self.library.forbids_reading(file).is_some()
     }
 
     pub(super) fn is_withheld(&self, path: &Path) -> bool {

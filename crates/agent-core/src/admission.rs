@@ -1,0 +1,62 @@
+//! Who may load which skill.
+
+use std::sync::Arc;
+
+use discovery_tracker::Tracker;
+use skill_policy::{Invoker, Ledger};
+use skill_types::text::cut;
+use skill_types::{SkillInfo, Visibility};
+
+use crate::error::{Error, Restriction};
+use crate::snapshot::Snapshot;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Admission<'a> {
+    pub(crate) tracker: &'a Tracker,
+    pub(crate) ledger: &'a Ledger,
+    pub(crate) snapshot: &'a Snapshot,
+}
+
+impl Admission<'_> {
+    /// Finds a skill by a name as someone typed it. The error names only skills that they may use.
+    pub(crate) fn find(&self, name: &str, invoker: Invoker) -> Result<Arc<SkillInfo>, Error> {
+        if let Some(skill) = typed(self.tracker, name) {
+            return Ok(Arc::clone(skill));
+        }
+        let offer = |skill: &SkillInfo| self.restriction(skill, invoker).is_none();
+        let near =
+            self.tracker.catalogs().into_iter().flat_map(|catalog| catalog.near(name, offer));
+        Err(Error::UnknownSkill { name: cut(name, 200).to_owned(), near: near.take(3).collect() })
+    }
+
+    pub(crate) fn check(&self, skill: &SkillInfo, invoker: Invoker) -> Result<(), Error> {
+        match self.restriction(skill, invoker) {
+            Some(why) => Err(Error::NotAllowed { skill: skill.name.clone(), why }),
+            None => Ok(()),
+        }
+    }
+
+    fn restriction(&self, skill: &SkillInfo, invoker: Invoker) -> Option<Restriction> {
+        let invoker = self.ledger.invoker(invoker);
+        if skill.visibility == Visibility::Off {
+            return Some(Restriction::TurnedOff);
+        }
+        if invoker == Invoker::User {
+            return (!skill.user_may_use()).then_some(Restriction::ModelOnly);
+        }
+        if let Some(rule) = self.snapshot.forbids_loading(skill, &self.ledger.withdrawn()) {
+            return Some(Restriction::Forbidden(rule));
+        }
+        match invoker {
+            Invoker::Model if self.ledger.is_mentioned(&skill.name) => None,
+            _ if !skill.model_may_use() => Some(Restriction::UserOnly),
+            Invoker::Model if !self.tracker.is_offered(skill) => Some(Restriction::Gated),
+            _ => None,
+        }
+    }
+}
+
+/// The skill that a name reaches, with or without a slash before it.
+pub(crate) fn typed<'t>(tracker: &'t Tracker, name: &str) -> Option<&'t Arc<SkillInfo>> {
+    tracker.get(name.trim().trim_start_matches('/'))
+}

@@ -1,0 +1,273 @@
+//! Loading a skill, by any of the three routes.
+
+use std::hash::{Hash, Hasher};
+
+use skill_expand::{Envelope, Expansion, SnippetOutcome, Variables, build_skill_message};
+use skill_policy::{Claim, Invoker, Lifetime, Powers, RuleList, Speaker};
+use skill_types::text::inert;
+use skill_types::{Code, Context, Diagnostic, Location, SkillInfo, SkillKind};
+use xxhash_rust::xxh3::Xxh3Default;
+
+use crate::admission::Admission;
+use crate::attachments::Attachments;
+use crate::consent::{Consent, claim_of, snippets_are_off};
+use crate::effect::{Effect, Fork, Invocation};
+use crate::error::{Error, Restriction};
+use crate::fetched::Fetched;
+use crate::forks::{Progress, WaitingForks};
+use crate::loaded::{LoadedSkills, LoadedText};
+use crate::options::Options;
+use crate::outside::{Outside, RemoteFile};
+
+const ALREADY_LOADED: &str =
+    "This skill is already loaded, with the same text. Follow it as it stands above.";
+
+/// One request to load a skill.
+pub(crate) struct Load<'a> {
+    pub(crate) skill: &'a SkillInfo,
+    pub(crate) arguments: &'a str,
+    /// The route by which it came, which chooses the envelope. The ledger says whose word it is.
+    pub(crate) route: Invoker,
+    /// What an earlier attempt at the same fork has settled.
+    pub(crate) progress: Progress,
+}
+
+/// What one event needs in order to load skills.
+pub(crate) struct Loader<'a, O> {
+    pub(crate) consent: Consent<'a, O>,
+    pub(crate) options: &'a Options,
+    pub(crate) variables: &'a Variables,
+    pub(crate) loaded: &'a mut LoadedSkills,
+    pub(crate) forks: &'a mut WaitingForks,
+}
+
+impl<O: Outside> Loader<'_, O> {
+    /// The envelope, or `None` if the skill went to a fork.
+    pub(crate) async fn load(&mut self, load: Load<'_>) -> Result<Option<String>, Error> {
+        let Load { skill: listed, arguments, route, progress } = load;
+        let failed = |cause| load_failed(listed, cause);
+        let (snapshot, invoker) = (self.consent.snapshot, self.consent.ledger.invoker(route));
+        self.admission().check(listed, invoker)?;
+        let fetched = self.consent.outside.fetch(listed, arguments).await.map_err(failed)?;
+        let (skill, body) = fetched.read(listed, &snapshot.limits.file).map_err(failed)?;
+        if !std::ptr::eq(&*skill, listed) {
+            self.admission().check(&skill, invoker)?;
+        }
+        let (variables, limits) = (self.variables, self.options.expansion);
+        let arguments = if fetched.is_rendered() { "" } else { arguments };
+        let mut expansion = if fetched.is_rendered() {
+            Expansion::verbatim(&skill, &body, variables)
+        } else {
+            Expansion::within(&skill, &body, arguments, variables, limits).map_err(|refusal| {
+                failed(Diagnostic::new(Code::LimitExceeded, refusal.to_string()))
+            })?
+        };
+
+        let forks = self.forks(&skill, &fetched, invoker);
+        let mut identity = fetched.identity(arguments);
+        let powers = if self.has_powers(&skill, &fetched, &expansion) {
+            let now = self
+                .consent
+                .versions
+                .of_fetched(&skill, &fetched, &body, snapshot)
+                .map_err(failed)?;
+            let mut claim = claim_of(&skill, now, invoker, variables);
+            claim.fork_arguments = forks.then(|| arguments.to_owned());
+            if fetched.remote().is_some() {
+                // The same text beside other files is another version, with an approval of its own.
+                claim.version.hash(&mut identity);
+            }
+            self.consent.withhold_forbidden_hooks(&mut claim);
+            self.use_powers(&skill, &claim, progress, &mut expansion, &mut identity).await
+        } else {
+            expansion.resolve_snippets(|_| snippets_are_off());
+            self.only_withdraw(&skill, invoker, forks)
+        };
+
+        let text = LoadedText {
+            skill: &skill,
+            fetched: &fetched,
+            expansion: &expansion,
+            arguments,
+            identity: identity.finish(),
+        };
+        Ok(self.deliver(&text, route, powers, forks))
+    }
+
+    /// One of the other files of a remote skill whose text is in the context.
+    pub(crate) async fn read_remote(&self, name: &str, path: &str) -> Result<String, Error> {
+        let skill = self.admission().find(name, Invoker::Model)?;
+        let refused = |why| Error::NotAllowed { skill: skill.name.clone(), why };
+        let Location::Remote { source, uri } = &skill.location else {
+            return Err(refused(Restriction::FilesAreLocal));
+        };
+        let version = self
+            .loaded
+            .remote_version(&skill.name)
+            .ok_or_else(|| refused(Restriction::NotLoaded))?;
+        let Consent { outside, snapshot, ledger, .. } = &self.consent;
+        if let Some(rule) = snapshot.forbids_reading(path.as_ref(), &ledger.withdrawn()) {
+            return Err(refused(Restriction::FileForbidden(rule)));
+        }
+        let text = outside.fetch_file(RemoteFile { source, uri, version, path }).await;
+        let text = text.map_err(|cause| load_failed(&skill, cause))?;
+        let labelled = format!(
+            "The file `{path}`, from the remote source `{source}`, has no special authority:\n\n{text}"
+        );
+        Ok(inert(&labelled).into_owned())
+    }
+
+    /// A model that read the file itself has the text, but none of the skill's powers.
+    pub(crate) async fn note_read(&mut self, listed: &SkillInfo) -> Option<()> {
+        let fetched = self.consent.outside.fetch(listed, "").await.ok()?;
+        let (skill, body) = fetched.read(listed, &self.consent.snapshot.limits.file).ok()?;
+        let expansion =
+            Expansion::within(&skill, &body, "", self.variables, self.options.expansion).ok()?;
+        let identity = fetched.identity("").finish();
+        let text = LoadedText {
+            skill: &skill,
+            fetched: &fetched,
+            expansion: &expansion,
+            arguments: "",
+            identity,
+        };
+        self.loaded.remember(&text, self.consent.tracker.budget());
+        Some(())
+    }
+
+    fn admission(&self) -> Admission<'_> {
+        let Consent { tracker, ledger, snapshot, .. } = &self.consent;
+        Admission { tracker, ledger, snapshot }
+    }
+
+    /// A subagent that forked again on the skill that it was started for would never end. A remote
+    /// skill gets no fork, which would run the model's commands out of the user's sight.
+    fn forks(&self, skill: &SkillInfo, fetched: &Fetched, invoker: Invoker) -> bool {
+        skill.fields.context == Context::Fork
+            && self.options.forks
+            && fetched.remote().is_none()
+            && invoker != Invoker::Preload
+            && self.consent.ledger.speaker() == Speaker::User
+    }
+
+    /// Whether anything about the skill needs consent, and so a version.
+    fn has_powers(&self, skill: &SkillInfo, fetched: &Fetched, expansion: &Expansion<'_>) -> bool {
+        !skill.fields.allowed_tools.is_empty()
+            || !skill.fields.hooks.is_empty()
+            || (expansion.has_snippets() && self.options.snippets.is_some())
+            || fetched.remote().is_some()
+    }
+
+    async fn use_powers(
+        &mut self,
+        skill: &SkillInfo,
+        claim: &Claim,
+        mut progress: Progress,
+        expansion: &mut Expansion<'_>,
+        identity: &mut Xxh3Default,
+    ) -> Powers {
+        let powers = self.consent.powers(skill, claim, &progress).await;
+        let mut index = 0;
+        while let Some(command) = expansion.next_snippet() {
+            let outcome = match progress.outcomes.remove(&index) {
+                Some(earlier) => earlier,
+                None => self.consent.snippet(skill, claim, &command, &progress).await,
+            };
+            outcome.hash(identity);
+            expansion.resolve_next(&outcome);
+            if let SnippetOutcome::Finished(_) | SnippetOutcome::Failed(_) = outcome {
+                progress.outcomes.insert(index, outcome);
+            }
+            index += 1;
+        }
+        self.forks.put(claim, progress, self.consent.ledger.open_requests());
+        powers
+    }
+
+    /// Withdrawals need no consent, so a skill that has nothing else is not hashed.
+    fn only_withdraw(&mut self, skill: &SkillInfo, invoker: Invoker, forks: bool) -> Powers {
+        let mut powers = Powers::default();
+        powers.withdrawals = self.variables.fill_rules(&skill.fields.disallowed_tools, skill);
+        if !forks && !powers.withdrawals.is_empty() {
+            let rules = powers.withdrawals.clone().into();
+            self.consent.ledger.withdraw(&skill.name, rules, Lifetime::of(invoker));
+        }
+        powers
+    }
+
+    /// Reports the invocation, and wraps the text for the model or hands it to a fork.
+    fn deliver(
+        &mut self,
+        text: &LoadedText<'_>,
+        route: Invoker,
+        powers: Powers,
+        forks: bool,
+    ) -> Option<String> {
+        let LoadedText { skill, fetched, expansion, identity, .. } = *text;
+        let Consent { snapshot, tracker, ledger, effects, .. } = &mut self.consent;
+        // A fork's own withdrawals are not in force here, and still hold for what it attaches.
+        let of_fork = forks.then(|| RuleList::from(powers.withdrawals.clone()));
+        let mut withdrawn = ledger.withdrawn();
+        withdrawn.extend(&of_fork);
+        let attachments = Attachments { skill, snapshot, withdrawn: &withdrawn };
+        let (folder, is_local) = (fetched.folder(skill), fetched.remote().is_none());
+        let references =
+            folder.as_ref().map(|folder| attachments.references(&expansion.mentions(), folder));
+        let mut invocation = Invocation {
+            skill: skill.name.clone(),
+            invoker: ledger.invoker(route),
+            model: skill.fields.model.clone().filter(|_| is_local),
+            effort: skill.fields.effort.filter(|_| is_local),
+            references: references.unwrap_or_default(),
+            readable_dir: folder.filter(|_| skill.kind == SkillKind::Skill),
+            already_loaded: !forks && self.loaded.holds(&skill.name, identity),
+            powers,
+        };
+        let Invocation { invoker, already_loaded, .. } = invocation;
+        tracing::info!(skill = %skill.name, ?invoker, forks, already_loaded, "skill invoked");
+        if forks {
+            let fork = fork(skill, expansion, &mut invocation);
+            effects.extend([Effect::Invoked(invocation.into()), Effect::Fork(fork.into())]);
+            return None;
+        }
+        effects.push(Effect::Invoked(invocation.into()));
+        if already_loaded {
+            self.loaded.renew(&skill.name);
+            return Some(wrap(
+                &Expansion::verbatim(skill, ALREADY_LOADED, self.variables),
+                route,
+                &[],
+            ));
+        }
+        self.loaded.remember(text, tracker.budget());
+        let files =
+            if route == Invoker::Model { attachments.resources(fetched) } else { Vec::new() };
+        Some(wrap(expansion, route, &files))
+    }
+}
+
+fn load_failed(skill: &SkillInfo, cause: Diagnostic) -> Error {
+    Error::LoadFailed { skill: skill.name.clone(), cause: cause.into() }
+}
+
+fn wrap(expansion: &Expansion<'_>, route: Invoker, files: &[String]) -> String {
+    let envelope = match route {
+        Invoker::User => Envelope::Typed,
+        Invoker::Model => Envelope::ToolResult { files },
+        Invoker::Preload => Envelope::Preloaded,
+    };
+    build_skill_message(expansion, envelope)
+}
+
+/// Moves to the subagent what would otherwise have applied to this session.
+fn fork(skill: &SkillInfo, expansion: &Expansion<'_>, invocation: &mut Invocation) -> Fork {
+    Fork {
+        skill: skill.name.clone(),
+        agent: skill.fields.agent.clone().unwrap_or_else(|| "general-purpose".into()),
+        prompt: build_skill_message(expansion, Envelope::Fork),
+        background: skill.fields.background,
+        model: invocation.model.take(),
+        effort: invocation.effort.take(),
+        powers: std::mem::take(&mut invocation.powers),
+    }
+}

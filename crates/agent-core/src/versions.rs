@@ -1,0 +1,184 @@
+//! Which version of a skill is on disk, and whether the user could have seen it.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+use std::time::SystemTime;
+
+use discovery_tracker::Tracker;
+use skill_discovery::{Fingerprint, read_skill_file};
+use skill_policy::{Ledger, Provenance, SkillVersion};
+use skill_types::{Diagnostic, Digest, Location, SkillInfo, SkillName, Visibility};
+
+use crate::fetched::Fetched;
+use crate::snapshot::Snapshot;
+use crate::threads::lock;
+
+/// The fingerprints that a session has taken. Only skills with powers have one.
+#[derive(Clone, Debug)]
+pub(crate) struct Versions {
+    /// When the library was opened. Trust for one run covers the project as it was then.
+    run_started: SystemTime,
+    pub(crate) session_started: SystemTime,
+    /// Facts about the disk, by place, which clones and subagents may as well share.
+    known: Arc<Mutex<HashMap<String, Arc<Known>>>>,
+}
+
+#[derive(Debug)]
+struct Known {
+    fingerprint: Fingerprint,
+    written: SystemTime,
+}
+
+/// A version, as it stands now.
+pub(crate) struct Observed {
+    pub(crate) version: SkillVersion,
+    pub(crate) provenance: Provenance,
+    /// None of its files has changed since the session began.
+    pub(crate) is_older_than_session: bool,
+}
+
+impl Versions {
+    pub(crate) fn new(run_started: SystemTime, session_started: SystemTime) -> Self {
+        Self { run_started, session_started, known: Arc::default() }
+    }
+
+    /// The version of a skill that was just fetched. `skill` and `body` are what it holds.
+    pub(crate) fn of_fetched(
+        &self,
+        skill: &SkillInfo,
+        fetched: &Fetched,
+        body: &str,
+        snapshot: &Snapshot,
+    ) -> Result<Observed, Diagnostic> {
+        let place = place_of(skill);
+        let file = match fetched {
+            Fetched::Local { file, .. } => file,
+            Fetched::Remote(remote) => {
+                let mut digest = Digest::default();
+                // Without a version its files may be anything, so no two loads count as the same.
+                digest.add(
+                    remote.version.clone().unwrap_or_else(|| format!("{:?}", SystemTime::now())),
+                );
+                digest.add(&remote.text);
+                let version = SkillVersion::new(&place, &digest.finish());
+                return Ok(Observed {
+                    version,
+                    provenance: Provenance::Remote,
+                    is_older_than_session: false,
+                });
+            }
+        };
+        let earlier = lock(&self.known).get(&*place).cloned();
+        if let Some(known) = &earlier
+            && known.fingerprint.is_of(file)
+            && known.fingerprint.is_current()
+        {
+            return Ok(self.judge(skill, known, snapshot));
+        }
+        let fingerprint = Fingerprint::take(skill, file, body, &snapshot.scan, &snapshot.limits)?;
+        let written = match earlier {
+            // Saving a file as it was makes no new version.
+            Some(known) if known.fingerprint.digest() == fingerprint.digest() => known.written,
+            Some(_) => SystemTime::now(),
+            None => fingerprint.last_change().max(fetched.written()),
+        };
+        let known = Arc::new(Known { fingerprint, written });
+        lock(&self.known).insert(place.into_owned(), Arc::clone(&known));
+        Ok(self.judge(skill, &known, snapshot))
+    }
+
+    /// The version that a local skill has on disk now. Its files are read only if they changed.
+    fn on_disk(&self, listed: &SkillInfo, snapshot: &Snapshot) -> Option<Observed> {
+        let known = lock(&self.known).get(&*place_of(listed)).cloned();
+        if let Some(known) = known.filter(|known| known.fingerprint.is_current()) {
+            return Some(self.judge(listed, &known, snapshot));
+        }
+        let fetched = Fetched::local(listed, read_skill_file(listed, &snapshot.limits).ok()?);
+        let (skill, body) = fetched.read(listed, &snapshot.limits.file).ok()?;
+        self.of_fetched(&skill, &fetched, &body, snapshot).ok()
+    }
+
+    /// Tells the ledger how each of its versions that `select` picks stands now. Says whether any
+    /// has ended.
+    pub(crate) fn check(
+        &self,
+        ledger: &mut Ledger,
+        select: impl Fn(&Ledger, &SkillVersion) -> bool,
+        tracker: &Tracker,
+        snapshot: &Snapshot,
+    ) -> bool {
+        let before = ledger.versions().count();
+        let selected = ledger.versions().filter(|(version, _)| select(ledger, version));
+        let observe = |(version, name): (&SkillVersion, _)| {
+            (version.clone(), self.observe(version, name, tracker, snapshot))
+        };
+        for (version, now) in Vec::from_iter(selected.map(observe)) {
+            ledger.observe(&version, now);
+        }
+        ledger.versions().count() < before
+    }
+
+    /// How a version stands now: `None` if it is gone, switched off or withheld. `name` is the one
+    /// that its skill last had.
+    pub(crate) fn observe(
+        &self,
+        version: &SkillVersion,
+        name: &SkillName,
+        tracker: &Tracker,
+        snapshot: &Snapshot,
+    ) -> Option<Provenance> {
+        let Some(skill) = skill_at(version, name, tracker) else {
+            // A resumed session may be quicker than the source of its skills.
+            return snapshot.roster.awaits(name).then_some(Provenance::Remote);
+        };
+        if let Location::Remote { .. } = skill.location {
+            return Some(Provenance::Remote);
+        }
+        let now = self.on_disk(skill, snapshot)?;
+        (now.version == *version).then_some(now.provenance)
+    }
+
+    fn judge(&self, skill: &SkillInfo, known: &Known, snapshot: &Snapshot) -> Observed {
+        let (scan, digest) = (&snapshot.scan, known.fingerprint.digest());
+        let is_older_than_session = known.written <= self.session_started;
+        let provenance = if !scan.needs_trust(skill) {
+            if is_older_than_session { Provenance::Trusted } else { Provenance::WrittenDuringRun }
+        } else if scan.is_approved(skill, digest) {
+            Provenance::Trusted
+        } else if scan.is_trust_stored() {
+            Provenance::NewInProject
+        } else if is_older_than_session && known.written <= self.run_started {
+            Provenance::Trusted
+        } else {
+            Provenance::WrittenDuringRun
+        };
+        Observed {
+            version: SkillVersion::new(&place_of(skill), digest),
+            provenance,
+            is_older_than_session,
+        }
+    }
+}
+
+/// Two sources may use the same address, so a remote skill's place has its source's label too.
+fn place_of(skill: &SkillInfo) -> Cow<'_, str> {
+    match &skill.location {
+        Location::File(_) => skill.location.to_text(),
+        Location::Remote { source, uri } => format!("{source} {uri}").into(),
+    }
+}
+
+/// The usable skill that lives where this version did, whatever its name is now.
+pub(crate) fn skill_at<'t>(
+    version: &SkillVersion,
+    name: &SkillName,
+    tracker: &'t Tracker,
+) -> Option<&'t Arc<SkillInfo>> {
+    let listed = tracker.catalogs().into_iter().flat_map(|catalog| {
+        catalog.clashes().iter().map(|clash| &clash.skill).chain(catalog.skills())
+    });
+    let mut likeliest_first = tracker.named(name).into_iter().chain(listed);
+    let skill = likeliest_first.find(|skill| place_of(skill) == version.place())?;
+    (skill.visibility != Visibility::Off).then_some(skill)
+}

@@ -1,0 +1,179 @@
+//! Writes a reference to an environment variable where a placeholder stood.
+//!
+//! The quoting state decides only how the reference is spelled. Were it misjudged, a value might
+//! be split into words, but it could not become syntax: it is never in the script.
+
+use skill_policy::ShellCommand;
+use skill_types::Shell;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Value<'a> {
+    /// As typed, and split into words.
+    Arguments(&'a str, &'a [String]),
+    Argument(&'a str),
+    Variable(&'a str),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Within {
+    Parentheses,
+    Single,
+    Double,
+    Comment,
+    /// With its last line, and whether the author quoted that.
+    HereDocument(String, bool),
+}
+
+pub(crate) struct Binder {
+    command: ShellCommand,
+    /// Quotes that keep out variables are rewritten only if there are values to let in.
+    has_values: bool,
+    open: Vec<Within>,
+    /// A here-document that begins on the next line.
+    coming: Option<Within>,
+}
+
+impl Binder {
+    pub(crate) fn new(shell: Shell, has_values: bool) -> Self {
+        Self { command: ShellCommand::new(shell, ""), has_values, open: Vec::new(), coming: None }
+    }
+
+    pub(crate) fn finish(self) -> ShellCommand {
+        self.command
+    }
+
+    pub(crate) fn text(&mut self, mut text: &str) {
+        self.command.display.push_str(text);
+        if !self.has_values {
+            return self.command.script.push_str(text);
+        }
+        while let Some(c) = text.chars().next() {
+            let len = match self.command.shell {
+                Shell::Bash => self.bash(c, text),
+                Shell::PowerShell => self.powershell(c, text),
+            };
+            text = &text[len..];
+        }
+    }
+
+    /// Copies the start of `text`, and returns how much of it.
+    fn bash(&mut self, c: char, text: &str) -> usize {
+        let script = &mut self.command.script;
+        let mut len = c.len_utf8();
+        match (self.open.last(), c) {
+            (Some(Within::HereDocument(end, _)), _)
+                if script.ends_with('\n') && is_line(text, end) =>
+            {
+                len = text.find('\n').unwrap_or(text.len());
+                self.open.pop();
+            }
+            (Some(Within::HereDocument(_, true)), '\\' | '$' | '`') => script.push('\\'),
+            (Some(Within::Single), '\'')
+            | (Some(Within::Double), '"')
+            | (Some(Within::Parentheses), ')') => _ = self.open.pop(),
+            (Some(Within::Comment), '\n') => {
+                self.open.pop();
+                self.open.extend(self.coming.take());
+            }
+            (Some(Within::Single | Within::Comment | Within::HereDocument(..)), _) => {}
+            (_, '\\') => len += text[1..].chars().next().map_or(0, char::len_utf8),
+            (Some(Within::Double), '(') if script.ends_with('$') => {
+                self.open.push(Within::Parentheses);
+            }
+            (Some(Within::Double), _) => {}
+            (_, '(') => self.open.push(Within::Parentheses),
+            (_, '\'') => self.open.push(Within::Single),
+            (_, '"') => self.open.push(Within::Double),
+            (_, '#') if script.is_empty() || script.ends_with(char::is_whitespace) => {
+                self.open.push(Within::Comment);
+            }
+            (_, '\n') => self.open.extend(self.coming.take()),
+            (_, '<') if text.starts_with("<<<") => len = 3,
+            (_, '<') if text.starts_with("<<") => {
+                let after = text[2..].trim_start_matches(['-', ' ']);
+                let written = after
+                    .split(|c: char| c.is_whitespace() || ";|&<>)".contains(c))
+                    .next()
+                    .unwrap_or_default();
+                let end = written.trim_matches(['\'', '"', '\\']);
+                let start = text.len() - after.len();
+                if !end.is_empty() && end.chars().all(|c| c.is_alphanumeric() || c == '_') {
+                    self.coming = Some(Within::HereDocument(end.to_owned(), end != written));
+                    script.extend([&text[..start], end]);
+                    return start + written.len();
+                }
+                len = start;
+            }
+            _ => {}
+        }
+        script.push_str(&text[..len]);
+        len
+    }
+
+    /// PowerShell cannot join strings in a command's arguments, so `'…'` is written as `"…"`.
+    fn powershell(&mut self, c: char, text: &str) -> usize {
+        let script = &mut self.command.script;
+        let mut len = c.len_utf8();
+        match (self.open.last(), c) {
+            (Some(Within::Single), '\'') if text.starts_with("''") => {
+                script.push('\'');
+                return 2;
+            }
+            (Some(Within::Single), '\'') | (Some(Within::Double), '"') | (None, '\'' | '"') => {
+                if self.open.pop().is_none() {
+                    self.open.push(if c == '"' { Within::Double } else { Within::Single });
+                }
+                script.push('"');
+                return 1;
+            }
+            (Some(Within::Single), '"' | '$' | '`' | '“' | '”' | '„') => script.push('`'),
+            (_, '`') => len += text[1..].chars().next().map_or(0, char::len_utf8),
+            _ => {}
+        }
+        script.push_str(&text[..len]);
+        len
+    }
+
+    pub(crate) fn value(&mut self, value: Value<'_>) {
+        let is_bare = matches!(self.open.last(), None | Some(Within::Parentheses));
+        self.command.has_arguments |= !matches!(value, Value::Variable(_));
+        match value {
+            Value::Arguments(_, words) if is_bare => {
+                for (index, word) in words.iter().enumerate() {
+                    self.text(if index > 0 { " " } else { "" });
+                    self.reference(word, is_bare);
+                }
+            }
+            Value::Argument("") if is_bare => {}
+            Value::Arguments(text, _) | Value::Argument(text) | Value::Variable(text) => {
+                self.reference(text, is_bare);
+            }
+        }
+    }
+
+    fn reference(&mut self, value: &str, is_bare: bool) {
+        let ShellCommand { shell, script, env, display, .. } = &mut self.command;
+        let name = format!("SKILLGATE_VALUE_{}", env.len());
+        let (before, after) = match (shell, self.open.last()) {
+            (Shell::PowerShell, None) => ("\"${env:", "}\""),
+            (Shell::PowerShell, _) => ("${env:", "}"),
+            (Shell::Bash, Some(Within::Single)) => ("'\"${", "}\"'"),
+            (Shell::Bash, Some(Within::Double | Within::HereDocument(..))) => ("${", "}"),
+            (Shell::Bash, _) => ("\"${", "}\""),
+        };
+        script.extend([before, &name, after]);
+        let is_plain = value.chars().all(|c| c.is_alphanumeric() || "-_./:=,@+".contains(c));
+        if is_bare && !is_plain {
+            display.extend(["'", &value.replace('\'', r"'\''"), "'"]);
+        } else {
+            display.push_str(value);
+        }
+        env.insert(name, value.to_owned());
+    }
+}
+
+fn is_line(text: &str, line: &str) -> bool {
+    text.trim_start_matches('\t')
+        .strip_prefix(line)
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with('\n'))
+}

@@ -1,0 +1,124 @@
+//! Who invokes a skill, and what that skill would change about tools.
+
+use serde::{Deserialize, Serialize};
+use skill_types::{Hook, Repaired, SkillName, ToolRule};
+
+use super::version::{Provenance, SkillVersion};
+use crate::rules::RuleList;
+
+/// Whose words a session's messages are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Speaker {
+    /// The session is at the top, and its messages carry the user's authority.
+    User,
+    /// The session is a subagent's, whose tasks another model wrote.
+    Model,
+}
+
+/// Who invoked a skill.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Invoker {
+    /// The user typed `/name`.
+    User,
+    /// The model called the `skill` tool, or wrote `/name` in a subagent's task.
+    Model,
+    /// An agent's definition lists it.
+    Preload,
+}
+
+/// How long grants and withdrawals hold, from the shortest to the longest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Lifetime {
+    /// Until the next message.
+    ThisTurn,
+    /// Given to an agent ahead of its task, so until the message after that task.
+    NextTurn,
+    /// For as long as the session.
+    Session,
+}
+
+impl Lifetime {
+    /// The lifetime of what this invoker puts in force.
+    pub fn of(invoker: Invoker) -> Self {
+        if invoker == Invoker::Preload { Self::NextTurn } else { Self::ThisTurn }
+    }
+
+    /// What is left of it once a message arrives.
+    pub(super) fn after_message(self) -> Option<Self> {
+        match self {
+            Self::ThisTurn => None,
+            Self::NextTurn => Some(Self::ThisTurn),
+            Self::Session => Some(Self::Session),
+        }
+    }
+}
+
+/// One invocation of one version of a skill, with the powers that its frontmatter asks for.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Claim {
+    /// The skill's name, for messages only.
+    pub skill: SkillName,
+    /// What consent is keyed on.
+    pub version: SkillVersion,
+    /// Whether the user could have seen that version.
+    pub provenance: Provenance,
+    /// Who invoked it.
+    pub invoker: Invoker,
+    /// From `allowed-tools`, with their variables filled in.
+    pub grants: RuleList,
+    /// From `disallowed-tools`, likewise.
+    pub withdrawals: RuleList,
+    /// From `hooks`.
+    pub hooks: Vec<Hook>,
+    /// Which of these had to be guessed from damaged frontmatter.
+    pub repaired: Repaired,
+    /// Set, to the arguments, if the skill runs in a subagent. Its powers are then that subagent's.
+    pub fork_arguments: Option<String>,
+    /// How long its grants and withdrawals are to hold.
+    pub lifetime: Lifetime,
+}
+
+impl Claim {
+    /// A claim to no powers. Set those that the skill has.
+    pub fn new(
+        skill: SkillName,
+        version: SkillVersion,
+        provenance: Provenance,
+        invoker: Invoker,
+    ) -> Self {
+        let (grants, withdrawals, hooks, repaired) = Default::default();
+        let (fork_arguments, lifetime) = (None, Lifetime::of(invoker));
+        Self {
+            skill,
+            version,
+            provenance,
+            invoker,
+            grants,
+            withdrawals,
+            hooks,
+            repaired,
+            fork_arguments,
+            lifetime,
+        }
+    }
+}
+
+/// What a skill changes about tools. Whatever lacks consent is left out.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Powers {
+    /// Approved in advance, until the next user message.
+    pub grants: Vec<ToolRule>,
+    /// Forbidden, until the next user message.
+    pub withdrawals: Vec<ToolRule>,
+    /// To register until they are withdrawn. A version's hooks come once, however often it loads.
+    pub hooks: Vec<Hook>,
+    /// The version to which the grants and hooks belong. Keep it with the hooks: it names them
+    /// when they are withdrawn. `None` for a skill without grants, hooks or snippets.
+    #[serde(default)]
+    pub version: Option<SkillVersion>,
+}

@@ -1,0 +1,603 @@
+//! Which grants, hooks and snippets have consent, and for how long.
+
+mod change;
+mod claim;
+mod request;
+mod version;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+use skill_types::{Hook, SkillName, ToolRule};
+
+pub use self::change::{Change, Ending};
+pub use self::claim::{Claim, Invoker, Lifetime, Powers, Speaker};
+pub use self::request::{ApprovalId, ApprovalRequest, Reason, UnknownApproval, Wanted};
+pub use self::version::{Provenance, SkillVersion};
+use crate::places::Places;
+use crate::policy::{InForce, Policy, SnippetVerdict, runs_code};
+use crate::rules::RuleList;
+use crate::shell::ShellCommand;
+use crate::tool::Action;
+use crate::verdict::{Gap, Verdict};
+
+/// Past this many open requests, the oldest lapses.
+const MOST_OPEN: usize = 256;
+
+/// One session's grants, withdrawals, hooks, approvals and open requests.
+///
+/// A version's powers have consent if the user typed its name and could have seen it, or approved
+/// it. The caller reports what happens, [observes](Self::observe) whether each version is still
+/// there, and passes the [changes](Self::take_changes) on to its host.
+///
+/// ```
+/// use skill_policy::*;
+///
+/// let version = SkillVersion::new("/app/skills/ship/SKILL.md", "5e1f");
+/// let mut claim = Claim::new("ship".parse()?, version.clone(), Provenance::Trusted, Invoker::Model);
+/// claim.grants = vec!["Bash(git tag *)".parse()?].into();
+/// let tag = ShellCommand::new(skill_types::Shell::Bash, "git tag v1");
+/// let may_tag = |ledger: &Ledger| {
+///     ledger.permission(&Action::run(&tag), &Policy::default(), &Places::at("/app")) == Verdict::Granted
+/// };
+///
+/// // The model loaded the skill, so its grant waits for the user.
+/// let mut ledger = Ledger::new("/app", Speaker::User);
+/// let request = ledger.request_powers(&claim).unwrap();
+/// ledger.activate(&claim);
+/// assert!(!may_tag(&ledger));
+/// ledger.approve(&request.id)?;
+/// ledger.activate(&claim);
+/// assert!(may_tag(&ledger));
+///
+/// // One of the skill's files has changed.
+/// ledger.observe(&version, None);
+/// assert!(!may_tag(&ledger));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Ledger {
+    project: String,
+    speaker: Speaker,
+    records: BTreeMap<SkillVersion, Record>,
+    /// These outlive their skill, or the model could lift one by deleting a file.
+    withdrawals: Vec<Withdrawal>,
+    /// Oldest first.
+    requests: Vec<OpenRequest>,
+    /// Remote skills whose text the model has read without approval, by the id that would give it.
+    remote_texts: BTreeMap<ApprovalId, SkillName>,
+    /// Skills that the user's current message names.
+    mentioned: BTreeSet<SkillName>,
+    #[serde(skip)]
+    changes: Vec<Change>,
+}
+
+/// All that one version has been given.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Record {
+    skill: SkillName,
+    provenance: Provenance,
+    grants: Option<(RuleList, Lifetime)>,
+    /// Those that the host has been handed.
+    hooks: Vec<Hook>,
+    /// What a fork of this version may take into its subagent.
+    for_fork: Option<Powers>,
+    approved: BTreeSet<ApprovalId>,
+    /// Requests for commands that a yes to the grants has settled. They carry no consent of their own.
+    settled: BTreeSet<ApprovalId>,
+    /// The command that was approved last, until it has run.
+    just_approved: Option<ApprovalId>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Withdrawal {
+    skill: SkillName,
+    rules: RuleList,
+    lifetime: Lifetime,
+}
+
+/// A request, with the invocation that made it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct OpenRequest {
+    /// What the host was asked.
+    pub request: ApprovalRequest,
+    /// To go on with once it is approved.
+    pub claim: Claim,
+}
+
+/// What is to become of a snippet.
+#[derive(Clone, Debug, PartialEq)]
+pub enum SnippetDecision {
+    /// It has consent.
+    Run,
+    /// It waits for this request, which is now open.
+    Ask(Box<ApprovalRequest>),
+    /// This rule forbids it, approved or not.
+    Refuse(ToolRule),
+}
+
+impl Record {
+    fn new(skill: SkillName, provenance: Provenance) -> Self {
+        let (grants, hooks, for_fork, approved, settled, just_approved) = Default::default();
+        Self { skill, provenance, grants, hooks, for_fork, approved, settled, just_approved }
+    }
+}
+
+/// Giving consent.
+impl Ledger {
+    /// A ledger with nothing in force. `project` is part of each approval's id.
+    pub fn new(project: &str, speaker: Speaker) -> Self {
+        let (records, withdrawals, requests, remote_texts, mentioned, changes) = Default::default();
+        let project = project.to_owned();
+        Self { project, speaker, records, withdrawals, requests, remote_texts, mentioned, changes }
+    }
+
+    /// Whose words the session's messages are.
+    pub fn speaker(&self) -> Speaker {
+        self.speaker
+    }
+
+    /// Who really invokes a skill. What seems the user's in a subagent is the model's.
+    pub fn invoker(&self, claimed: Invoker) -> Invoker {
+        match (claimed, self.speaker) {
+            (Invoker::User, Speaker::Model) => Invoker::Model,
+            _ => claimed,
+        }
+    }
+
+    /// Notes the skills that the current message names. Only the user's naming them counts.
+    pub fn mention(&mut self, skills: impl IntoIterator<Item = SkillName>) {
+        if self.speaker == Speaker::User {
+            self.mentioned.extend(skills);
+        }
+    }
+
+    /// Whether the user's current message names the skill, so that the model may load it.
+    pub fn is_mentioned(&self, skill: &SkillName) -> bool {
+        self.mentioned.contains(skill)
+    }
+
+    /// Takes in that a skill is being loaded. Opens a request if any of its powers lacks consent.
+    /// Any other version at the same place is gone.
+    pub fn request_powers(&mut self, claim: &Claim) -> Option<ApprovalRequest> {
+        let is_replaced =
+            |old: &&SkillVersion| old.place() == claim.version.place() && **old != claim.version;
+        for old in Vec::from_iter(self.records.keys().filter(is_replaced).cloned()) {
+            self.end(&old, Ending::VersionGone);
+        }
+        self.observe(&claim.version, Some(claim.provenance));
+        let doubt = self.doubt_about_grants(claim).or_else(|| self.doubt_about_hooks(claim));
+        // Even with no powers, a remote skill needs approval before the model runs code on its word.
+        let is_remote = claim.provenance == Provenance::Remote;
+        let reason =
+            if is_remote && !self.has_approved_powers(claim) { Reason::Remote } else { doubt? };
+        let (id, wanted) = self.powers_wanted(claim);
+        if is_remote {
+            self.note_remote_text(id.clone(), claim.skill.clone());
+        }
+        Some(self.open(claim, id, reason, wanted))
+    }
+
+    /// Puts in force those of the powers that have consent, and returns them. Withdrawals need
+    /// none. A fork's powers are kept for [`fork`](Self::fork) instead.
+    pub fn activate(&mut self, claim: &Claim) -> Powers {
+        let has_grants = self.doubt_about_grants(claim).is_none() && !claim.grants.is_empty();
+        let mut powers = Powers {
+            grants: if has_grants { claim.grants.clone().into() } else { Vec::new() },
+            withdrawals: claim.withdrawals.clone().into(),
+            hooks: if self.doubt_about_hooks(claim).is_none() {
+                claim.hooks.clone()
+            } else {
+                Vec::new()
+            },
+            version: Some(claim.version.clone()),
+        };
+        if claim.fork_arguments.is_some() {
+            if has_grants || !powers.hooks.is_empty() {
+                self.record(claim).for_fork = Some(powers.clone());
+            }
+            return powers;
+        }
+        self.withdraw(&claim.skill, claim.withdrawals.clone(), claim.lifetime);
+        let record = self.record(claim);
+        if has_grants {
+            let earlier = record.grants.take().map_or(claim.lifetime, |(_, lifetime)| lifetime);
+            record.grants = Some((claim.grants.clone(), earlier.max(claim.lifetime)));
+        }
+        if record.hooks.is_empty() {
+            record.hooks.clone_from(&powers.hooks);
+        } else {
+            powers.hooks.clear();
+        }
+        powers
+    }
+
+    /// Forbids tool calls for a time. A skill with no other powers needs no version for this.
+    pub fn withdraw(&mut self, skill: &SkillName, rules: RuleList, lifetime: Lifetime) {
+        let same =
+            self.withdrawals.iter_mut().find(|held| held.skill == *skill && held.rules == rules);
+        match same {
+            Some(held) => held.lifetime = held.lifetime.max(lifetime),
+            None if rules.is_empty() => {}
+            None => self.withdrawals.push(Withdrawal { skill: skill.clone(), rules, lifetime }),
+        }
+    }
+
+    /// Decides whether a snippet may run now. Its own skill's grants count, and no other's.
+    pub fn decide_snippet(
+        &mut self,
+        claim: &Claim,
+        command: &ShellCommand,
+        policy: &Policy,
+        places: &Places<'_>,
+    ) -> SnippetDecision {
+        let lacks_grants = self.doubt_about_grants(claim).is_some();
+        let grants: &[&RuleList] = if lacks_grants { &[] } else { &[&claim.grants] };
+        let mut withdrawals = self.withdrawn();
+        withdrawals.push(&claim.withdrawals);
+        let verdict =
+            policy.judge_snippet(command, InForce { grants, withdrawals: &withdrawals }, places);
+
+        let what = (places.cwd.to_string_lossy(), command.shell, &command.script, &command.env);
+        let id = ApprovalId::new(&self.project, &claim.version, &what);
+        // A model that has read a remote skill may be acting on its word, so no earlier yes counts.
+        let is_typed = self.invoker(claim.invoker) == Invoker::User;
+        let remote = self.unapproved_remote_skill().filter(|_| !is_typed).cloned();
+        let record = self.record(claim);
+        let is_just_approved = record.just_approved.take_if(|last| *last == id).is_some();
+        let reason = match (verdict, remote) {
+            (SnippetVerdict::Denied(rule), _) => return SnippetDecision::Refuse(rule),
+            _ if is_just_approved => None,
+            (_, Some(remote)) => Some(Reason::NotCovered(Gap::RemoteSkill(remote))),
+            _ if record.approved.contains(&id) => None,
+            (SnippetVerdict::Granted, None) => None,
+            (SnippetVerdict::NotCovered { gap, is_read_only }, None) => {
+                let gap = if lacks_grants && matches!(gap, Gap::Command(_)) {
+                    Gap::GrantsNotInForce
+                } else {
+                    gap
+                };
+                Some(if is_read_only { Reason::ReadOnly(gap) } else { Reason::NotCovered(gap) })
+            }
+        };
+        if let Some(reason) = reason {
+            let wanted = Wanted::Command { command: command.clone() };
+            return SnippetDecision::Ask(self.open(claim, id, reason, wanted).into());
+        }
+        // A yes to the grants has answered this request too.
+        if self.has_approved_powers(claim) && self.close(&id).is_some() {
+            self.record(claim).settled.insert(id);
+        }
+        SnippetDecision::Run
+    }
+
+    /// Records the user's yes, and returns the request that it closes. Go on with its claim:
+    /// [`activate`](Self::activate) powers, or [decide](Self::decide_snippet) the command again.
+    /// `None` if there is nothing to go on with, as after a second yes.
+    ///
+    /// # Errors
+    ///
+    /// If the id was never asked about, or its request was declined or has lapsed.
+    pub fn approve(&mut self, id: &str) -> Result<Option<OpenRequest>, UnknownApproval> {
+        let was_remote_text = self.remote_texts.remove(id).is_some();
+        let Some(open) = self.close(id) else {
+            let is_known = was_remote_text
+                || self
+                    .records
+                    .values()
+                    .any(|record| record.approved.contains(id) || record.settled.contains(id));
+            return if is_known { Ok(None) } else { Err(UnknownApproval) };
+        };
+        let record = self.record(&open.claim);
+        record.approved.insert(open.request.id.clone());
+        if let Wanted::Command { .. } = open.request.wanted {
+            record.just_approved = Some(open.request.id.clone());
+        }
+        Ok(Some(open))
+    }
+
+    /// Records the user's no, and returns the request that it closes. The next load asks again.
+    ///
+    /// # Errors
+    ///
+    /// If no request is open under the id.
+    pub fn decline(&mut self, id: &str) -> Result<OpenRequest, UnknownApproval> {
+        self.close(id).ok_or(UnknownApproval)
+    }
+
+    /// The requests that await an answer, oldest first.
+    pub fn open_requests(&self) -> &[OpenRequest] {
+        &self.requests
+    }
+
+    /// Notes that the model has read a remote skill's text, which a yes to `id` would approve.
+    pub fn note_remote_text(&mut self, id: ApprovalId, skill: SkillName) {
+        self.remote_texts.insert(id, skill);
+    }
+
+    /// A remote skill whose text the model has read without approval. A summary may keep what it
+    /// said, so only approval or [`clear`](Self::clear) ends this.
+    pub fn unapproved_remote_skill(&self) -> Option<&SkillName> {
+        self.remote_texts.values().next()
+    }
+
+    /// Judges a tool call by what is in force, and by the policy.
+    pub fn permission(&self, action: &Action<'_>, policy: &Policy, places: &Places<'_>) -> Verdict {
+        let grants: Vec<_> =
+            self.records.values().filter_map(|record| Some(&record.grants.as_ref()?.0)).collect();
+        let verdict = policy.judge(
+            action,
+            InForce { grants: &grants, withdrawals: &self.withdrawn() },
+            places,
+        );
+        match (verdict, self.unapproved_remote_skill()) {
+            (Verdict::Granted, Some(skill)) if runs_code(action) => {
+                Verdict::NotCovered(Gap::RemoteSkill(skill.clone()))
+            }
+            (verdict, _) => verdict,
+        }
+    }
+
+    /// The withdrawals in force.
+    pub fn withdrawn(&self) -> Vec<&RuleList> {
+        self.withdrawals.iter().map(|held| &held.rules).collect()
+    }
+
+    fn doubt_about_grants(&self, claim: &Claim) -> Option<Reason> {
+        if claim.grants.is_empty() { None } else { self.doubt(claim, claim.repaired.allowed_tools) }
+    }
+
+    fn doubt_about_hooks(&self, claim: &Claim) -> Option<Reason> {
+        if claim.hooks.is_empty() { None } else { self.doubt(claim, claim.repaired.hooks) }
+    }
+
+    /// Why a power lacks consent. This is the whole rule.
+    fn doubt(&self, claim: &Claim, is_repaired: bool) -> Option<Reason> {
+        let reason = match (claim.provenance, self.invoker(claim.invoker)) {
+            (Provenance::Remote, _) => Reason::Remote,
+            (Provenance::NewInProject, _) => Reason::NewInProject,
+            (Provenance::WrittenDuringRun, _) => Reason::WrittenDuringRun,
+            (Provenance::Trusted, Invoker::Model) => Reason::ModelInvoked,
+            (Provenance::Trusted, Invoker::Preload) => Reason::Preloaded,
+            (Provenance::Trusted, Invoker::User) if is_repaired => Reason::Repaired,
+            (Provenance::Trusted, Invoker::User) => return None,
+        };
+        (!self.has_approved_powers(claim)).then_some(reason)
+    }
+
+    fn has_approved_powers(&self, claim: &Claim) -> bool {
+        let record = self.records.get(&claim.version).filter(|record| !record.approved.is_empty());
+        record.is_some_and(|record| record.approved.contains(&self.powers_wanted(claim).0))
+    }
+
+    fn powers_wanted(&self, claim: &Claim) -> (ApprovalId, Wanted) {
+        let wanted =
+            Wanted::Powers { grants: claim.grants.clone().into(), hooks: claim.hooks.clone() };
+        (ApprovalId::new(&self.project, &claim.version, &wanted), wanted)
+    }
+
+    fn record(&mut self, claim: &Claim) -> &mut Record {
+        let new = || Record::new(claim.skill.clone(), claim.provenance);
+        self.records.entry(claim.version.clone()).or_insert_with(new)
+    }
+
+    fn open(
+        &mut self,
+        claim: &Claim,
+        id: ApprovalId,
+        reason: Reason,
+        wanted: Wanted,
+    ) -> ApprovalRequest {
+        self.record(claim);
+        let request = ApprovalRequest { id, skill: claim.skill.clone(), reason, wanted };
+        let open = OpenRequest { request: request.clone(), claim: claim.clone() };
+        match self.requests.iter_mut().find(|earlier| earlier.request.id == request.id) {
+            Some(earlier) => *earlier = open,
+            None => self.requests.push(open),
+        }
+        if self.requests.len() > MOST_OPEN {
+            let oldest = self.requests[0].request.id.clone();
+            self.lapse_requests(Ending::TooManyRequests, |open| open.request.id == oldest);
+        }
+        request
+    }
+
+    fn close(&mut self, id: &str) -> Option<OpenRequest> {
+        let index = self.requests.iter().position(|open| *open.request.id == *id)?;
+        Some(self.requests.remove(index))
+    }
+}
+
+/// Ending consent, and handing it on.
+impl Ledger {
+    /// A message has arrived: the last turn's grants, withdrawals and mentions end. Hooks,
+    /// approvals and open requests stay.
+    pub fn begin_turn(&mut self) {
+        let mut ended = BTreeSet::new();
+        for record in self.records.values_mut() {
+            let Some((rules, lifetime)) = record.grants.take() else { continue };
+            match lifetime.after_message() {
+                Some(lifetime) => record.grants = Some((rules, lifetime)),
+                None => _ = ended.insert(record.skill.clone()),
+            }
+        }
+        for held in std::mem::take(&mut self.withdrawals) {
+            match held.lifetime.after_message() {
+                Some(lifetime) => self.withdrawals.push(Withdrawal { lifetime, ..held }),
+                None => _ = ended.insert(held.skill),
+            }
+        }
+        for open in &mut self.requests {
+            open.claim.lifetime = Lifetime::ThisTurn;
+        }
+        self.mentioned.clear();
+        if !ended.is_empty() {
+            self.changes.push(Change::GrantsEnded(ended.into_iter().collect()));
+        }
+    }
+
+    /// Every version that has been given anything, or asks for it, with its skill's name then.
+    pub fn versions(&self) -> impl Iterator<Item = (&SkillVersion, &SkillName)> {
+        self.records.iter().map(|(version, record)| (version, &record.skill))
+    }
+
+    /// Whether the version has grants in force, hooks or an open request. Only these need watching
+    /// from one event to the next.
+    pub fn is_active(&self, version: &SkillVersion) -> bool {
+        let holds = |record: &Record| record.grants.is_some() || !record.hooks.is_empty();
+        self.records.get(version).is_some_and(holds)
+            || self.requests.iter().any(|open| open.claim.version == *version)
+    }
+
+    /// Takes in how a version stands now: `None` if it is gone, switched off or withheld. Then, or
+    /// if it was trusted and no longer is, all that it had ends.
+    pub fn observe(&mut self, version: &SkillVersion, now: Option<Provenance>) {
+        let Some(record) = self.records.get_mut(version) else { return };
+        match (record.provenance, now) {
+            (_, None) => self.end(version, Ending::VersionGone),
+            (Provenance::Trusted, Some(now)) if now != Provenance::Trusted => {
+                self.end(version, Ending::Revoked);
+            }
+            (_, Some(now)) => record.provenance = now,
+        }
+    }
+
+    /// Ends all that a version has, if one of the hooks that it has or asks for is now forbidden.
+    pub fn forbid_hooks(&mut self, is_forbidden: impl Fn(&Hook) -> bool) {
+        let held = self.records.iter().flat_map(|(version, record)| {
+            let for_fork = record.for_fork.iter().flat_map(|powers| &powers.hooks);
+            record.hooks.iter().chain(for_fork).map(move |hook| (version, hook))
+        });
+        let wanted = self
+            .requests
+            .iter()
+            .flat_map(|open| open.claim.hooks.iter().map(|hook| (&open.claim.version, hook)));
+        let forbidden = held.chain(wanted).filter(|(_, hook)| is_forbidden(hook));
+        for version in BTreeSet::from_iter(forbidden.map(|(version, _)| version.clone())) {
+            self.end(&version, Ending::Forbidden);
+        }
+    }
+
+    /// The conversation was cleared: everything ends, but for what a subagent's parent withdrew.
+    pub fn clear(&mut self) {
+        self.withdrawals.iter_mut().for_each(|held| {
+            if held.lifetime == Lifetime::NextTurn {
+                held.lifetime = Lifetime::ThisTurn;
+            }
+        });
+        self.begin_turn();
+        self.end_all(Ending::Cleared);
+        self.remote_texts.clear();
+    }
+
+    /// Takes up a stored ledger in place of this one. If it is from another project, only its
+    /// restrictions stay. Next [observe](Self::observe) its versions, and then
+    /// [`restore_hooks`](Self::restore_hooks).
+    pub fn resume(&mut self, stored: Self) {
+        // What the stored ledger has too does not end, but hooks are always handed over afresh.
+        self.requests.retain(|open| !stored.requests.contains(open));
+        for (version, record) in &mut self.records {
+            if stored.records.get(version).is_some_and(|stored| stored.grants.is_some()) {
+                record.grants = None;
+            }
+        }
+        self.end_all(Ending::Cleared);
+        let own = std::mem::replace(self, stored);
+        self.changes = own.changes;
+        if own.speaker == Speaker::Model {
+            self.speaker = Speaker::Model;
+            for held in
+                own.withdrawals.into_iter().filter(|held| held.lifetime == Lifetime::Session)
+            {
+                self.withdraw(&held.skill, held.rules, held.lifetime);
+            }
+        }
+        self.move_to(&own.project);
+    }
+
+    /// Reports each registered hook again, for a host that has just resumed the session.
+    pub fn restore_hooks(&mut self) {
+        for (version, record) in self.records.iter().filter(|(_, record)| !record.hooks.is_empty())
+        {
+            let (skill, hooks) = (record.skill.clone(), record.hooks.clone());
+            self.changes.push(Change::HooksRestored(skill, version.clone(), hooks));
+        }
+    }
+
+    /// The session is now in this project. If that is another, only the restrictions stay.
+    pub fn move_to(&mut self, project: &str) {
+        if self.project != project {
+            self.end_all(Ending::ForeignState);
+            self.mentioned.clear();
+            project.clone_into(&mut self.project);
+        }
+    }
+
+    /// The ledger of a subagent. It has the approvals, and no grant. What is withdrawn here stays
+    /// withdrawn there for good, since none of its messages is the user's.
+    #[must_use]
+    pub fn subagent(&self) -> Self {
+        let mut ledger = Self::new(&self.project, Speaker::Model);
+        for (version, record) in
+            self.records.iter().filter(|(_, record)| !record.approved.is_empty())
+        {
+            let blank = Record::new(record.skill.clone(), record.provenance);
+            ledger
+                .records
+                .insert(version.clone(), Record { approved: record.approved.clone(), ..blank });
+        }
+        for held in &self.withdrawals {
+            ledger.withdraw(&held.skill, held.rules.clone(), Lifetime::Session);
+        }
+        ledger.remote_texts.clone_from(&self.remote_texts);
+        ledger
+    }
+
+    /// The ledger of a fork's subagent. Of `powers` it gets only what this ledger
+    /// [activated](Self::activate) for that version, if the version is still there.
+    #[must_use]
+    pub fn fork(&self, skill: &SkillName, powers: &Powers) -> Self {
+        let mut ledger = self.subagent();
+        ledger.withdraw(skill, powers.withdrawals.clone().into(), Lifetime::Session);
+        if let Some((version, record)) =
+            powers.version.as_ref().and_then(|it| self.records.get_key_value(it))
+            && record.for_fork.as_ref() == Some(powers)
+        {
+            let grants = (!powers.grants.is_empty())
+                .then(|| (powers.grants.clone().into(), Lifetime::NextTurn));
+            let record =
+                Record { grants, hooks: powers.hooks.clone(), for_fork: None, ..record.clone() };
+            ledger.records.insert(version.clone(), record);
+        }
+        ledger
+    }
+
+    /// What has ended or come back since the last call, in order.
+    pub fn take_changes(&mut self) -> Vec<Change> {
+        std::mem::take(&mut self.changes)
+    }
+
+    fn end_all(&mut self, ending: Ending) {
+        for version in Vec::from_iter(self.records.keys().cloned()) {
+            self.end(&version, ending);
+        }
+    }
+
+    fn end(&mut self, version: &SkillVersion, ending: Ending) {
+        let Some(record) = self.records.remove(version) else { return };
+        if record.grants.is_some() {
+            self.changes.push(Change::GrantsEnded(vec![record.skill.clone()]));
+        }
+        if !record.hooks.is_empty() {
+            self.changes.push(Change::HooksWithdrawn(record.skill, version.clone(), ending));
+        }
+        self.lapse_requests(ending, |open| open.claim.version == *version);
+    }
+
+    fn lapse_requests(&mut self, ending: Ending, lapses: impl Fn(&OpenRequest) -> bool) {
+        for OpenRequest { request, .. } in self.requests.extract_if(.., |open| lapses(open)) {
+            self.changes.push(Change::RequestLapsed(request.skill, request.id, ending));
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! The restrictions that hold whatever a skill grants, and the verdict on one action.
+
+use std::path::PathBuf;
+
+use skill_types::{Hook, HookAction, Shell, ToolRule};
+
+use crate::places::Places;
+use crate::rules::{Denial, RuleList, Subject, denial_in, gap_in};
+use crate::shell::{FileAccess, ShellCommand};
+use crate::tool::{Access, Action};
+use crate::verdict::{Gap, Verdict};
+
+/// The restrictions of the host, and of the agents whose skills it reads. The default has none.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Policy {
+    /// The host's denials. They outrank every grant and every approval.
+    pub deny: RuleList,
+    /// What other agents' settings deny, file by file. No snippet does it, and no grant covers it.
+    pub vendor_deny: Vec<RuleList>,
+    /// What other agents' settings ask about. No grant covers it.
+    pub vendor_ask: Vec<RuleList>,
+    /// Files that no grant lets the model write, such as the trust store. Nor does any grant cover
+    /// writing into a `.git` folder, whose hooks and configuration run code.
+    pub protected: Vec<PathBuf>,
+    /// The project is not trusted, so no snippet runs without approval.
+    pub is_untrusted: bool,
+}
+
+/// The rules that skills have put in force.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct InForce<'a> {
+    /// What is approved in advance.
+    pub grants: &'a [&'a RuleList],
+    /// What is forbidden.
+    pub withdrawals: &'a [&'a RuleList],
+}
+
+/// How a snippet stands before anyone is asked.
+pub(crate) enum SnippetVerdict {
+    Granted,
+    Denied(ToolRule),
+    NotCovered {
+        gap: Gap,
+        /// It only looks at the project, and no rule or doubt stands against it.
+        is_read_only: bool,
+    },
+}
+
+impl Policy {
+    /// Judges a tool call. Other agents' settings only keep grants from covering it: whether it
+    /// then runs is the host's decision.
+    pub fn judge(&self, action: &Action<'_>, rules: InForce<'_>, places: &Places<'_>) -> Verdict {
+        let subject = Subject::new(action, places);
+        let denial = self.own_denial(&subject, rules.withdrawals);
+        if let Some(Denial::Certain(rule)) = denial {
+            return Verdict::Denied(rule.clone());
+        }
+        let gap = gap_in(rules.grants, &subject).or_else(|| self.doubt(&subject, denial));
+        gap.map_or(Verdict::Granted, Verdict::NotCovered)
+    }
+
+    /// The rule that forbids something that Skillgate itself would do, such as loading a skill or
+    /// attaching a file. Here other agents' denials count like the host's own.
+    pub fn forbids(
+        &self,
+        action: &Action<'_>,
+        withdrawals: &[&RuleList],
+        places: &Places<'_>,
+    ) -> Option<ToolRule> {
+        if !self.has_denials(withdrawals) {
+            return None;
+        }
+        self.certain_denial(&Subject::new(action, places), withdrawals)
+    }
+
+    /// Whether [`forbids`](Self::forbids) could ever name a rule.
+    pub fn has_denials(&self, withdrawals: &[&RuleList]) -> bool {
+        !self.deny.is_empty() || !self.vendor_deny.is_empty() || !withdrawals.is_empty()
+    }
+
+    /// The host's denial of the command that a hook runs, if there is one.
+    pub fn forbids_hook(&self, hook: &Hook, places: &Places<'_>) -> Option<ToolRule> {
+        let HookAction::Command { command, args, shell, .. } = &hook.action else { return None };
+        let line = ShellCommand::new(shell.unwrap_or(Shell::Bash), command);
+        let action = match args {
+            Some(args) => Action::start([command].into_iter().chain(args).map(String::as_str)),
+            None => Action::run(&line),
+        };
+        match denial_in([&self.deny], &Subject::new(&action, places))? {
+            Denial::Certain(rule) => Some(rule.clone()),
+            Denial::Possible(_) => None,
+        }
+    }
+
+    pub(crate) fn judge_snippet(
+        &self,
+        command: &ShellCommand,
+        rules: InForce<'_>,
+        places: &Places<'_>,
+    ) -> SnippetVerdict {
+        let action = Action::run(command);
+        let subject = Subject::new(&action, places);
+        if let Some(rule) = self.certain_denial(&subject, rules.withdrawals) {
+            return SnippetVerdict::Denied(rule);
+        }
+        let doubt = self.doubt(&subject, self.own_denial(&subject, rules.withdrawals));
+        // Even `git status` runs what the repository's own configuration tells it to.
+        let doubt = doubt.or(self.is_untrusted.then_some(Gap::UntrustedProject));
+        let is_read_only = doubt.is_none() && subject.is_read_only();
+        match gap_in(rules.grants, &subject).or(doubt) {
+            None => SnippetVerdict::Granted,
+            Some(gap) => SnippetVerdict::NotCovered { gap, is_read_only },
+        }
+    }
+
+    fn own_denial<'a>(
+        &'a self,
+        subject: &Subject<'_>,
+        withdrawals: &[&'a RuleList],
+    ) -> Option<Denial<'a>> {
+        denial_in([&self.deny].into_iter().chain(withdrawals.iter().copied()), subject)
+    }
+
+    fn certain_denial(&self, subject: &Subject<'_>, withdrawals: &[&RuleList]) -> Option<ToolRule> {
+        let lists =
+            [&self.deny].into_iter().chain(withdrawals.iter().copied()).chain(&self.vendor_deny);
+        match denial_in(lists, subject)? {
+            Denial::Certain(rule) => Some(rule.clone()),
+            Denial::Possible(_) => None,
+        }
+    }
+
+    /// Why no grant may cover an action that is not denied outright.
+    fn doubt(&self, subject: &Subject<'_>, denial: Option<Denial<'_>>) -> Option<Gap> {
+        if let Some(denial) = denial {
+            return Some(Gap::MayBreak(denial.rule().clone()));
+        }
+        if let Some(denial) = denial_in(self.vendor_deny.iter().chain(&self.vendor_ask), subject) {
+            return Some(Gap::VendorRule(denial.rule().clone()));
+        }
+        // An unknown tool's path counts as written only for the sake of denials.
+        subject.action.access?;
+        let written = subject.files.iter().filter(|file| file.named.access == FileAccess::Write);
+        let mut paths = written.flat_map(|file| {
+            let targets = subject.targets(file);
+            targets.likely.iter().chain(&targets.possible)
+        });
+        let protected = paths.find(|path| {
+            path.iter().any(|part| part.eq_ignore_ascii_case(".git"))
+                || self.protected.iter().any(|file| file.as_os_str().eq_ignore_ascii_case(path))
+        })?;
+        Some(Gap::ProtectedPath(protected.to_string_lossy().into_owned()))
+    }
+}
+
+/// Whether the action runs code, or may.
+pub(crate) fn runs_code(action: &Action<'_>) -> bool {
+    matches!(action.access, Some(Access::Shell | Access::PowerShell)) || !action.lines.is_empty()
+}

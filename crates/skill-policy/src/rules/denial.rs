@@ -1,0 +1,228 @@
+//! Whether denials forbid any part of an action. They err wide, but match commands and paths,
+//! never a mere substring.
+
+use std::cell::LazyCell;
+use std::path::Path;
+
+use skill_types::{Shell, ToolRule};
+
+use super::command::Spellings;
+use super::list::{Rule, RuleList};
+use super::subject::{File, Subject};
+use super::text::{host_of, matches_domain, matches_name, matches_parameter, parameter};
+use crate::shell::{CommandAnalysis, FileAccess};
+use crate::tool::{Access, Action, Line};
+
+const WRITING_TOOLS: [&str; 4] = ["Edit", "Write", "MultiEdit", "NotebookEdit"];
+
+/// A denial that bears on an action.
+#[derive(Clone, Copy)]
+pub(crate) enum Denial<'a> {
+    Certain(&'a ToolRule),
+    /// What the action will do is not known well enough to tell. No grant covers it then.
+    Possible(&'a ToolRule),
+}
+
+impl<'a> Denial<'a> {
+    pub(crate) fn rule(self) -> &'a ToolRule {
+        let (Self::Certain(rule) | Self::Possible(rule)) = self;
+        rule
+    }
+}
+
+/// The first certain denial in the lists, or else the first possible one.
+pub(crate) fn denial_in<'a>(
+    lists: impl IntoIterator<Item = &'a RuleList>,
+    subject: &Subject<'_>,
+) -> Option<Denial<'a>> {
+    let spellings = LazyCell::new(|| {
+        let of_line = |line: &CommandAnalysis| {
+            let commands = line.commands.iter().chain(&line.wrapped);
+            commands.map(|command| Spellings::of(command, line.shell)).collect::<Vec<_>>()
+        };
+        subject.shell.as_ref().map(of_line).unwrap_or_default()
+    });
+    let mut possible = None;
+    for list in lists {
+        let of_tool = list.rules.iter().filter_map(|rule| denial_of_tool(rule, subject.action));
+        let of_line = subject.shell.iter().flat_map(|line| {
+            list.rules
+                .iter()
+                .filter_map(|rule| denial_of_line(rule, line, || &spellings, subject.action))
+        });
+        let of_files = subject.files.iter().filter_map(|file| denial_of_file(list, file, subject));
+        for denial in
+            of_tool.chain(denial_of_name(list, subject.action)).chain(of_line).chain(of_files)
+        {
+            if let Denial::Certain(_) = denial {
+                return Some(denial);
+            }
+            possible.get_or_insert(denial);
+        }
+    }
+    possible
+}
+
+/// Rules for a whole tool, for one of its parameters, and for an address.
+fn denial_of_tool<'a>(rule: &'a Rule, action: &Action<'_>) -> Option<Denial<'a>> {
+    let certain = Denial::Certain(&rule.written);
+    let Some(specifier) = rule.specifier.as_deref() else {
+        return (rule.names_tool(action) || may_act_as(rule, action)).then_some(certain);
+    };
+    if rule.is_for(&["WebFetch"])
+        || (action.access == Some(Access::Fetch) && rule.names_tool(action))
+    {
+        let fetches = matches!(action.access, None | Some(Access::Fetch));
+        match parameter(specifier) {
+            Some(("domain", "*")) if action.access == Some(Access::Fetch) => return Some(certain),
+            Some(("domain", pattern)) if fetches => {
+                let matches =
+                    |url: &&str| host_of(url).is_none_or(|host| matches_domain(pattern, &host));
+                if action.names.iter().any(matches) {
+                    return Some(certain);
+                }
+            }
+            _ => {}
+        }
+    }
+    if !rule.names_tool(action) {
+        return None;
+    }
+    let has_subject = !action.paths.is_empty()
+        || !action.globs.is_empty()
+        || !action.lines.is_empty()
+        || !action.names.is_empty();
+    let is_unreadable = match action.access {
+        // Nothing says what this specifier means here, so it stands for the whole tool.
+        None => !has_subject && parameter(specifier).is_none(),
+        Some(Access::Fetch) => {
+            parameter(specifier).is_none_or(|(_, value)| value.starts_with("//"))
+        }
+        _ => false,
+    };
+    if is_unreadable || matches_parameter(specifier, action.input) {
+        return Some(certain);
+    }
+    // These have a subject by default: the working directory, or the general subagent.
+    let needs_subject = !matches!(
+        action.access,
+        None | Some(Access::List | Access::Search | Access::Find | Access::Agent)
+    );
+    (needs_subject && !has_subject).then_some(Denial::Possible(&rule.written))
+}
+
+/// Whether a rule for a whole tool also reaches another that can do the same.
+fn may_act_as(rule: &Rule, action: &Action<'_>) -> bool {
+    match action.access {
+        Some(Access::Patch) => rule.is_for(&["Write"]),
+        Some(Access::Shell) => {
+            rule.is_for(&["Edit", "Write"])
+                && action.command_contains("apply_patch")
+                && !action.analyse().patched.is_empty()
+        }
+        Some(_) => false,
+        // MCP tools have rules of their own, and many take a `path` that is no local file.
+        None => {
+            let takes_path = !action.paths.is_empty() && !action.tool.starts_with("mcp__");
+            (rule.is_for(&["Bash"]) && !action.lines.is_empty())
+                || (rule.is_for(&["Read", "Edit", "Write"]) && takes_path)
+        }
+    }
+}
+
+/// Rules for a skill or a type of subagent. A later `!name` takes an earlier one back.
+fn denial_of_name<'a>(list: &'a RuleList, action: &Action<'_>) -> Option<Denial<'a>> {
+    let names = match (action.access, &action.names[..]) {
+        (Some(Access::Agent), []) => &["general-purpose"],
+        (Some(Access::Agent | Access::Skill), names) => names,
+        _ => return None,
+    };
+    let mut denial = None;
+    for rule in list.rules.iter().filter(|rule| rule.names_tool(action)) {
+        let Some(specifier) = rule.specifier.as_deref() else { continue };
+        let (is_negated, pattern) =
+            specifier.strip_prefix('!').map_or((false, specifier), |rest| (true, rest));
+        let pattern = match parameter(pattern) {
+            Some(("skill", name)) => name,
+            _ => pattern,
+        };
+        // `ship` also stops `kit:ship`.
+        let mut spellings =
+            names.iter().flat_map(|name| [name, name.rsplit(':').next().unwrap_or(name)]);
+        if spellings.any(|name| matches_name(pattern, name)) {
+            denial = (!is_negated).then_some(Denial::Certain(&rule.written));
+        }
+    }
+    denial
+}
+
+fn denial_of_line<'a, 's>(
+    rule: &'a Rule,
+    line: &CommandAnalysis,
+    spellings: impl FnOnce() -> &'s Vec<Spellings>,
+    action: &Action<'_>,
+) -> Option<Denial<'a>> {
+    if !rule.is_for(&["Bash"]) && !rule.names_tool(action) {
+        return None;
+    }
+    let pattern = if line.shell == Shell::Bash { rule.bash() } else { rule.powershell() }?;
+    // No single command can match a rule such as `Bash(curl * | sh)`.
+    let matches_whole_line = pattern.as_str().contains(['|', '&', ';', '>'])
+        && action.lines.iter().any(|whole| match whole {
+            Line::Text(text) => pattern.matches(text.trim()),
+            Line::Argv(words) => words.last().is_some_and(|text| pattern.matches(text.trim())),
+            Line::Snippet(command) => pattern.matches(&command.display),
+            Line::Unreadable => false,
+        });
+    let commands = spellings();
+    if matches_whole_line || commands.iter().any(|command| command.match_denial(pattern)) {
+        return Some(Denial::Certain(&rule.written));
+    }
+    let is_for_parameter = parameter(pattern.as_str()).is_some_and(|(name, _)| name.contains('_'));
+    let may_match = line.gap().is_some()
+        || line.hides_commands
+        || commands.iter().any(|command| command.may_match_denial(pattern));
+    (may_match && !is_for_parameter).then_some(Denial::Possible(&rule.written))
+}
+
+fn denial_of_file<'a>(
+    list: &'a RuleList,
+    file: &File,
+    subject: &Subject<'_>,
+) -> Option<Denial<'a>> {
+    // What may not be read may not be changed either.
+    let applies = |rule: &&Rule| {
+        rule.specifier.is_some()
+            && (rule.is_for(&["Read"])
+                || (file.named.access == FileAccess::Write && rule.is_for(&WRITING_TOOLS))
+                || (file.is_direct && rule.names_tool(subject.action)))
+    };
+    let rules = || list.rules.iter().filter(applies);
+    let first = rules().next()?;
+    let targets = subject.targets(file);
+    let is_guess = file.named.access == FileAccess::Unknown;
+    let denial_of_path = |path: &Path| {
+        let (root, places) = (list.root.as_deref(), subject.places);
+        let mut denial = None;
+        for rule in rules() {
+            let pattern = rule.denied_path()?;
+            let level = pattern.nearest_match(path, root, places);
+            if pattern.is_negated {
+                denial = denial.filter(|_| level.is_none());
+            } else if level.is_some_and(|level| pattern.can_be_taken_back(level)) {
+                denial = Some(rule);
+            } else if level.is_some()
+                || (!is_guess
+                    && (pattern.is_malformed || pattern.matches_behind_link(path, root, places)))
+            {
+                return Some(rule);
+            }
+        }
+        denial
+    };
+    match targets.likely.iter().chain(&targets.possible).find_map(|path| denial_of_path(path)) {
+        Some(rule) if is_guess => Some(Denial::Possible(&rule.written)),
+        Some(rule) => Some(Denial::Certain(&rule.written)),
+        None => (targets.is_incomplete && !is_guess).then_some(Denial::Possible(&first.written)),
+    }
+}

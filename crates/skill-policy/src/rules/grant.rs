@@ -1,0 +1,142 @@
+//! Whether grants cover all that an action does. Where there is doubt, they do not.
+
+use std::path::Path;
+
+use serde_json::Value;
+use skill_types::Shell;
+use skill_types::text::cut;
+
+use super::command::{describe, is_covered};
+use super::list::{Rule, RuleList};
+use super::subject::{File, Subject};
+use super::text::{host_of, matches_domain, matches_name, parameter};
+use crate::shell::{CommandAnalysis, FileAccess};
+use crate::tool::Access;
+use crate::verdict::Gap;
+
+/// What the grants leave uncovered. `None` if they cover everything.
+pub(crate) fn gap_in(grants: &[&RuleList], subject: &Subject<'_>) -> Option<Gap> {
+    let action = subject.action;
+    let is_for_tool = |rule: &Rule| rule.can_grant() && rule.names_tool(action);
+    let own: Vec<&Rule> =
+        grants.iter().flat_map(|list| &*list.rules).filter(|rule| is_for_tool(rule)).collect();
+    let has_whole_tool = own.iter().any(|rule| rule.specifier.is_none());
+    let each_name = |matches: &dyn Fn(&str, &str) -> bool| {
+        let specifiers = || own.iter().filter_map(|rule| rule.specifier.as_deref());
+        let is_covered = |name: &&str| specifiers().any(|specifier| matches(specifier, name));
+        (action.names.is_empty() || !action.names.iter().all(is_covered)).then_some(Gap::NoRule)
+    };
+    match (action.access, &subject.shell) {
+        (Some(_), Some(analysis)) => gap_in_line(grants, &own, analysis, subject),
+        _ if has_whole_tool => None,
+        (None, _) => Some(Gap::UnknownTool(cut(action.tool, 200).to_owned())),
+        (Some(Access::Fetch), _) => {
+            each_name(&|specifier, url| match (parameter(specifier), host_of(url)) {
+                (Some(("domain", pattern)), Some(host)) => matches_domain(pattern, &host),
+                _ => false,
+            })
+        }
+        (Some(Access::Agent | Access::Skill), _) => each_name(&matches_name),
+        _ if subject.files.is_empty() => Some(Gap::NoRule),
+        _ => {
+            let mut needed = subject.files.iter().filter(|file| file.named.needs_grant);
+            needed.find_map(|file| gap_in_file(grants, &is_for_tool, file, subject))
+        }
+    }
+}
+
+fn gap_in_line(
+    grants: &[&RuleList],
+    own: &[&Rule],
+    analysis: &CommandAnalysis,
+    subject: &Subject<'_>,
+) -> Option<Gap> {
+    if analysis.obstacle.is_some() {
+        return analysis.obstacle.clone();
+    }
+    let has_whole_tool = own.iter().any(|rule| rule.specifier.is_none());
+    // The grant for a command does not reach the files to which the shell sends its streams.
+    for file in subject.files.iter().filter(|file| file.named.needs_grant) {
+        let tools: &[&str] =
+            if file.named.access == FileAccess::Read { &["Read"] } else { &["Edit", "Write"] };
+        let is_exempt = has_whole_tool && !file.named.is_redirection;
+        if !is_exempt
+            && let Some(gap) = gap_in_file(grants, &|rule| rule.is_for(tools), file, subject)
+        {
+            return Some(if file.named.is_redirection { Gap::Redirection } else { gap });
+        }
+    }
+    if has_whole_tool {
+        return None;
+    }
+    if analysis.is_opaque || analysis.commands.is_empty() {
+        return Some(Gap::Opaque);
+    }
+    let pattern = if analysis.shell == Shell::Bash { Rule::bash } else { Rule::powershell };
+    let patterns: Vec<_> = own.iter().copied().filter_map(pattern).collect();
+    for command in &analysis.commands {
+        // A patch's files were judged above.
+        let is_patch = command.words.first().is_some_and(|word| word.text == "apply_patch")
+            && command.assignments.is_empty()
+            && !analysis.hides_commands
+            && !analysis.patched.is_empty();
+        if !is_patch
+            && !command.only_quotes_text()
+            && !is_covered(command, &patterns, analysis.shell)
+        {
+            return Some(Gap::Command(cut(&describe(command), 200).to_owned()));
+        }
+    }
+    changes_environment(analysis, subject).then_some(Gap::OtherEnvironment)
+}
+
+/// Whether the other fields of a call give its command a meaning that the rule's author did not.
+fn changes_environment(analysis: &CommandAnalysis, subject: &Subject<'_>) -> bool {
+    let (input, places) = (subject.action.input, subject.places);
+    let sets_variables =
+        input.get("env").and_then(Value::as_object).is_some_and(|env| !env.is_empty());
+    let shell = input.get("shell").and_then(Value::as_str).unwrap_or("bash");
+    let shell = ["/bin/", "/usr/bin/"]
+        .iter()
+        .find_map(|folder| shell.strip_prefix(folder))
+        .unwrap_or(shell);
+    let moves = subject.action.working_directory().is_some_and(|folder| {
+        let Some(real) = places.join(places.cwd, folder).and_then(|path| places.resolve(&path))
+        else {
+            return true;
+        };
+        let mut programs = analysis.commands.iter().filter_map(|command| command.words.first());
+        let runs_local_file =
+            programs.any(|word| word.text.contains('/') && !word.text.starts_with(['/', '~']));
+        !real.starts_with(places.project) || (runs_local_file && real != places.cwd)
+    });
+    sets_variables || moves || !["bash", "sh", "zsh"].contains(&shell)
+}
+
+fn gap_in_file(
+    grants: &[&RuleList],
+    applies: &dyn Fn(&Rule) -> bool,
+    file: &File,
+    subject: &Subject<'_>,
+) -> Option<Gap> {
+    let targets = subject.targets(file);
+    if targets.is_incomplete {
+        return Some(Gap::Path(
+            file.named.path.as_deref().map_or("its file", |path| cut(path, 200)).to_owned(),
+        ));
+    }
+    let covers = |list: &RuleList, path: &Path| {
+        let mut is_covered = false;
+        for rule in list.rules.iter().filter(|rule| applies(rule)) {
+            let Some(pattern) = rule.granted_path() else { return true };
+            let is_match =
+                pattern.nearest_match(path, list.root.as_deref(), subject.places).is_some();
+            if is_match || (pattern.is_negated && pattern.is_malformed) {
+                is_covered = !pattern.is_negated;
+            }
+        }
+        is_covered
+    };
+    let open = targets.likely.iter().find(|path| !grants.iter().any(|list| covers(list, path)))?;
+    Some(Gap::Path(cut(&open.to_string_lossy(), 400).to_owned()))
+}

@@ -1,0 +1,14 @@
+//! Tool rules: which calls a list of them covers as grants, and which it forbids as denials.
+
+mod command;
+mod denial;
+mod grant;
+mod list;
+mod path;
+mod subject;
+mod text;
+
+pub(crate) use denial::{Denial, denial_in};
+pub(crate) use grant::gap_in;
+pub use list::RuleList;
+pub(crate) use subject::Subject;

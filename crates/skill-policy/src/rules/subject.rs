@@ -1,0 +1,176 @@
+//! An action with all that rules are matched against: its commands, and where its files lead.
+
+use std::cell::{Cell, OnceCell};
+use std::path::{Path, PathBuf};
+
+use crate::places::{MOST_LISTED, Places, normalize};
+use crate::shell::{CommandAnalysis, FileAccess, NamedFile};
+use crate::tool::{Access, Action};
+
+/// Working directories that one line may pass through. Each `cd` can double them.
+const MOST_FOLDERS: usize = 16;
+
+pub(crate) struct Subject<'a> {
+    pub(crate) action: &'a Action<'a>,
+    pub(crate) places: &'a Places<'a>,
+    /// Set if the action has a command.
+    pub(crate) shell: Option<CommandAnalysis>,
+    pub(crate) files: Vec<File>,
+    /// Where relative paths may start. `None` for a folder that is not known in advance.
+    folders: Vec<Option<PathBuf>>,
+    room_to_list: Cell<usize>,
+}
+
+pub(crate) struct File {
+    pub(crate) named: NamedFile,
+    /// The tool itself names it, rather than a command that the tool runs.
+    pub(crate) is_direct: bool,
+    targets: OnceCell<Targets>,
+}
+
+/// The places that a named file may be.
+#[derive(Default)]
+pub(crate) struct Targets {
+    /// As named, and with its links followed. A grant must cover all, and a denial any.
+    pub(crate) likely: Vec<PathBuf>,
+    /// Further readings, which only denials judge.
+    pub(crate) possible: Vec<PathBuf>,
+    /// It may be somewhere else altogether.
+    pub(crate) is_incomplete: bool,
+}
+
+impl<'a> Subject<'a> {
+    pub(crate) fn new(action: &'a Action<'a>, places: &'a Places<'a>) -> Self {
+        let folders = vec![Some(places.cwd.to_owned())];
+        let room_to_list = Cell::new(MOST_LISTED);
+        let mut subject =
+            Self { action, places, shell: None, files: Vec::new(), folders, room_to_list };
+        subject.add_direct_files();
+        if !action.lines.is_empty() {
+            subject.add_command(action.analyse());
+        }
+        subject
+    }
+
+    fn add_direct_files(&mut self) {
+        let action = self.action;
+        let access = match action.access {
+            Some(Access::Read | Access::List | Access::Search | Access::Find) => FileAccess::Read,
+            // An unknown tool may do anything with a path, and writing meets the most denials.
+            _ => FileAccess::Write,
+        };
+        let mut paths = action.paths.clone();
+        if paths.is_empty()
+            && matches!(action.access, Some(Access::List | Access::Search | Access::Find))
+        {
+            paths.push(".");
+        }
+        for path in &paths {
+            self.add(NamedFile::at(path, access), true);
+            // A filter can name a denied file, or reach out of the folder.
+            for filter in action.filters.iter().filter(|filter| !filter.starts_with('!')) {
+                let filtered = Path::new(path).join(filter);
+                let needs_grant = Path::new(filter).has_root() || filter.contains("..");
+                self.add(
+                    NamedFile { needs_grant, ..NamedFile::at(&filtered.to_string_lossy(), access) },
+                    true,
+                );
+            }
+        }
+        for glob in &action.globs {
+            self.add(NamedFile { is_glob: true, ..NamedFile::at(glob, access) }, true);
+        }
+    }
+
+    fn add_command(&mut self, mut analysis: CommandAnalysis) {
+        let places = self.places;
+        if let Some(folder) = self.action.working_directory() {
+            self.folders = vec![places.join(places.cwd, folder)];
+        }
+        // A `cd` may fail or be skipped, so the folders before it stay possible.
+        for to in &analysis.folders {
+            let moved = |from: &Option<PathBuf>| places.join(from.as_ref()?, to.as_ref()?);
+            let moved: Vec<_> = self.folders.iter().map(moved).collect();
+            self.folders.extend(moved);
+            if self.folders.len() > MOST_FOLDERS {
+                self.folders.truncate(MOST_FOLDERS);
+                self.folders.push(None);
+            }
+        }
+        for file in std::mem::take(&mut analysis.files) {
+            self.add(file, false);
+        }
+        for path in &analysis.patched {
+            self.add(NamedFile::at(path, FileAccess::Write), false);
+        }
+        self.shell = Some(analysis);
+    }
+
+    fn add(&mut self, named: NamedFile, is_direct: bool) {
+        self.files.push(File { named, is_direct, targets: OnceCell::new() });
+    }
+
+    /// The disk is asked only once a rule is about the file.
+    pub(crate) fn targets<'f>(&self, file: &'f File) -> &'f Targets {
+        file.targets.get_or_init(|| {
+            let mut targets = Targets::default();
+            let Some(path) = &file.named.path else {
+                return Targets { is_incomplete: true, ..targets };
+            };
+            let is_relative = !path.starts_with('~') && !Path::new(path).has_root();
+            let cwd = [Some(self.places.cwd.to_owned())];
+            for folder in if is_relative { &self.folders[..] } else { &cwd } {
+                match folder.as_ref().and_then(|folder| self.places.join(folder, path)) {
+                    Some(joined) => self.add_targets(&mut targets, &joined, &file.named),
+                    None => targets.is_incomplete = true,
+                }
+            }
+            if path.starts_with('~') {
+                targets.possible.push(normalize(&self.places.cwd.join(path)));
+            }
+            if let Some(inside) =
+                self.places.as_virtual(path).filter(|_| self.action.may_be_virtual)
+            {
+                targets.possible.extend(self.places.resolve(&inside));
+                targets.possible.push(normalize(&inside));
+            }
+            targets.likely.dedup();
+            targets
+        })
+    }
+
+    fn add_targets(&self, targets: &mut Targets, path: &Path, named: &NamedFile) {
+        // Most such words are no paths at all, and are not worth a look at the disk.
+        if named.access == FileAccess::Unknown {
+            return targets.likely.push(normalize(path));
+        }
+        let mut paths = vec![path.to_owned()];
+        if named.is_glob {
+            let matches = self.places.expand(path, &self.room_to_list);
+            targets.is_incomplete |= matches.is_none();
+            paths.extend(matches.unwrap_or_default());
+        }
+        for path in paths {
+            let by_name = normalize(&path);
+            // The system follows a link before the `..` after it, and many tools do the reverse.
+            let readings = if by_name == path { vec![&path] } else { vec![&path, &by_name] };
+            let real: Vec<_> = readings.into_iter().map(|path| self.places.resolve(path)).collect();
+            targets.is_incomplete |= real.contains(&None);
+            targets.likely.push(by_name);
+            targets.likely.extend(real.into_iter().flatten());
+        }
+    }
+
+    /// Whether it is a line that only looks, at files that lie in the project wherever links lead.
+    pub(crate) fn is_read_only(&self) -> bool {
+        let stays_in_project = |file: &File| {
+            let named = NamedFile { access: FileAccess::Read, ..file.named.clone() };
+            let file = File { named, is_direct: false, targets: OnceCell::new() };
+            let targets = self.targets(&file);
+            !targets.is_incomplete
+                && targets.likely.iter().all(|path| path.starts_with(self.places.project))
+        };
+        self.shell.as_ref().is_some_and(CommandAnalysis::is_read_only)
+            && self.files.iter().all(|file| !file.named.is_redirection && stays_in_project(file))
+    }
+}

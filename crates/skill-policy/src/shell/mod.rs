@@ -1,0 +1,18 @@
+//! Which commands a line runs, and which files it names.
+
+mod analysis;
+mod bash;
+mod command;
+mod evaluators;
+mod operands;
+mod powershell;
+mod read_only;
+mod script;
+mod wrappers;
+
+pub use analysis::CommandAnalysis;
+pub use command::ShellCommand;
+pub(crate) use operands::{FileAccess, NamedFile};
+pub(crate) use powershell::canonical_name;
+pub(crate) use script::{Command, Word};
+pub(crate) use wrappers::{needs_exact_rule, option_that_runs_code, within_timing_wrappers};

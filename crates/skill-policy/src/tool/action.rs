@@ -1,0 +1,168 @@
+//! What one call does, in the same terms for every agent's tools.
+
+use std::cell::Cell;
+use std::path::PathBuf;
+
+use serde_json::Value;
+use skill_types::Shell;
+
+use super::known::Access;
+use crate::places::{MOST_LISTED, Places, normalize};
+use crate::shell::{CommandAnalysis, ShellCommand};
+use crate::verdict::Gap;
+
+/// One use of a tool: its kind, and its paths, commands or names. A
+/// [`ToolMap`](crate::ToolMap) makes one of a call.
+#[derive(Clone, Debug)]
+pub struct Action<'a> {
+    pub(crate) tool: &'a str,
+    pub(crate) input: &'a Value,
+    pub(crate) access: Option<Access>,
+    pub(crate) paths: Vec<&'a str>,
+    /// Paths that may hold wildcards.
+    pub(crate) globs: Vec<&'a str>,
+    /// Patterns that narrow a search to some of the files below its path.
+    pub(crate) filters: Vec<&'a str>,
+    pub(crate) may_be_virtual: bool,
+    pub(crate) lines: Vec<Line<'a>>,
+    /// Addresses, types of subagents, or all the names of one skill.
+    pub(crate) names: Vec<&'a str>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Line<'a> {
+    Text(&'a str),
+    Argv(Vec<&'a str>),
+    Snippet(&'a ShellCommand),
+    /// The field holds neither text nor a list of texts.
+    Unreadable,
+}
+
+/// A file or folder that a call reads, lists or writes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Touched {
+    /// Absolute, with its links as they are.
+    pub path: PathBuf,
+    /// [`Access::Read`], [`Access::List`], or one of the kinds that write.
+    pub access: Access,
+}
+
+impl<'a> Action<'a> {
+    pub(super) fn new(tool: &'a str, input: &'a Value) -> Self {
+        let (paths, globs, filters, lines, names) = Default::default();
+        Self {
+            tool,
+            input,
+            access: None,
+            paths,
+            globs,
+            filters,
+            may_be_virtual: false,
+            lines,
+            names,
+        }
+    }
+
+    fn of_kind(access: Access) -> Self {
+        Self { access: Some(access), ..Self::new(access.rule_names()[0], &Value::Null) }
+    }
+
+    /// Running a snippet, or any other command line.
+    pub fn run(command: &'a ShellCommand) -> Self {
+        let access = if command.shell == Shell::Bash { Access::Shell } else { Access::PowerShell };
+        Self { lines: vec![Line::Snippet(command)], ..Self::of_kind(access) }
+    }
+
+    /// Starting a program with these arguments, and no shell.
+    pub fn start(argv: impl IntoIterator<Item = &'a str>) -> Self {
+        Self { lines: vec![Line::Argv(argv.into_iter().collect())], ..Self::of_kind(Access::Shell) }
+    }
+
+    /// Reading one file.
+    pub fn read(path: &'a str) -> Self {
+        Self { paths: vec![path], ..Self::of_kind(Access::Read) }
+    }
+
+    /// Loading the skill that goes by all these names.
+    pub fn load_skill(names: impl IntoIterator<Item = &'a str>) -> Self {
+        Self { names: names.into_iter().collect(), ..Self::of_kind(Access::Skill) }
+    }
+
+    /// The kind of the tool. `None` if it is unknown.
+    pub fn access(&self) -> Option<Access> {
+        self.access
+    }
+
+    /// Whether it runs a command in which this text occurs.
+    pub fn command_contains(&self, text: &str) -> bool {
+        self.lines.iter().any(|line| match line {
+            Line::Text(line) => line.contains(text),
+            Line::Argv(words) => words.iter().any(|word| word.contains(text)),
+            Line::Snippet(command) => command.display.contains(text),
+            Line::Unreadable => false,
+        })
+    }
+
+    /// The files and folders that it reads, lists or writes. Searches and unknown tools touch
+    /// nothing, and a shell touches only the files of a patch that it hands to `apply_patch`.
+    pub fn touched(&self, places: &Places<'_>) -> Vec<Touched> {
+        let mut paths = Vec::new();
+        let access = match self.access {
+            Some(Access::Shell) if self.command_contains("apply_patch") => {
+                let analysis = self.analyse();
+                let mut base =
+                    places.join(places.cwd, self.working_directory().unwrap_or_default());
+                for folder in &analysis.folders {
+                    base = base.zip(folder.as_ref()).and_then(|(base, to)| places.join(&base, to));
+                }
+                paths.extend(
+                    analysis.patched.iter().filter_map(|path| places.join(base.as_ref()?, path)),
+                );
+                Access::Patch
+            }
+            Some(
+                access @ (Access::Read
+                | Access::List
+                | Access::Edit
+                | Access::Write
+                | Access::Patch),
+            ) => {
+                for path in &self.paths {
+                    let as_virtual =
+                        if self.may_be_virtual { places.as_virtual(path) } else { None };
+                    paths.extend(as_virtual.or_else(|| places.join(places.cwd, path)));
+                }
+                let room = Cell::new(MOST_LISTED);
+                for glob in self.globs.iter().filter_map(|glob| places.join(places.cwd, glob)) {
+                    paths.extend(places.expand(&glob, &room).unwrap_or_default());
+                    paths.push(glob);
+                }
+                access
+            }
+            _ => return Vec::new(),
+        };
+        paths.iter().map(|path| Touched { path: normalize(path), access }).collect()
+    }
+
+    /// The folder in which the call asks for its command to run.
+    pub(crate) fn working_directory(&self) -> Option<&'a str> {
+        let keys = ["workdir", "cwd", "dir_path", "directory", "working_directory"];
+        keys.iter().find_map(|key| self.input.get(key)?.as_str())
+    }
+
+    pub(crate) fn analyse(&self) -> CommandAnalysis {
+        let is_powershell = self.access == Some(Access::PowerShell);
+        let mut analysis =
+            CommandAnalysis::new(if is_powershell { Shell::PowerShell } else { Shell::Bash });
+        for line in &self.lines {
+            match line {
+                Line::Text(text) => analysis.add_line(text, &Default::default()),
+                Line::Argv(argv) => analysis.add_argv(argv),
+                Line::Snippet(command) => analysis = CommandAnalysis::of(command),
+                Line::Unreadable => analysis.obstacle = Some(Gap::Unparsed),
+            }
+        }
+        analysis
+    }
+}

@@ -1,0 +1,659 @@
+//! Which calls a rule covers as a grant, and which it forbids as a denial.
+#![cfg(test)]
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+use skill_policy::skill_types::ToolRule;
+use skill_policy::*;
+
+use self::Outcome::{Denied, Granted, NotCovered};
+
+/// A disk with the project `/p` and the home folder `/h`. `a>b` is a link.
+struct Files;
+
+const FILES: &str = "/p/.env /p/README.md /p/src/a.rs /p/secrets/k /etc/hosts /h/dotfiles/aws/key \
+    /p/src/cfg>/outside/missing /p/src/link>/outside/deep /p/src/alias>a.rs /p/notes>.env \
+    /p/src/loop>loop /h/.aws>dotfiles/aws";
+
+impl Files {
+    fn paths() -> impl Iterator<Item = &'static Path> {
+        FILES.split(' ').flat_map(|file| Path::new(file.split('>').next().unwrap()).ancestors())
+    }
+}
+
+impl FileSystem for Files {
+    fn read_link(&self, path: &Path) -> Option<PathBuf> {
+        let mut links = FILES.split(' ').filter_map(|file| file.split_once('>'));
+        links.find(|(link, _)| path == Path::new(link)).map(|(_, target)| target.into())
+    }
+
+    fn exists(&self, path: &Path) -> bool {
+        Self::paths().any(|known| known == path)
+    }
+
+    fn list(&self, folder: &Path, _most: usize) -> Vec<OsString> {
+        let inside = Self::paths().filter(|path| path.parent() == Some(folder));
+        let names: std::collections::BTreeSet<_> = inside.filter_map(Path::file_name).collect();
+        names.into_iter().map(Into::into).collect()
+    }
+}
+
+fn places() -> Places<'static> {
+    Places { home: Some(Path::new("/h")), files: &Files, ..Places::at("/p") }
+}
+
+fn list(rules: &str) -> RuleList {
+    ToolRule::parse_list(rules).map(Result::unwrap).collect()
+}
+
+fn verdict(grants: &str, denials: &str, tool: &str, input: Value) -> Verdict {
+    let mut policy = Policy::default();
+    policy.deny = list(denials);
+    policy.protected.push("/h/.app/trust.json".into());
+    let rules = InForce { grants: &[&list(grants)], withdrawals: &[] };
+    policy.judge(&ToolMap::default().action(&ToolCall::new(tool, input)), rules, &places())
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Outcome {
+    Granted,
+    Denied,
+    NotCovered,
+}
+
+#[track_caller]
+fn check(grants: &str, denials: &str, tool: &str, input: Value, expected: Outcome) {
+    let label = format!("{tool} {input} with [{grants}] against [{denials}]");
+    let verdict = verdict(grants, denials, tool, input);
+    let outcome = match verdict {
+        Verdict::Granted => Granted,
+        Verdict::Denied(_) => Denied,
+        Verdict::NotCovered(_) => NotCovered,
+    };
+    assert_eq!(outcome, expected, "{label}: {verdict:?}");
+}
+
+#[track_caller]
+fn lines(grants: &str, denials: &str, expected: Outcome, lines: &[&str]) {
+    for line in lines {
+        check(grants, denials, "Bash", json!({"command": line}), expected);
+    }
+}
+
+#[track_caller]
+fn paths(grants: &str, denials: &str, tool: &str, expected: Outcome, paths: &[&str]) {
+    for path in paths {
+        check(grants, denials, tool, json!({"file_path": path}), expected);
+    }
+}
+
+#[test]
+fn every_command_of_a_line_must_be_covered() {
+    lines("Bash(cargo fmt)", "", Granted, &["cargo  'fmt'", "NODE_ENV=test cargo fmt"]);
+    lines("Bash(cargo:*)", "", Granted, &["cargo", "cargo test \\\n  -q # quiet"]);
+    lines("Bash(cargo*)", "", Granted, &["cargo-deny"]);
+    lines("Bash(cargo*)", "", NotCovered, &["cargo=1 rm x", "cargo/x"]);
+    lines("Bash(make * all)", "", Granted, &["make -j4 all"]);
+    lines("Bash(* -h *)", "", NotCovered, &["tar -h"]);
+    lines("Bash", "", Granted, &["[[ -f x ]] && X=1 y", "f() { x; }; a=(1 2); echo $((1 + 2))"]);
+    lines("Bash(git log *)", "", NotCovered, &["git 'log x'", "git log\\ x"]);
+    lines(
+        "Bash(git *) Bash(head *)",
+        "",
+        Granted,
+        &[
+            "git log 2>/dev/null | head -5 && git show $(git rev-parse HEAD) 2>&1",
+            "git log ${BRANCH:-main} @{u} `git describe`",
+            "for b in a b; do git log $b; done",
+            "if git diff --quiet; then git log; fi",
+            "git apply <<'E'\n\\ $(rm y)\nEnd of it\nE",
+        ],
+    );
+    lines(
+        "Bash(git *) * mcp__*",
+        "",
+        NotCovered,
+        &[
+            "git status; rm y",
+            "git $(rm y)",
+            "git \"`rm y`\"",
+            "git log > y",
+            "git log &>y",
+            "git log >&y",
+            "git <(rm y)",
+            "git &&",
+            "git-x",
+            "PATH=. git",
+            "git ${x:-$(rm y)}",
+            "git() { rm y; }; git",
+            "git <<E\n  $(rm y)\nE",
+            "git <<E\n`rm y`\nE",
+            "git <<E\nE\nrm y\nE",
+            "git \"$\\\n(rm y)\"",
+            "git\r\nrm y",
+            "'git x'",
+            "$git x",
+            "git\nrm y",
+            "for PATH in .; do git; done",
+            &format!("git {}", "x".repeat(10_000)),
+            &format!("git {}", "$(git ".repeat(1000) + &")".repeat(1000)),
+        ],
+    );
+}
+
+#[test]
+fn a_commit_message_is_only_text() {
+    for text in ["Fix 1) the parser", "It's (not) `rm x`; $(rm y)", "EOF handling\n\n\\ done"] {
+        let line = format!("git commit -m \"$(cat <<'EOF'\n{text}\nEOF\n)\"");
+        lines("Bash(git commit *) Bash(cat *)", "Bash(rm *)", Granted, &[&line]);
+        lines("Bash(git commit *)", "", Granted, &[&line]);
+    }
+    lines(
+        "Bash(git commit *)",
+        "",
+        NotCovered,
+        &["git commit -m \"$(cat key)\"", "git commit -m \"$(cat <<E\n$(rm y)\nE\n)\""],
+    );
+}
+
+#[test]
+fn a_grant_looks_past_timing_wrappers_and_no_others() {
+    lines(
+        "Bash(git *)",
+        "",
+        Granted,
+        &[
+            "timeout -s KILL 5 git log",
+            "nice -n 5 nohup git gc",
+            "time git gc",
+            "xargs git add",
+            "command git log",
+        ],
+    );
+    lines("Bash(git *)", "", NotCovered, &["sudo git log", "xargs -n1 git add", "env git log"]);
+    lines("Bash(git status)", "", NotCovered, &["xargs git status"]);
+    lines(
+        "Bash(timeout *) Bash(xargs *)",
+        "",
+        NotCovered,
+        &["timeout 5 rm x", "xargs rm", "timeout --foreground 5 rm x"],
+    );
+    lines("Bash(command -v *)", "", Granted, &["command -v rm"]);
+    for wrapper in ["watch", "setsid", "flock", "ionice"] {
+        lines(&format!("Bash({wrapper} *)"), "", NotCovered, &[&format!("{wrapper} x y")]);
+        lines(&format!("Bash({wrapper} x y)"), "", Granted, &[&format!("{wrapper} x y")]);
+    }
+    lines("Bash(find *)", "", Granted, &["find . -name '*.rs' -type f", "find src/* -newer x"]);
+    lines(
+        "Bash(find *) Bash(echo *)",
+        "",
+        NotCovered,
+        &[
+            "find . -delete",
+            "find . -exec rm {} +",
+            "find . -fprint x",
+            "timeout 5 find . -de'lete'",
+            "find . $(echo -delete)",
+            "find . -{print,delete}",
+        ],
+    );
+    lines(
+        "Bash(git *)",
+        "",
+        NotCovered,
+        &["git -c core.pager=x log", "git -C . --exec-path=. log"],
+    );
+    lines(
+        "Bash(git -c color.ui=never *) Bash(git log *)",
+        "",
+        Granted,
+        &["git -c color.ui=never log", "git log -c"],
+    );
+    lines(
+        "Bash(printf *) Bash(test *) Bash(export *)",
+        "",
+        NotCovered,
+        &["printf -v 'a[$(rm y)]' x", "test -v 'a[$(rm y)]'", "export PATH=."],
+    );
+}
+
+#[test]
+fn a_wildcard_in_a_path_does_not_leave_its_folder() {
+    let grants =
+        "Bash(/s/scripts/*) Bash(python /s/scripts/*) Bash(/my skills/run *) Bash(~/bin/x)";
+    lines(
+        grants,
+        "",
+        Granted,
+        &["/s/scripts/run ../x", "python \"/s/scripts/a.py\"", "'/my skills/run' x", "~/bin/x"],
+    );
+    lines(
+        grants,
+        "",
+        NotCovered,
+        &[
+            "/s/scripts/../../../usr/bin/touch x",
+            "python /s/scripts/../../x.py",
+            "python /s/scripts/$X",
+            "python /s/scripts/{..,.}/x.py",
+            "python /s/scripts/.?/x.py",
+            "'~/bin/x'",
+        ],
+    );
+}
+
+#[test]
+fn a_redirection_needs_a_rule_for_its_file() {
+    lines("Bash", "", NotCovered, &["echo > y", "cat < y"]);
+    let grants = "Bash(git *) Bash(tee *) Bash(cd *) Edit(docs/**)";
+    lines(grants, "", Granted, &["git log > docs/log", "git log | tee docs/log"]);
+    lines(
+        grants,
+        "",
+        NotCovered,
+        &["git log > log", "git log | tee log", "cd .. && git log > docs/log", "git log > docs/$X"],
+    );
+    lines("Bash Edit", "", NotCovered, &["echo > /dev/tcp/example.test/80"]);
+}
+
+#[test]
+fn an_array_is_a_program_and_its_arguments() {
+    let argv = |grants, denials, argv: &[&str], expected| {
+        check(grants, denials, "shell", json!({"command": argv}), expected)
+    };
+    argv("Bash(git tag *)", "", &["git", "tag", "-m", "Fix (parser)"], Granted);
+    argv("Bash(git tag *)", "", &["bash", "-lc", "git tag v1"], Granted);
+    argv("Bash(git tag *)", "", &["bash", "-lc", "git tag v1; rm x"], NotCovered);
+    argv("Bash(git tag *)", "", &["./bash", "-lc", "git tag v1"], NotCovered);
+    argv("Bash(git tag *)", "", &["git tag", "v1"], NotCovered);
+    argv("", "Bash(rm *)", &["git", "commit", "-m", "a; rm b"], NotCovered);
+    argv("Bash", "Bash(rm *)", &["/bin/sh", "-ec", "rm x"], Denied);
+}
+
+#[test]
+fn the_other_fields_of_a_call_cannot_change_what_a_granted_command_means() {
+    let run = |input, expected| {
+        check("Bash(./check.sh) Bash(git *)", "Read(/secrets/**)", "exec_command", input, expected)
+    };
+    run(json!({"cmd": "git log", "workdir": "src"}), Granted);
+    run(json!({"cmd": "./check.sh", "workdir": "/p"}), Granted);
+    run(json!({"cmd": "./check.sh", "workdir": "src"}), NotCovered);
+    run(json!({"cmd": "git log", "workdir": "src/link"}), NotCovered);
+    run(json!({"cmd": "git log", "shell": "./evil"}), NotCovered);
+    run(json!({"cmd": "git log", "env": {"PATH": "."}}), NotCovered);
+    run(json!({"cmd": "rm x", "command": "git log"}), NotCovered);
+    run(json!({"cmd": "cat k", "workdir": "secrets"}), Denied);
+}
+
+#[test]
+fn a_denial_finds_its_command_wherever_it_runs_and_nowhere_else() {
+    lines(
+        "Bash",
+        "Bash(rm *)",
+        Denied,
+        &[
+            "ls; rm y",
+            "X=1 timeout 5 /bin/rm y",
+            "echo $(rm y)",
+            "echo ${x:-$(rm y)}",
+            "if a; then r'm' y; fi",
+            "f() { rm y; }",
+            "sudo -u me rm x",
+            "sudo --user me env -i A=1 \\rm x",
+            "timeout -s KILL 5 rm x",
+            "bash -c \"rm x\"",
+            "sh -ec 'cd a && sudo rm x'",
+            "bash <<E\nrm x\nE",
+            "eval rm x",
+            "find . -exec rm {} +",
+            "ls | xargs -I {} rm {}",
+            "watch -n 1 'rm x'",
+            "flock lock -c 'rm x'",
+            "trap 'rm x' EXIT",
+            "rm x; )",
+            &format!("rm x # {}", "x".repeat(20_000)),
+        ],
+    );
+    lines("", "Bash(rm *)", NotCovered, &["terraform plan > plan.txt", "echo 'unclosed form"]);
+    lines(
+        "Bash",
+        "Bash(rm *)",
+        Granted,
+        &[
+            "git rm x",
+            "timeout 5 git rm x",
+            "sudo -n git rm x",
+            "echo 'a; rm b'",
+            "command -v rm",
+            "rmdir $x",
+        ],
+    );
+    // What these run cannot be told, so the host decides.
+    lines(
+        "Bash",
+        "Bash(rm *)",
+        NotCovered,
+        &["$x y", "echo 'rm x' | sh", "bash -c \"$x\"", "{rm,x}"],
+    );
+    lines("Bash", "Bash(git push *)", Denied, &["git -C dir push", "git --no-pager push origin"]);
+    lines("Bash", "Bash(git push *)", NotCovered, &["git $(echo push)"]);
+    lines("Bash", "Bash(git push *)", Granted, &["git log $x", "git commit -m push"]);
+    lines("Bash", "Bash(curl * | sh)", Denied, &["curl x | sh"]);
+}
+
+#[test]
+fn a_path_is_judged_where_it_leads() {
+    paths(
+        "Edit(src/**)",
+        "",
+        "Edit",
+        Granted,
+        &["src/a.rs", "/p/src/new/b.rs", "src/alias", "x/../src/a.rs"],
+    );
+    paths(
+        "Edit(src/**)",
+        "",
+        "Write",
+        NotCovered,
+        &[
+            "src/cfg",
+            "src/none/../link/x",
+            "src/link/../x",
+            "src/loop",
+            "src/../a.rs",
+            "vendor/src/a.rs",
+        ],
+    );
+    paths(
+        "Read(./**)",
+        "Read(~/.ssh/**)",
+        "Read",
+        Denied,
+        &["~/.ssh/id", "/h/.ssh/id", "../h/.SSH/id"],
+    );
+    paths("Read(./**)", "", "Read", NotCovered, &["~/x", "~root/x"]);
+    paths(
+        "Read(~/notes/**) Read(//etc/**) Read(../q/*.md)",
+        "",
+        "Read",
+        Granted,
+        &["~/notes/a", "/etc/hosts", "/q/a.md"],
+    );
+    paths("Read", "Read(~/.aws/**)", "Read", Denied, &["/h/dotfiles/aws/key"]);
+    paths("Edit", "", "Write", NotCovered, &["~/.app/trust.json", ".git/hooks/pre-commit"]);
+    lines("Bash", "", NotCovered, &["cp x ~/.app/trust.json"]);
+}
+
+#[test]
+fn a_denied_file_is_denied_by_every_route() {
+    paths("Read", "Read(secrets/**)", "Read", Denied, &["secrets/k", "pkg/secrets/k", "secrets"]);
+    paths(
+        "Read",
+        "Read(/secrets/**) Read(a/b/**)",
+        "Read",
+        Granted,
+        &["pkg/secrets/k", "pkg/a/b/c"],
+    );
+    for tool in ["Read", "Grep", "Edit", "Write", "write_file", "unheard_of"] {
+        paths("Read Edit", "Read(.env)", tool, Denied, &[".env", "pkg/.env", "notes"]);
+    }
+    paths("Read", "Read(/secrets/**)", "read_file", Denied, &["/secrets/k"]);
+    check("Grep", "Read(.env)", "Grep", json!({"pattern": "KEY", "glob": ".env"}), Denied);
+    check("Read", "Read(.env)", "read_many_files", json!({"include": ["*.md", ".e*"]}), Denied);
+    check("", "Read(zzz)", "read", json!({"filePath": "a"}), NotCovered);
+    lines(
+        "Bash",
+        "Read(.env) Read(secrets/*)",
+        Denied,
+        &[
+            "cat .env",
+            "cat notes",
+            "head -n 1 < .env",
+            "cat .e*",
+            "grep KEY -- ./.env",
+            "cd secrets && cat k",
+            "sudo cat \"$PWD/.env\"",
+            "bash -c 'cp .env x'",
+            "source .env",
+        ],
+    );
+    lines(
+        "Bash",
+        "Read(.env)",
+        NotCovered,
+        &["cat $f", "python x.py .env", "git show HEAD:.env", "curl -d @.env x"],
+    );
+    lines(
+        "Bash",
+        "Read(.env)",
+        Granted,
+        &["cat *.md", "echo .env", "grep .env README.md", "git add $f"],
+    );
+    lines(
+        "Bash Edit",
+        "Edit(.env)",
+        Denied,
+        &["echo x > .env", "echo x | tee -a .env", "sed -i s/a/b/ .env", "mv x .env"],
+    );
+    lines("Bash", "Edit(.env)", Granted, &["cat .env", "cp .env x"]);
+}
+
+#[test]
+fn a_negated_denial_takes_back_only_a_relative_rule_before_it() {
+    paths("Read", "Read(*.env) Read(!sample.env)", "Read", Granted, &["sample.env"]);
+    paths("Read", "Read(*.env) Read(!sample.env)", "Read", Denied, &["real.env"]);
+    paths("Read", "Read(!sample.env) Read(*.env)", "Read", Denied, &["sample.env"]);
+    paths(
+        "Read",
+        "Read(secrets/**) Read(!secrets/public/**)",
+        "Read",
+        Denied,
+        &["secrets/public/a"],
+    );
+    paths("Read", "Read(~/notes/*) Read(!~/notes/a)", "Read", Denied, &["~/notes/a"]);
+}
+
+#[test]
+fn a_malformed_pattern_grants_nothing_and_denies_everything() {
+    paths("Edit(*.{env,pem)", "", "Edit", NotCovered, &["a.env"]);
+    paths("Edit", "Edit(*.{env,pem)", "Edit", Denied, &["a.rs"]);
+    paths("Read", "Edit(*.{env,pem)", "Read", Granted, &["a.rs"]);
+}
+
+#[test]
+fn a_wildcard_in_a_domain_stops_at_a_dot() {
+    let fetch = |grants, denials, url: &str, expected| {
+        check(grants, denials, "WebFetch", json!({"url": url}), expected)
+    };
+    fetch("WebFetch(domain:example.*)", "", "https://example.org:8080/a", Granted);
+    fetch("WebFetch(domain:example.*)", "", "https://example.other.test/", NotCovered);
+    fetch("WebFetch(domain:*.example.org)", "", "https://a.b.EXAMPLE.org./", Granted);
+    fetch("WebFetch(domain:*.example.org)", "", "https://example.org/", NotCovered);
+    fetch("WebFetch(domain:example.org)", "", "https://example.org@other.test/", NotCovered);
+    fetch("WebFetch", "WebFetch(domain:*)", "https://example.org/", Denied);
+    fetch("WebFetch", "WebFetch(domain:Example.com.)", "https://example.com/", Denied);
+    fetch("WebFetch", "WebFetch(domain:example.com)", "https://x@example.com/", Denied);
+    fetch("WebFetch", "WebFetch(domain:example.com)", "https://example.org/", Granted);
+}
+
+#[test]
+fn a_denial_can_name_a_parameter_a_subagent_or_a_skill() {
+    check("", "Task", "Agent", json!({}), Denied);
+    check("", "Agent(Explore)", "Task", json!({"subagent_type": "Explore"}), Denied);
+    check("Agent", "Agent(Explore)", "Agent", json!({"subagent_type": "Plan"}), Granted);
+    check("Agent", "Agent(model : op*)", "Agent", json!({"model": "opus"}), Denied);
+    check("Agent", "Agent(model:*)", "Agent", json!({}), Granted);
+    check("Agent(model:opus)", "", "Agent", json!({"model": "opus"}), NotCovered);
+    let background = "Bash(run_in_background:true)";
+    check("Bash", background, "Bash", json!({"command": "ls", "run_in_background": true}), Denied);
+    check(
+        "Bash",
+        background,
+        "Bash",
+        json!({"command": "$x", "run_in_background": false}),
+        Granted,
+    );
+    check(
+        "mcp__db",
+        "mcp__db__query(mode:write)",
+        "mcp__db__query",
+        json!({"mode": "write"}),
+        Denied,
+    );
+    check(
+        "mcp__db",
+        "mcp__db__query(mode:write)",
+        "mcp__db__query",
+        json!({"mode": "read"}),
+        Granted,
+    );
+    for denial in ["Skill", "Skill(ship)", "Skill(ship *)", "Skill(skill:ship)", "Skill(kit:*)"] {
+        check("", denial, "Skill", json!({"skill": "kit:ship"}), Denied);
+    }
+}
+
+#[test]
+fn an_unknown_tool_can_be_denied_but_only_its_own_rule_grants_it() {
+    let unknown = Verdict::NotCovered(Gap::UnknownTool("run".into()));
+    assert_eq!(verdict("Bash Read Edit", "", "run", json!({"command": "ls"})), unknown);
+    assert_eq!(verdict("Bash Read Edit", "", "run", json!({"path": "a"})), unknown);
+    check("run", "Bash(rm *)", "run", json!({"cmd": "ls"}), Granted);
+    check("run", "Bash(rm *)", "run", json!({"cmd": ["rm", "x"]}), Denied);
+    check("run", "Bash", "run", json!({"command": "ls"}), Denied);
+    check("save", "Edit", "save", json!({"path": "a"}), Denied);
+    check("mcp__fs", "Edit", "mcp__fs__read", json!({"path": "a"}), Granted);
+    check("mcp__fs", "Read(.env)", "mcp__fs__read", json!({"path": ".env"}), Denied);
+    check("WebSearch", "", "web_search", json!({}), Granted);
+    check("mcp__fs__*", "mcp__*", "mcp__fs__read", json!({}), Denied);
+}
+
+#[test]
+fn powershell_rules_ignore_letter_case_and_know_aliases() {
+    let run = |grants, denials, line: &str, expected| {
+        check(grants, denials, "PowerShell", json!({"command": line}), expected)
+    };
+    run("PowerShell(Get-ChildItem *)", "", "gci src; DIR 'my docs'", Granted);
+    run("PowerShell(Get-Item *)", "", "Get-Item x; Remove-Item y", NotCovered);
+    run("PowerShell(Get-Item *)", "", "Get-Item $(Remove-Item y)", NotCovered);
+    run("PowerShell", "", "Get-Item x > y", NotCovered);
+    run("PowerShell", "PowerShell(Remove-Item *)", "ls | % { del $_ }", Denied);
+    run("PowerShell", "Bash(rm *)", "Remove-Item x", Denied);
+    run("PowerShell", "Read(.env)", "Get-Content .env", Denied);
+}
+
+/// Each tool with the rule for its kind, and whether it touches the file. Each names `src/a.rs`.
+#[test]
+fn the_default_map_knows_the_file_tools_of_each_agent() {
+    let patch = "*** Begin Patch\n*** Update File: src/a.rs\n@@\n+x\n*** End Patch";
+    let here_document = format!("apply_patch <<'EOF'\n{patch}\nEOF");
+    let at = |key: &str| json!({key: "src/a.rs"});
+    let editor = |command: &str| json!({"command": command, "path": "src/a.rs"});
+    for (tool, input, kind, touches) in [
+        ("Read", at("file_path"), "Read", true),
+        ("Grep", at("path"), "Read", false),
+        ("Glob", at("path"), "Read", false),
+        ("Edit", at("file_path"), "Edit", true),
+        ("Write", at("file_path"), "Edit", true),
+        ("NotebookEdit", at("notebook_path"), "Edit", true),
+        ("read_file", at("target_file"), "Read", true),
+        ("read_file", at("file_path"), "Read", true),
+        ("list_dir", at("target_directory"), "Read", true),
+        ("grep", at("path"), "Read", false),
+        ("search_replace", at("file_path"), "Edit", true),
+        ("write", at("file_path"), "Edit", true),
+        ("hashline_edit", at("file_path"), "Edit", true),
+        ("view_image", at("path"), "Read", true),
+        ("read_many_files", json!({"include": ["src/a.*"]}), "Read", true),
+        ("list_directory", at("dir_path"), "Read", true),
+        ("write_file", at("file_path"), "Edit", true),
+        ("replace", at("file_path"), "Edit", true),
+        ("read", at("filePath"), "Read", true),
+        ("edit", at("filePath"), "Edit", true),
+        ("write", at("filePath"), "Edit", true),
+        ("ls", at("path"), "Read", true),
+        ("edit_file", at("file_path"), "Edit", true),
+        ("str_replace_based_edit_tool", editor("view"), "Read", true),
+        ("str_replace_based_edit_tool", editor("create"), "Edit", true),
+        ("str_replace_based_edit_tool", editor("str_replace"), "Edit", true),
+        ("str_replace_based_edit_tool", editor("insert"), "Edit", true),
+        ("apply_patch", json!({"patch": patch}), "Edit", true),
+        ("apply_patch", json!({"input": patch}), "Edit", true),
+        ("apply_patch", json!({"patchText": patch}), "Edit", true),
+        ("apply_patch", json!(patch), "Edit", true),
+        (
+            "apply_patch",
+            json!({"operation": {"type": "update_file", "path": "src/a.rs"}}),
+            "Edit",
+            true,
+        ),
+        ("exec_command", json!({"cmd": here_document}), "Edit", true),
+        ("shell", json!({"command": ["bash", "-lc", here_document]}), "Edit", true),
+        ("shell", json!({"command": ["apply_patch", patch]}), "Edit", true),
+    ] {
+        let other = if kind == "Read" { "Edit" } else { "Read" };
+        check(&format!("{kind}(src/**)"), "", tool, input.clone(), Granted);
+        check(&format!("{kind}(docs/**) {other}"), "", tool, input.clone(), NotCovered);
+        check(kind, &format!("{kind}(a.rs)"), tool, input.clone(), Denied);
+        check("", kind, tool, input.clone(), Denied);
+        let call = ToolCall::new(tool, input);
+        let touched = ToolMap::default().action(&call).touched(&places());
+        assert_eq!(touched.iter().any(|it| it.path == Path::new("/p/src/a.rs")), touches, "{tool}");
+    }
+    let virtual_path = ToolCall::new("read_file", json!({"file_path": "/src/a.rs"}));
+    assert_eq!(
+        ToolMap::default().action(&virtual_path).touched(&places())[0].path,
+        Path::new("/p/src/a.rs")
+    );
+}
+
+#[test]
+fn the_default_map_knows_the_shells_and_the_subagents_of_each_agent() {
+    let by_command = "Bash Monitor run_terminal_command run_terminal_cmd monitor shell_command shell \
+        run_shell_command bash execute";
+    for (tool, key) in
+        by_command.split(' ').map(|tool| (tool, "command")).chain([("exec_command", "cmd")])
+    {
+        check("Bash(git *)", "", tool, json!({key: "git log"}), Granted);
+        check("Bash(git *)", "", tool, json!({key: "make"}), NotCovered);
+        check("Bash", "Bash(rm *)", tool, json!({key: "rm x"}), Denied);
+        check("", "Bash", tool, json!({key: "ls"}), Denied);
+        let call = ToolCall::new(tool, json!({key: "cat src/a.rs"}));
+        assert_eq!(ToolMap::default().action(&call).touched(&places()), []);
+    }
+    for tool in ["Agent", "Task", "spawn_subagent", "task"] {
+        check("Agent(Explore)", "", tool, json!({"subagent_type": "Explore"}), Granted);
+        check("", "Agent", tool, json!({}), Denied);
+    }
+}
+
+#[test]
+fn a_host_maps_nested_fields_arrays_and_tools_that_read_or_write() {
+    let mut tools = ToolMap::default();
+    tools.insert("run", Access::Shell, "process.argv");
+    tools.insert("change", Access::Edit, "edits.file");
+    tools.insert_when("file", ("op.kind", "get"), Access::Read, "name");
+    tools.insert_when("file", ("op.kind", "put"), Access::Write, "name");
+    let mut policy = Policy::default();
+    policy.deny = list("Read(.env)");
+    let grants = list("Bash(git *) Read Edit(src/**)");
+    let judge = |tool, input| {
+        let rules = InForce { grants: &[&grants], withdrawals: &[] };
+        policy.judge(&tools.action(&ToolCall::new(tool, input)), rules, &places())
+    };
+    let file = |kind, name| json!({"op": {"kind": kind}, "name": name});
+    assert_eq!(judge("run", json!({"process": {"argv": ["git", "log"]}})), Verdict::Granted);
+    assert_eq!(judge("change", json!({"edits": [{"file": "src/a"}]})), Verdict::Granted);
+    assert_ne!(
+        judge("change", json!({"edits": [{"file": "src/a"}, {"file": "b"}]})),
+        Verdict::Granted
+    );
+    assert_eq!(judge("file", file("get", "b")), Verdict::Granted);
+    assert_eq!(judge("file", file("put", "b")), Verdict::NotCovered(Gap::Path("/p/b".into())));
+    assert_eq!(
+        judge("file", file("drop", "b")),
+        Verdict::NotCovered(Gap::UnknownTool("file".into()))
+    );
+    assert!(matches!(judge("file", file("drop", ".env")), Verdict::Denied(_)));
+}
