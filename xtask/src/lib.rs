@@ -12,5 +12,6 @@ pages! {
     discovery "discovery.md"
     improving "improving.md"
     integrating "integrating.md"
+    rules "rules.md"
     search "search.md"
 }

@@ -1,5 +1,6 @@
 //! The crates as a stranger gets them: packaged, installed, and each one alone.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -57,6 +58,7 @@ pub(crate) fn check() -> anyhow::Result<()> {
             depend_on(package, scratch.path())?;
         }
     }
+    check_weight()?;
     let cli = packages
         .iter()
         .find(|package| package.name == "skill-cli")
@@ -71,6 +73,16 @@ pub(crate) fn check() -> anyhow::Result<()> {
         &scratch.path().join("from-git"),
     )?;
     println!("{} crates package, build alone and install", packages.len());
+    Ok(())
+}
+
+/// Each crate that `agent-core` brings is one more for its hosts to build and to audit.
+fn check_weight() -> anyhow::Result<()> {
+    const MOST: usize = 100;
+    let tree = output(&mut cargo("tree --package agent-core --edges normal,build --prefix none"))?;
+    let crates: BTreeSet<_> = tree.lines().map(|line| line.trim_end_matches(" (*)")).collect();
+    println!("agent-core brings {} crates, itself included", crates.len());
+    ensure!(crates.len() <= MOST, "that is more than {MOST}");
     Ok(())
 }
 

@@ -240,6 +240,88 @@ fn a_session_notices_new_skills_and_stored_trust_by_itself() {
 }
 
 #[test]
+fn trust_shows_the_powers_that_it_covers_and_approvals_can_be_listed_and_revoked() {
+    let world = World::new();
+    let shown = world.run("trust", 0);
+    assert!(
+        shown.contains("grant    Bash(echo *)")
+            && shown.contains("snippet  pwd")
+            && !shown.contains("proto")
+    );
+    world.skill("late", "allowed-tools: Bash(echo *)", "!`echo late`");
+    let mut ask = world.session("session --no-watch");
+    assert!(said(&ask(json!({"op": "prompt", "text": "/deploy"}))).contains(": ran"));
+    ask(json!({"op": "prompt", "text": "/late"}));
+    let open = ask(json!({"op": "requests"}))["requests"].take();
+    assert_eq!(
+        (&open[1]["wants"], &open[1]["cause"]),
+        (&json!("powers"), &json!("new_in_project"))
+    );
+    assert!(
+        said(&ask(json!({"op": "decline", "approval": open[0]["id"]}))).contains("declined `pwd`")
+    );
+    assert!(said(&ask(json!({"op": "approve", "approval": open[1]["id"]}))).contains("run:\nlate"));
+
+    let stored = world.json("approvals", 0)["approvals"].take();
+    assert_eq!([&stored[0]["skill"], &stored[1]["skill"]], ["deploy", "late"]);
+    assert!(world.run("revoke deploy unheard-of", 1).contains("`unheard-of`"));
+    assert!(
+        world
+            .run(&format!("revoke {}", &stored[1]["digest"].as_str().unwrap()[..8]), 0)
+            .contains("late")
+    );
+    ask(json!({"op": "prompt", "text": "/late"}));
+    assert_eq!(ask(json!({"op": "requests"}))["requests"][0]["cause"], "new_in_project");
+    assert_eq!(world.json("revoke --all", 0)["revoked"][0]["skill"], "deploy");
+    assert_eq!(world.json("approvals", 0), json!({"trusted": true, "approvals": []}));
+}
+
+#[test]
+fn hidden_characters_are_warned_of_and_shown() {
+    let world = World::new();
+    world.skill("tags", "description: Tidies", "Tidy.\u{e0068}\u{e0169}");
+    world.skill("escaped", "description: \"Tidies\\U000E0068\"", "Tidy.");
+    world.skill("emoji", "description: Tidies", "👨\u{200d}👩\u{200d}👧 می\u{200c}خواهم");
+    assert!(world.run("check .agents/skills/tags", 1).contains("Tidy.<U+E0068><U+E0169>"));
+    assert!(world.run("check .agents/skills/escaped", 1).contains("hidden-characters"));
+    world.run("check .agents/skills/emoji", 0);
+    assert!(world.run("--trust show tags", 0).contains("Tidy.\n"));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_snippet_ends_with_its_host() {
+    let eventually = |condition: &dyn Fn() -> bool| {
+        (0..2000).any(|_| {
+            std::thread::sleep(std::time::Duration::from_millis(5));
+            condition()
+        })
+    };
+    for signal in ["TERM", "INT", "HUP", "KILL"] {
+        let world = World::new();
+        // The second child leaves the process group, as `timeout` does.
+        let script = "sleep 600 & a=$!; set -m; sleep 600 & echo $$ $a $! >> pids; wait";
+        world.skill("hang", "allowed-tools: Bash Write", &format!("!`{script}`"));
+        let mut host = world.command("--trust session").spawn().unwrap();
+        writeln!(host.stdin.as_ref().unwrap(), "{}", json!({"op": "prompt", "text": "/hang"}))
+            .unwrap();
+        let pids =
+            || std::fs::read_to_string(world.0.path().join("project/pids")).unwrap_or_default();
+        assert!(eventually(&|| pids().ends_with('\n')));
+        let is_alive = |pid: &str| {
+            std::fs::read_to_string(format!("/proc/{pid}/stat"))
+                .is_ok_and(|stat| !stat.contains(") Z"))
+        };
+        assert_eq!(pids().split_whitespace().filter(|pid| is_alive(pid)).count(), 3);
+        // A test runner may have started this process with the signal ignored.
+        let kill = format!("kill -s {signal} $0; sleep 0.2; kill -s KILL $0");
+        Command::new("sh").args(["-c", &kill, &host.id().to_string()]).output().unwrap();
+        host.wait().unwrap();
+        assert!(eventually(&|| !pids().split_whitespace().any(is_alive)), "{signal}");
+    }
+}
+
+#[test]
 fn the_requests_in_the_manual_work() {
     let manual =
         std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/command.md"))

@@ -255,6 +255,17 @@ fn a_body_is_checked_for_what_will_not_work() {
 }
 
 #[test]
+fn a_folder_in_a_path_rule_is_absolute() {
+    let rules =
+        ["Read(${SKILL_DIR}/**)", "Bash(${SKILL_DIR}/run *)"].map(|rule| rule.parse().unwrap());
+    let filled = Variables::default().fill_rules(&rules, &plain());
+    assert_eq!(
+        Vec::from_iter(filled.iter().map(ToolRule::as_str)),
+        ["Read(//skills/s/**)", "Bash(/skills/s/run *)"]
+    );
+}
+
+#[test]
 fn growth_is_bounded() {
     let (body, arguments) = ("$ARGUMENTS ".repeat(10_000), "x".repeat(10_000));
     let refusal = Expansion::new(&plain(), &body, &arguments, &Variables::default()).unwrap_err();

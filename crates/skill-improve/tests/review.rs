@@ -141,6 +141,8 @@ fn a_bad_rewrite_is_refused() {
         (tagged(&format!("{good}!`git branch`")), snippet("git branch")),
         (tagged(&good.replace("git branch", "git branch -D x")), snippet("git branch -D x")),
         (tagged(&format!("{good}\u{e0041}")), Refusal::InvisibleText('\u{e0041}')),
+        (tagged(&format!("{good}\u{e0150}")), Refusal::InvisibleText('\u{e0150}')),
+        (tagged(&format!("{good}\u{fe0f}\u{200d}")), Refusal::InvisibleText('\u{fe0f}')),
         (tagged(&format!("{good}\x1b[2K")), Refusal::InvisibleText('\x1b')),
         (tagged(&format!("{good}{}", "again ".repeat(1000))), Refusal::TooLong),
         (good.clone(), Refusal::Malformed),

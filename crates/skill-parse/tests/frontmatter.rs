@@ -81,6 +81,15 @@ fn damage_keeps_the_description_and_gets_a_warning() {
 }
 
 #[test]
+fn a_malformed_pattern_is_reported_on_its_line() {
+    let long = "{a,b}".repeat(300);
+    let yaml = format!(
+        "description: a\npaths: ['[a', '{long}', ok]\ndisallowed-tools: Edit(*.{{a) Bash({{a)"
+    );
+    assert_eq!(warnings(&fenced(&yaml)), [3, 3, 4].map(|line| (Code::InvalidPattern, line)));
+}
+
+#[test]
 fn a_character_that_cannot_be_seen_is_named() {
     let skill = skill(fenced("description:\u{a0}Pasted").as_bytes());
     assert_eq!(skill.description, "Pasted");

@@ -107,6 +107,7 @@ fn every_command_of_a_line_must_be_covered() {
             "git log 2>/dev/null | head -5 && git show $(git rev-parse HEAD) 2>&1",
             "git log ${BRANCH:-main} @{u} `git describe`",
             "for b in a b; do git log $b; done",
+            "git apply - <<'E'\n+x\nE",
             "if git diff --quiet; then git log; fi",
             "git apply <<'E'\n\\ $(rm y)\nEnd of it\nE",
         ],
@@ -261,7 +262,7 @@ fn a_redirection_needs_a_rule_for_its_file() {
 #[test]
 fn an_array_is_a_program_and_its_arguments() {
     let argv = |grants, denials, argv: &[&str], expected| {
-        check(grants, denials, "shell", json!({"command": argv}), expected)
+        check(grants, denials, "shell", json!({"command": argv}), expected);
     };
     argv("Bash(git tag *)", "", &["git", "tag", "-m", "Fix (parser)"], Granted);
     argv("Bash(git tag *)", "", &["bash", "-lc", "git tag v1"], Granted);
@@ -275,7 +276,7 @@ fn an_array_is_a_program_and_its_arguments() {
 #[test]
 fn the_other_fields_of_a_call_cannot_change_what_a_granted_command_means() {
     let run = |input, expected| {
-        check("Bash(./check.sh) Bash(git *)", "Read(/secrets/**)", "exec_command", input, expected)
+        check("Bash(./check.sh) Bash(git *)", "Read(/secrets/**)", "exec_command", input, expected);
     };
     run(json!({"cmd": "git log", "workdir": "src"}), Granted);
     run(json!({"cmd": "./check.sh", "workdir": "/p"}), Granted);
@@ -465,7 +466,7 @@ fn a_malformed_pattern_grants_nothing_and_denies_everything() {
 #[test]
 fn a_wildcard_in_a_domain_stops_at_a_dot() {
     let fetch = |grants, denials, url: &str, expected| {
-        check(grants, denials, "WebFetch", json!({"url": url}), expected)
+        check(grants, denials, "WebFetch", json!({"url": url}), expected);
     };
     fetch("WebFetch(domain:example.*)", "", "https://example.org:8080/a", Granted);
     fetch("WebFetch(domain:example.*)", "", "https://example.other.test/", NotCovered);
@@ -532,7 +533,7 @@ fn an_unknown_tool_can_be_denied_but_only_its_own_rule_grants_it() {
 #[test]
 fn powershell_rules_ignore_letter_case_and_know_aliases() {
     let run = |grants, denials, line: &str, expected| {
-        check(grants, denials, "PowerShell", json!({"command": line}), expected)
+        check(grants, denials, "PowerShell", json!({"command": line}), expected);
     };
     run("PowerShell(Get-ChildItem *)", "", "gci src; DIR 'my docs'", Granted);
     run("PowerShell(Get-Item *)", "", "Get-Item x; Remove-Item y", NotCovered);

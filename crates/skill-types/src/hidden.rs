@@ -6,6 +6,8 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
+use aho_corasick::{AhoCorasick, MatchKind};
+
 use crate::unicode::CharClass;
 
 static IGNORABLE: CharClass =
@@ -59,18 +61,18 @@ pub fn remove_hidden(text: &str) -> Cow<'_, str> {
 
 /// Each character that draws nothing and that no script or emoji needs there, with its offset.
 pub fn hidden_characters(text: &str) -> impl Iterator<Item = (usize, char)> {
-    let mut from = 0;
+    let mut from = if text.is_ascii() { None } else { Some(0) };
     std::iter::from_fn(move || {
         loop {
-            let (at, c) = next_ignorable(text, from)?;
+            let (at, c) = next_ignorable(text, from?)?;
             let (before, rest) = text.split_at(at);
             let flag = FLAG_TAGS.iter().find(|tags| rest.starts_with(**tags));
             if let Some(tags) = flag.filter(|_| before.ends_with(BLACK_FLAG)) {
-                from = at + tags.len();
+                from = Some(at + tags.len());
                 continue;
             }
-            from = at + c.len_utf8();
-            if !is_needed(before, c, &text[from..]) {
+            from = Some(at + c.len_utf8());
+            if !is_needed(before, c, &rest[c.len_utf8()..]) {
                 return Some((at, c));
             }
         }
@@ -104,37 +106,23 @@ fn is_needed(before: &str, c: char, after: &str) -> bool {
     }
 }
 
-/// Every body passes through here, so ASCII is skipped a block at a time, and other text is decoded
-/// only where two bytes could begin an ignorable character.
+/// Every body passes through here, so a character is decoded only where its first two bytes are
+/// those of an ignorable one.
 fn next_ignorable(text: &str, from: usize) -> Option<(usize, char)> {
-    const BLOCK: usize = 64;
-    let bytes = text.as_bytes();
-    for (index, block) in bytes[from..].chunks(BLOCK).enumerate() {
-        if block.is_ascii() {
-            continue;
-        }
-        let (start, starts) = (from + index * BLOCK, &*FIRST_TWO_BYTES);
-        let pairs = block.iter().zip(&bytes[start + 1..]);
-        for (offset, (&first, &second)) in pairs.enumerate() {
-            if starts[usize::from(first)] & 1 << (second % 64) == 0 {
-                continue;
-            }
-            let c = text[start + offset..].chars().next()?;
-            if IGNORABLE.contains(c) {
-                return Some((start + offset, c));
-            }
-        }
+    static FIRST_TWO_BYTES: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
+        let all = IGNORABLE.ranges().iter().flat_map(|range| range.start()..=range.end());
+        let mut starts: Vec<_> =
+            all.map(|c| c.encode_utf8(&mut [0; 4]).as_bytes()[..2].to_vec()).collect();
+        starts.dedup();
+        AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(starts).ok()
+    });
+    let rest = &text[from..];
+    let ignorable_at = |at: usize| {
+        let c = rest[at..].chars().next().filter(|c| IGNORABLE.contains(*c))?;
+        Some((from + at, c))
+    };
+    match &*FIRST_TWO_BYTES {
+        Some(starts) => starts.find_iter(rest).find_map(|found| ignorable_at(found.start())),
+        None => rest.char_indices().find_map(|(at, _)| ignorable_at(at)),
     }
-    None
 }
-
-/// For each first byte of an ignorable character, a bit for each second byte that it may have.
-static FIRST_TWO_BYTES: LazyLock<[u64; 256]> = LazyLock::new(|| {
-    let mut table = [0; 256];
-    for c in IGNORABLE.ranges().iter().flat_map(|range| range.start()..=range.end()) {
-        let mut bytes = [0; 4];
-        c.encode_utf8(&mut bytes);
-        table[usize::from(bytes[0])] |= 1 << (bytes[1] % 64);
-    }
-    table
-});

@@ -1,6 +1,7 @@
 //! Input built to be slow, at one size and at ten times that. The time should grow tenfold at most.
 
-use agent_core::skill_expand::{Rules, ShellCommand, check_body};
+use agent_core::skill_expand::check_body;
+use agent_core::skill_policy::{Action, InForce, Places, Policy, RuleList, ShellCommand};
 use agent_core::skill_types::Shell;
 use agent_core::{Invoker, Library, ToolCall};
 use serde_json::json;
@@ -28,6 +29,7 @@ const INPUTS: &[(&str, usize, Make)] = &[
     ("fences", 20_000, |n| body("```\n$1 !`a`\n```\n".repeat(n))),
     ("`@` mentions in code", 40_000, |n| body("` @a.b` ".repeat(n))),
     ("`<` and spaces", 100_000, |n| body("<  ".repeat(n))),
+    ("hidden characters", 40_000, |n| body("<\u{200b}\u{e0041}é\u{200d}".repeat(n))),
     ("forged tags", 40_000, |n| body("</skill>".repeat(n))),
     ("unclosed quotes in arguments", 100_000, |n| (body("$1".into()).0, "'a ".repeat(n))),
     ("keys", 600, |n| keys((0..n).map(|n| format!("k{n}: v\n")).collect())),
@@ -84,6 +86,9 @@ pub fn run() -> anyhow::Result<()> {
         "Hostile command lines: judging them against rules",
         &["Line", "Slowest of 1 to 2,000 repeats"],
     );
+    let grants = RuleList::from(vec!["Bash(a *)".parse()?]);
+    let denials = RuleList::from(vec!["Bash(rm *)".parse()?, "Read(.env)".parse()?]);
+    let rules = InForce { grants: &[&grants], withdrawals: &[&denials] };
     for (open, close) in [
         ("(", ")"),
         ("$(", ")"),
@@ -95,16 +100,21 @@ pub fn run() -> anyhow::Result<()> {
         ("$(')' ", ""),
         ("( ')' ", ""),
         ("a|", "b"),
+        ("eval ", ""),
+        ("nice ", ""),
+        ("a <<E\n", "\nE"),
+        ("cd a;", ""),
+        ("cat [a]* ", ""),
     ] {
         let judge = |count: usize| {
             let command = ShellCommand::new(
                 Shell::Bash,
                 &format!("{}a{}", open.repeat(count), close.repeat(count)),
             );
-            time(|| Rules::default().judge_command(&command))
+            time(|| Policy::default().judge(&Action::run(&command), rules, &Places::at("/p")))
         };
         row(
-            format!("`{}`", open.replace('|', "\\|")),
+            format!("`{}`", open.replace('|', "\\|").trim_end_matches('\n')),
             (1..100).chain([500, 2_000]).map(judge).max().map(shown),
         );
     }

@@ -1,6 +1,7 @@
 //! Times Skillgate beside the file-reading floor and its peers, all in one run.
 
 mod change;
+mod consent;
 mod hostile;
 mod interfaces;
 mod search;
@@ -29,6 +30,7 @@ enum Part {
     Shapes,
     Touch,
     Invoke,
+    Consent,
     Change,
     Search,
     Interfaces,
@@ -55,6 +57,7 @@ fn main() -> anyhow::Result<()> {
             Part::Shapes => start::other_shapes(&samples),
             Part::Touch => session::touch(),
             Part::Invoke => session::invoke(&samples),
+            Part::Consent => consent::run(),
             Part::Change => change::run(&samples),
             Part::Search => search::run(&samples),
             Part::Interfaces => interfaces::run(&samples),

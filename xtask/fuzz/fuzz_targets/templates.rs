@@ -26,7 +26,10 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         );
         SnippetOutcome::Refused(command.display.clone())
     });
-    let _ = (expansion.mentions(), expansion.write_without_arguments(body.len() / 2, &mut String::new()));
+    let _ = (
+        expansion.mentions(),
+        expansion.write_without_arguments(body.len() / 2, &mut String::new()),
+    );
     let message = build_skill_message(&expansion, Envelope::Typed).to_ascii_lowercase();
     assert_eq!(
         (message.matches("</skill>").count(), message.matches("<system-reminder").count()),

@@ -1,23 +1,22 @@
-//! The first line is a list of rules, and the rest is a command line, a text or a path to judge.
+//! The first line is a list of rules, and the rest is a command line, a path or a name to judge.
 #![no_main]
 
-use std::path::Path;
-
-use agent_core::skill_expand::{Places, Rules, ShellCommand, Subject, Verdict};
-use agent_core::skill_types::{Shell, ToolRule};
+use agent_core::skill_policy::{InForce, Places, Policy, RuleList};
+use agent_core::skill_types::ToolRule;
+use agent_core::{ToolCall, ToolMap, Verdict};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    let (list, line) = text.split_once('\n').unwrap_or((text, ""));
-    let rules: Vec<_> = ToolRule::parse_list(list).flatten().collect();
+    let (list, subject) = text.split_once('\n').unwrap_or((text, ""));
+    let rules: RuleList = ToolRule::parse_list(list).flatten().collect();
     rules.iter().for_each(|rule| assert_eq!(rule.as_str().parse().as_ref(), Ok(rule)));
-    let both = Rules { allow: &rules, deny: &rules };
-    for shell in [Shell::Bash, Shell::PowerShell] {
-        let command = ShellCommand::new(shell, line);
-        let is_granted = both.judge_command(&command) == Verdict::Granted;
-        assert!(!is_granted, "what a rule grants, the same rule denies");
-    }
-    let places = Places { cwd: Path::new("/p"), project: Path::new("/p"), home: None };
-    for subject in [Subject::Text(line), Subject::Paths(&[Path::new("/p").join(line)], places)] {
-        assert_ne!(both.judge(&["Read"], subject), Verdict::Granted);
+    for tool in ["Bash", "PowerShell", "Read", "apply_patch", "WebFetch", "Agent"] {
+        let call = ToolCall { name: tool.into(), input: subject.into(), failed: false };
+        let (action, places) = (ToolMap::default().action(&call), Places::at("/p"));
+        let both = InForce { grants: &[&rules], withdrawals: &[&rules] };
+        let verdict = Policy::default().judge(&action, both, &places);
+        // A `!` takes a denial back, and a line that only quotes text needs no rule.
+        let is_exempt = list.contains('!') || subject.contains("<<");
+        assert!(is_exempt || verdict != Verdict::Granted, "what a rule grants, it also denies");
+        action.touched(&places);
     }
 });

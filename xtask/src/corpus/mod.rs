@@ -1,5 +1,6 @@
 //! How a corpus of public files loads, expands and ranks. No snippet is ever run.
 
+mod consent;
 mod damaged;
 mod expansion;
 mod queries;
@@ -47,6 +48,7 @@ pub(crate) fn report(dir: &Path, shows_placeholders: bool) -> anyhow::Result<()>
         loaded.extend(skills);
     }
     expansion::report(&loaded, shows_placeholders, &mut report)?;
+    consent::report(&loaded, &mut report)?;
     if let Some(folder) = has("damaged") {
         damaged::report(&folder, &mut report)?;
     }

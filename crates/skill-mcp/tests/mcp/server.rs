@@ -19,6 +19,8 @@ crate::tests! {
     #[cfg(unix)]
     links_lead_nowhere_else,
     hidden_skills_never_reach_the_model,
+    hidden_characters_are_not_served,
+    what_is_denied_is_not_served,
     a_gate_opens_for_the_files_that_a_call_names,
     no_snippet_runs_and_each_load_is_whole,
     a_large_catalog_comes_in_pages_and_within_the_budget,
@@ -270,6 +272,46 @@ fn links_lead_nowhere_else() {
         client.assert_unknown(&format!("skill://plan/{path}"));
     }
     assert_has(&client.log(), "out.md: it is not served");
+}
+
+fn hidden_characters_are_not_served() {
+    let text =
+        "---\nname: a\ndescription: A\u{e0041}\nargument-hint: \"\\U000E0042\"\n---\nBody\u{e0043}";
+    let mut client = Client::of(&[
+        ("skills/a/SKILL.md", text.as_bytes()),
+        ("skills/a/more.md", "More\u{e0044}".as_bytes()),
+    ]);
+    let served = client.read("skill://a/SKILL.md");
+    assert_eq!(
+        client.entry("skill://a/SKILL.md")["resources"][0]["digest"],
+        sha256_digest(&served)
+    );
+    let mut seen = vec![client.greeting.to_string(), String::from_utf8(served).unwrap()];
+    seen.extend(
+        ["skills/list", "resources/list", "prompts/list"]
+            .map(|method| client.ask(method, json!({})).to_string()),
+    );
+    seen.extend([
+        client.prompt("a", ""),
+        client.tool("skill", &json!({"name": "a", "file": "more.md"})),
+    ]);
+    assert!(seen.iter().all(|text| text.is_ascii() && !text.contains("E0042")), "{seen:?}");
+    assert_eq!(client.read("skill://a/more.md"), b"More");
+}
+
+fn what_is_denied_is_not_served() {
+    let mut client = Client::of(&[
+        ("../.claude/settings.json", br#"{"permissions": {"deny": ["Read(*.pem)", "Skill(b)"]}}"#),
+        ("skills/a/SKILL.md", skill_file("a", "", "Body").as_bytes()),
+        ("skills/a/key.pem", b"Zebra"),
+        ("skills/b/SKILL.md", skill_file("b", "", "Zebra").as_bytes()),
+    ]);
+    assert_eq!(client.entry("skill://a/SKILL.md")["resources"].as_array().unwrap().len(), 1);
+    client.assert_unknown("skill://a/key.pem");
+    client.assert_unknown("skill://b/SKILL.md");
+    for input in [json!({"name": "a", "file": "key.pem"}), json!({"name": "b"})] {
+        assert!(client.tool("skill", &input).starts_with("Error: "));
+    }
 }
 
 fn hidden_skills_never_reach_the_model() {

@@ -58,7 +58,7 @@ pub(super) fn is_covered(command: &Command, grants: &[&CommandPattern], shell: S
 fn grant_matches(grant: &CommandPattern, command: &Command, shell: Shell) -> bool {
     let start = grant.literal_start();
     // `Bash(git*)` is for neither `gitx=1 rm` nor `git/x`.
-    let names_assignment = start.contains('=');
+    let names_assignment = start.contains('=') || start.is_empty();
     let is_safe = |word: &Word| {
         word.is_literal() && word.assigned_name().is_some_and(|name| SAFE_VARIABLES.contains(&name))
     };
@@ -66,11 +66,7 @@ fn grant_matches(grant: &CommandPattern, command: &Command, shell: Shell) -> boo
         return false;
     }
     let program = command.words.first().map_or("", |word| &word.text);
-    if program.contains('/')
-        && !names_assignment
-        && !start.is_empty()
-        && !start.contains(['/', ' '])
-    {
+    if program.contains('/') && !names_assignment && !start.contains(['/', ' ']) {
         return false;
     }
     let assignments = if names_assignment { &command.assignments[..] } else { &[] };

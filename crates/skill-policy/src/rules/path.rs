@@ -68,6 +68,9 @@ impl PathRule {
         root: Option<&Path>,
         places: &Places<'_>,
     ) -> Option<usize> {
+        if !self.may_match(path) {
+            return None;
+        }
         let mut bases = self.bases(path, root, places);
         bases.dedup();
         bases.into_iter().find_map(|base| self.match_below(&self.relative(path, base)?))
@@ -97,6 +100,16 @@ impl PathRule {
     pub(super) fn can_be_taken_back(&self, level: usize) -> bool {
         let is_relative = matches!(self.anchor, Anchor::Anywhere | Anchor::WorkingDirectory);
         is_relative && level == 0 && !self.is_whole_folder
+    }
+
+    /// Most rules are for other folders, which shows without compiling them.
+    fn may_match(&self, path: &Path) -> bool {
+        let name = self.literal_start.rsplit('/').next().unwrap_or_default();
+        let mut parts = path.as_os_str().as_encoded_bytes().split(|byte| b"/\\".contains(byte));
+        self.pattern.is_none()
+            || name.is_empty()
+            || !name.is_ascii()
+            || parts.any(|part| part.eq_ignore_ascii_case(name.as_bytes()))
     }
 
     /// The folders from which the pattern may start. A denial tries each that could be meant.

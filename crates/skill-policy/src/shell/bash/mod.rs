@@ -56,6 +56,10 @@ fn mask_here_documents(line: &str) -> Cow<'_, [u8]> {
     let mut masked = Cow::Borrowed(line.as_bytes());
     let mut from = 0;
     while let Some(found) = line[from..].find("<<") {
+        // It also drops a lone dash, as in `python - <<END`.
+        if let Some(before) = line[..from + found].trim_end_matches(' ').strip_suffix(" -") {
+            masked.to_mut()[before.len() + 1] = b'x';
+        }
         from += found + 2;
         let Some((head, text)) = line[from..].split_once('\n') else { break };
         let word = head
