@@ -84,6 +84,10 @@ pub enum Restriction {
 }
 
 impl Error {
+    pub(crate) fn unknown_approval(id: &str) -> Self {
+        Self::UnknownApproval(skill_types::text::cut(id, 80).to_owned())
+    }
+
     /// A stable name for the kind of error, such as `unknown-skill`.
     pub fn code(&self) -> &'static str {
         match self {

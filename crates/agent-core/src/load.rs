@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::admission::Admission;
 use crate::attachments::Attachments;
-use crate::consent::{Consent, claim_of, snippets_are_off};
+use crate::consent_flow::{ConsentFlow, claim_of, snippets_are_off};
 use crate::effect::{Effect, Fork, Invocation};
 use crate::error::{Error, Restriction};
 use crate::fetched::Fetched;
@@ -32,9 +32,15 @@ pub(crate) struct Load<'a> {
     pub(crate) progress: Progress,
 }
 
+impl<'a> Load<'a> {
+    pub(crate) fn new(skill: &'a SkillInfo, arguments: &'a str, route: Invoker) -> Self {
+        Self { skill, arguments, route, progress: Progress::default() }
+    }
+}
+
 /// What one event needs in order to load skills.
 pub(crate) struct Loader<'a, O> {
-    pub(crate) consent: Consent<'a, O>,
+    pub(crate) consent: ConsentFlow<'a, O>,
     pub(crate) options: &'a Options,
     pub(crate) variables: &'a Variables,
     pub(crate) loaded: &'a mut LoadedSkills,
@@ -105,7 +111,7 @@ impl<O: Outside> Loader<'_, O> {
             .loaded
             .remote_version(&skill.name)
             .ok_or_else(|| refused(Restriction::NotLoaded))?;
-        let Consent { outside, snapshot, ledger, .. } = &self.consent;
+        let ConsentFlow { outside, snapshot, ledger, .. } = &self.consent;
         if let Some(rule) = snapshot.forbids_reading(path.as_ref(), &ledger.withdrawn()) {
             return Err(refused(Restriction::FileForbidden(rule)));
         }
@@ -136,7 +142,7 @@ impl<O: Outside> Loader<'_, O> {
     }
 
     fn admission(&self) -> Admission<'_> {
-        let Consent { tracker, ledger, snapshot, .. } = &self.consent;
+        let ConsentFlow { tracker, ledger, snapshot, .. } = &self.consent;
         Admission { tracker, ledger, snapshot }
     }
 
@@ -152,8 +158,7 @@ impl<O: Outside> Loader<'_, O> {
 
     /// Whether anything about the skill needs consent, and so a version.
     fn has_powers(&self, skill: &SkillInfo, fetched: &Fetched, expansion: &Expansion<'_>) -> bool {
-        !skill.fields.allowed_tools.is_empty()
-            || !skill.fields.hooks.is_empty()
+        skill.fields.has_grants_or_hooks()
             || (expansion.has_snippets() && self.options.snippets.is_some())
             || fetched.remote().is_some()
     }
@@ -204,7 +209,7 @@ impl<O: Outside> Loader<'_, O> {
         forks: bool,
     ) -> Option<String> {
         let LoadedText { skill, fetched, expansion, identity, .. } = *text;
-        let Consent { snapshot, tracker, ledger, effects, .. } = &mut self.consent;
+        let ConsentFlow { snapshot, tracker, ledger, effects, .. } = &mut self.consent;
         // A fork's own withdrawals are not in force here, and still hold for what it attaches.
         let of_fork = forks.then(|| RuleList::from(powers.withdrawals.clone()));
         let mut withdrawn = ledger.withdrawn();

@@ -41,7 +41,7 @@ pub(crate) struct RemoteFile<'a> {
 
 /// Waits on the calling thread, so its futures are ready when they are first polled.
 pub(crate) struct ThisThread<'a> {
-    pub(crate) library: &'a Library,
+    pub(crate) library: Library,
     pub(crate) cancel: &'a Cancel,
 }
 

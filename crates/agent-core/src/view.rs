@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use discovery_tracker::{Budget, Touch, Tracker, Workspace};
+use discovery_tracker::{Budget, SkillUpdateEffects, Touch, Tracker, Workspace};
 use skill_discovery::real_path;
 use skill_search::{Hit, Query, Ranker};
 use skill_types::{Catalog, SkillInfo, SkillName};
@@ -15,6 +15,8 @@ use crate::library::Library;
 use crate::nested::NestedRoots;
 use crate::slash::SlashCommand;
 use crate::snapshot::Snapshot;
+
+const SUGGESTIONS: usize = 5;
 
 #[derive(Clone, Debug)]
 pub(crate) struct View {
@@ -116,8 +118,34 @@ impl View {
         self.nested = NestedRoots::default();
     }
 
+    /// The reminder that is due. Once one has dropped descriptions, the index is built for suggestions.
+    pub(crate) fn next_announcement(&mut self) -> Option<SkillUpdateEffects> {
+        let announcement = self.tracker.next_announcement();
+        if self.suggestion_deadline().is_some() {
+            self.library.indexer().start();
+        }
+        announcement
+    }
+
+    /// The reminder of the skills that fit a message and have not been described.
+    pub(crate) fn suggest(&mut self, text: &str) -> Option<SkillUpdateEffects> {
+        let hits = self.rank(text, SUGGESTIONS, self.suggestion_deadline()?, |ranker, query| {
+            ranker.suggest(query)
+        });
+        let relevant: Vec<_> = hits.into_iter().map(|hit| hit.skill).collect();
+        self.tracker.suggest(&relevant)
+    }
+
+    pub(crate) fn search(&self, query: &str, limit: usize) -> Vec<Hit> {
+        self.rank(query, limit, Duration::MAX, |ranker, query| ranker.search(query))
+    }
+
+    fn suggestion_deadline(&self) -> Option<Duration> {
+        self.library.options().suggestion_deadline.filter(|_| self.tracker.wants_suggestions())
+    }
+
     /// The skills that the model may use, as `ask` ranks them once the index is ready.
-    pub(crate) fn rank(
+    fn rank(
         &self,
         text: &str,
         limit: usize,

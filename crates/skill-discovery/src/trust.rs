@@ -81,10 +81,8 @@ impl TrustStore {
                 skill,
             })
         };
-        let has_powers = |skill: &&SkillInfo| {
-            scan.needs_trust(skill)
-                && !(skill.fields.allowed_tools.is_empty() && skill.fields.hooks.is_empty())
-        };
+        let has_powers =
+            |skill: &&SkillInfo| scan.needs_trust(skill) && skill.fields.has_grants_or_hooks();
         let found = discovery.trees.iter().flat_map(Tree::found).map(|found| &*found.skill);
         found.filter(has_powers).filter_map(review).collect()
     }

@@ -58,6 +58,11 @@ pub struct SkillFields {
 }
 
 impl SkillFields {
+    /// Whether the frontmatter asks for anything that needs the user's consent.
+    pub fn has_grants_or_hooks(&self) -> bool {
+        !self.allowed_tools.is_empty() || !self.hooks.is_empty()
+    }
+
     /// Whether the skill waits for a matching file. A lone `**` is no gate.
     pub fn is_gated(&self) -> bool {
         self.paths_unreadable || self.paths.iter().any(|pattern| *pattern != "**")

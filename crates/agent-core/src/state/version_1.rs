@@ -14,7 +14,7 @@ use skill_expand::Variables;
 use skill_policy::{Change, Claim, Ending, Invoker, Ledger, Lifetime, Provenance, Speaker};
 use skill_types::{Digest, SkillInfo, SkillName, ToolRule};
 
-use crate::consent::claim_of;
+use crate::consent_flow::claim_of;
 use crate::fetched::Fetched;
 use crate::snapshot::Snapshot;
 use crate::versions::Versions;

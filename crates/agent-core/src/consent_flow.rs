@@ -1,0 +1,191 @@
+//! Carries out the ledger's decisions: asks the host, runs what may run, and reports it all.
+
+use discovery_tracker::Tracker;
+use skill_expand::{SnippetOutcome, Variables};
+use skill_policy::{
+    ApprovalRequest, Claim, Invoker, Ledger, OpenRequest, Powers, Provenance, ShellCommand,
+    SnippetDecision, Wanted,
+};
+use skill_types::SkillInfo;
+
+use crate::effect::Effect;
+use crate::forks::Progress;
+use crate::options::Snippets;
+use crate::outside::Outside;
+use crate::snapshot::Snapshot;
+use crate::versions::{Observed, Versions};
+
+/// What one event needs in order to get consent for a skill's powers.
+pub(crate) struct ConsentFlow<'a, O> {
+    pub(crate) outside: &'a O,
+    pub(crate) snapshot: &'a Snapshot,
+    pub(crate) tracker: &'a Tracker,
+    pub(crate) versions: &'a Versions,
+    pub(crate) snippets: Option<&'a Snippets>,
+    pub(crate) ledger: &'a mut Ledger,
+    pub(crate) effects: &'a mut Vec<Effect>,
+}
+
+enum Answer {
+    Approved,
+    StillOpen,
+    Declined,
+    /// The skill changed while the host was making up its mind.
+    VersionGone,
+}
+
+/// What a skill's frontmatter asks for, with its variables filled in.
+pub(crate) fn claim_of(
+    skill: &SkillInfo,
+    now: Observed,
+    invoker: Invoker,
+    variables: &Variables,
+) -> Claim {
+    let fields = &skill.fields;
+    let mut claim = Claim::new(skill.name.clone(), now.version, now.provenance, invoker);
+    claim.grants = variables.fill_rules(&fields.allowed_tools, skill).into();
+    claim.withdrawals = variables.fill_rules(&fields.disallowed_tools, skill).into();
+    claim.hooks.clone_from(&fields.hooks);
+    claim.repaired = fields.repaired;
+    claim
+}
+
+impl<O: Outside> ConsentFlow<'_, O> {
+    /// Takes a skill's hooks out of its claim if any is forbidden, since they may work only together.
+    pub(crate) fn withhold_forbidden_hooks(&mut self, claim: &mut Claim) {
+        if let Some(reason) = claim.hooks.iter().find_map(|hook| self.snapshot.forbids_hook(hook)) {
+            claim.hooks.clear();
+            self.effects.push(Effect::HooksWithheld { skill: claim.skill.clone(), reason });
+        }
+    }
+
+    /// Asks for what lacks consent, and puts in force what has it.
+    pub(crate) async fn powers(
+        &mut self,
+        skill: &SkillInfo,
+        claim: &Claim,
+        progress: &Progress,
+    ) -> Powers {
+        let request = self.ledger.request_powers(claim);
+        self.report_changes();
+        if let Some(request) = request {
+            self.ask(request, skill, claim, progress).await;
+        }
+        self.ledger.activate(claim)
+    }
+
+    /// Runs a snippet if it has consent or gets it on the spot. Otherwise says why it did not run.
+    pub(crate) async fn snippet(
+        &mut self,
+        skill: &SkillInfo,
+        claim: &Claim,
+        command: &ShellCommand,
+        progress: &Progress,
+    ) -> SnippetOutcome {
+        let request = match self.run_or_request(skill, claim, command).await {
+            Ok(outcome) => return outcome,
+            Err(request) => request,
+        };
+        let waiting = SnippetOutcome::AwaitsApproval(request.reason.to_string());
+        match self.ask(*request, skill, claim, progress).await {
+            Answer::Approved => self.run_or_request(skill, claim, command).await.unwrap_or(waiting),
+            Answer::StillOpen => waiting,
+            Answer::Declined => SnippetOutcome::Refused("the user declined it".into()),
+            Answer::VersionGone => SnippetOutcome::Refused("the skill has changed".into()),
+        }
+    }
+
+    /// Goes on with a request that the ledger has just approved, outside a fork. Returns the
+    /// commands that were held back and are now settled.
+    pub(crate) async fn carry_out(
+        &mut self,
+        skill: &SkillInfo,
+        approved: OpenRequest,
+    ) -> Vec<(ShellCommand, SnippetOutcome)> {
+        let mut unblocked = Vec::new();
+        if let Wanted::Powers { .. } = approved.request.wanted {
+            let powers = self.ledger.activate(&approved.claim);
+            self.effects.push(Effect::Approved { skill: approved.claim.skill.clone(), powers });
+            let is_related = |open: &&OpenRequest| {
+                open.claim.version == approved.claim.version && open.claim.fork_arguments.is_none()
+            };
+            unblocked.extend(self.ledger.open_requests().iter().filter(is_related).cloned());
+        } else {
+            unblocked.push(approved);
+        }
+        let mut settled = Vec::new();
+        for OpenRequest { request, claim, .. } in unblocked {
+            if let Wanted::Command { command } = request.wanted
+                && let Ok(outcome) = self.run_or_request(skill, &claim, &command).await
+            {
+                // A refusal settles it too. The ledger has closed the request if it ran.
+                drop(self.ledger.decline(&request.id));
+                settled.push((command, outcome));
+            }
+        }
+        settled
+    }
+
+    /// A yes to a version that came after the project was trusted holds in later runs too.
+    pub(crate) async fn store(&self, skill: &SkillInfo, approved: &OpenRequest) {
+        let is_for_powers = matches!(approved.request.wanted, Wanted::Powers { .. });
+        if is_for_powers && approved.claim.provenance == Provenance::NewInProject {
+            self.outside.store_approval(skill, approved.claim.version.digest()).await;
+        }
+    }
+
+    /// The snippet's outcome, or the request that it waits for.
+    async fn run_or_request(
+        &mut self,
+        skill: &SkillInfo,
+        claim: &Claim,
+        command: &ShellCommand,
+    ) -> Result<SnippetOutcome, Box<ApprovalRequest>> {
+        let Some(snippets) = self.snippets else { return Ok(snippets_are_off()) };
+        if let Some(reason) = self.snapshot.forbids_snippets(skill) {
+            return Ok(SnippetOutcome::Refused(reason.into()));
+        }
+        let places = self.snapshot.places();
+        match self.ledger.decide_snippet(claim, command, &self.snapshot.policy, &places) {
+            SnippetDecision::Run => Ok(self.outside.run(command, places.cwd, snippets).await),
+            SnippetDecision::Refuse(rule) => {
+                Ok(SnippetOutcome::Refused(format!("the rule `{rule}` forbids it")))
+            }
+            SnippetDecision::Ask(request) => Err(request),
+        }
+    }
+
+    async fn ask(
+        &mut self,
+        request: ApprovalRequest,
+        skill: &SkillInfo,
+        claim: &Claim,
+        progress: &Progress,
+    ) -> Answer {
+        if progress.declined.contains(&request.id) {
+            drop(self.ledger.decline(&request.id));
+            return Answer::Declined;
+        }
+        if !self.outside.ask(&request).await {
+            self.report_changes();
+            self.effects.push(Effect::ApprovalNeeded(request.into()));
+            return Answer::StillOpen;
+        }
+        let now = self.versions.observe(&claim.version, &claim.skill, self.tracker, self.snapshot);
+        self.ledger.observe(&claim.version, now);
+        self.report_changes();
+        let Ok(Some(approved)) = self.ledger.approve(&request.id) else {
+            return Answer::VersionGone;
+        };
+        self.store(skill, &approved).await;
+        Answer::Approved
+    }
+
+    fn report_changes(&mut self) {
+        self.effects.extend(self.ledger.take_changes().into_iter().map(Effect::from));
+    }
+}
+
+pub(crate) fn snippets_are_off() -> SnippetOutcome {
+    SnippetOutcome::Refused("snippets are turned off".into())
+}
