@@ -93,8 +93,7 @@ impl Session {
     /// Judges a call by the grants and withdrawals in force, and by the host's deny rules.
     /// [`Verdict::NotCovered`] leaves it to the host's own permission check.
     pub fn permission(&mut self, call: &ToolCall) -> Verdict {
-        self.parts.catch_up();
-        self.parts.consent.permission(call, &self.parts.view)
+        self.parts.permission(call)
     }
 
     /// Takes all the tool calls of one model turn, once their results are in. Append the reply

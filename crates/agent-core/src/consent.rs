@@ -66,15 +66,9 @@ impl Consent {
         self.ledger.versions().next().is_some()
     }
 
-    pub(crate) fn permission(&mut self, call: &ToolCall, view: &View) -> Verdict {
+    pub(crate) fn permission(&self, call: &ToolCall, view: &View) -> Verdict {
         let action = view.library.options().tools.action(call);
-        let (policy, places) = (&view.snapshot.policy, view.snapshot.places());
-        let verdict = self.ledger.permission(&action, policy, &places);
-        // The model may just have rewritten the very script that a grant names.
-        if verdict == Verdict::Granted && self.check_files(view) {
-            return self.ledger.permission(&action, policy, &places);
-        }
-        verdict
+        self.ledger.permission(&action, &view.snapshot.policy, &view.snapshot.places())
     }
 
     /// Closes a request, and returns what the model must be told, if anything.

@@ -68,8 +68,12 @@ impl<O: Outside> ConsentFlow<'_, O> {
     ) -> Powers {
         let request = self.ledger.request_powers(claim);
         self.report_changes();
-        if let Some(request) = request {
-            self.ask(request, skill, claim, progress).await;
+        if let Some(request) = request
+            && let Answer::VersionGone = self.ask(request, skill, claim, progress).await
+        {
+            let mut only_withdrawals = claim.clone();
+            (only_withdrawals.grants, only_withdrawals.hooks) = Default::default();
+            return self.ledger.activate(&only_withdrawals);
         }
         self.ledger.activate(claim)
     }
@@ -91,7 +95,7 @@ impl<O: Outside> ConsentFlow<'_, O> {
             Answer::Approved => self.run_or_request(skill, claim, command).await.unwrap_or(waiting),
             Answer::StillOpen => waiting,
             Answer::Declined => SnippetOutcome::Refused("the user declined it".into()),
-            Answer::VersionGone => SnippetOutcome::Refused("the skill has changed".into()),
+            Answer::VersionGone => skill_has_changed(),
         }
     }
 
@@ -129,7 +133,9 @@ impl<O: Outside> ConsentFlow<'_, O> {
     /// A yes to a version that came after the project was trusted holds in later runs too.
     pub(crate) async fn store(&self, skill: &SkillInfo, approved: &OpenRequest) {
         let is_for_powers = matches!(approved.request.wanted, Wanted::Powers { .. });
-        if is_for_powers && approved.claim.provenance == Provenance::NewInProject {
+        // A stored yes covers the whole version, so the user must have been shown all of it.
+        let is_whole = approved.claim.hooks == skill.fields.hooks;
+        if is_for_powers && is_whole && approved.claim.provenance == Provenance::NewInProject {
             self.outside.store_approval(skill, approved.claim.version.digest()).await;
         }
     }
@@ -144,6 +150,10 @@ impl<O: Outside> ConsentFlow<'_, O> {
         let Some(snippets) = self.snippets else { return Ok(snippets_are_off()) };
         if let Some(reason) = self.snapshot.forbids_snippets(skill) {
             return Ok(SnippetOutcome::Refused(reason.into()));
+        }
+        // An earlier snippet may have rewritten the script that this one runs.
+        if self.is_gone(claim) {
+            return Ok(skill_has_changed());
         }
         let places = self.snapshot.places();
         match self.ledger.decide_snippet(claim, command, &self.snapshot.policy, &places) {
@@ -171,14 +181,24 @@ impl<O: Outside> ConsentFlow<'_, O> {
             self.effects.push(Effect::ApprovalNeeded(request.into()));
             return Answer::StillOpen;
         }
-        let now = self.versions.observe(&claim.version, &claim.skill, self.tracker, self.snapshot);
-        self.ledger.observe(&claim.version, now);
-        self.report_changes();
+        if self.is_gone(claim) {
+            return Answer::VersionGone;
+        }
         let Ok(Some(approved)) = self.ledger.approve(&request.id) else {
             return Answer::VersionGone;
         };
         self.store(skill, &approved).await;
         Answer::Approved
+    }
+
+    /// Looks at the claim's files again, and ends all that its version has if they changed.
+    fn is_gone(&mut self, claim: &Claim) -> bool {
+        let now = self.versions.observe(&claim.version, &claim.skill, self.tracker, self.snapshot);
+        if now.is_none() {
+            self.ledger.observe(&claim.version, None);
+            self.report_changes();
+        }
+        now.is_none()
     }
 
     fn report_changes(&mut self) {
@@ -188,4 +208,8 @@ impl<O: Outside> ConsentFlow<'_, O> {
 
 pub(crate) fn snippets_are_off() -> SnippetOutcome {
     SnippetOutcome::Refused("snippets are turned off".into())
+}
+
+fn skill_has_changed() -> SnippetOutcome {
+    SnippetOutcome::Refused("the skill has changed".into())
 }

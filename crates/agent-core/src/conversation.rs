@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::SystemTime;
 
 use skill_expand::Variables;
-use skill_policy::Ledger;
+use skill_policy::{Ledger, ToolCall, Verdict};
 use skill_types::{SkillName, Visibility};
 
 use crate::consent::Consent;
@@ -72,7 +72,26 @@ impl Conversation {
         self.consent.catch_up(&self.view);
     }
 
+    pub(crate) fn permission(&mut self, call: &ToolCall) -> Verdict {
+        self.catch_up();
+        let verdict = self.consent.permission(call, &self.view);
+        if verdict != Verdict::Granted {
+            return verdict;
+        }
+        // The user may just have withdrawn trust, or the model rewritten the script of a grant.
+        if self.view.snapshot.scan.has_stale_trust() {
+            self.view.library.rescan();
+            self.catch_up();
+        } else if !self.consent.check_files(&self.view) {
+            return verdict;
+        }
+        self.consent.permission(call, &self.view)
+    }
+
     pub(crate) fn poll(&mut self) -> Reply {
+        if self.consent.is_in_use() {
+            self.view.library.check_settings();
+        }
         self.catch_up();
         self.consent.check_files(&self.view);
         self.report([]);

@@ -182,6 +182,8 @@ impl<O: Outside> Events<'_, O> {
         let (skill, invoker) = (load.skill, self.parts.consent.ledger.invoker(load.route));
         let span = tracing::info_span!("invoke", skill = %skill.name, ?invoker);
         let envelope = self.loader(effects).load(load).instrument(span).await?;
+        // An approval may have been stored, and only one that the ledger knows of can be revoked.
+        self.parts.catch_up();
         self.open_gate(skill);
         #[cfg(feature = "improve")]
         self.parts.reviews.skill_loaded(skill);

@@ -75,7 +75,7 @@ impl<O: Outside> Loader<'_, O> {
             let now = self
                 .consent
                 .versions
-                .of_fetched(&skill, &fetched, &body, snapshot)
+                .of_fetched(listed, &skill, &fetched, &body, snapshot)
                 .map_err(failed)?;
             let mut claim = claim_of(&skill, now, invoker, variables);
             claim.fork_arguments = forks.then(|| arguments.to_owned());

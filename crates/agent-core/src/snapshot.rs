@@ -83,7 +83,7 @@ impl Snapshot {
 pub enum HooksForbidden {
     /// Another agent's settings turn hooks off.
     TurnedOff,
-    /// This denial of the host's forbids the command of one of them.
+    /// This denial, the host's or another agent's, forbids the command of one of them.
     Rule(ToolRule),
 }
 

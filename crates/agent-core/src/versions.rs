@@ -12,6 +12,7 @@ use skill_types::{Diagnostic, Digest, Location, SkillInfo, SkillName, Visibility
 
 use crate::fetched::Fetched;
 use crate::snapshot::Snapshot;
+use crate::source::RemoteSkill;
 use crate::threads::lock;
 
 /// The fingerprints that a session has taken. Only skills with powers have one.
@@ -46,6 +47,7 @@ impl Versions {
     /// The version of a skill that was just fetched. `skill` and `body` are what it holds.
     pub(crate) fn of_fetched(
         &self,
+        listed: &SkillInfo,
         skill: &SkillInfo,
         fetched: &Fetched,
         body: &str,
@@ -54,20 +56,7 @@ impl Versions {
         let place = place_of(skill);
         let file = match fetched {
             Fetched::Local { file, .. } => file,
-            Fetched::Remote(remote) => {
-                let mut digest = Digest::default();
-                // Without a version its files may be anything, so no two loads count as the same.
-                digest.add(
-                    remote.version.clone().unwrap_or_else(|| format!("{:?}", SystemTime::now())),
-                );
-                digest.add(&remote.text);
-                let version = SkillVersion::new(&place, &digest.finish());
-                return Ok(Observed {
-                    version,
-                    provenance: Provenance::Remote,
-                    is_older_than_session: false,
-                });
-            }
+            Fetched::Remote(remote) => return Ok(of_remote(listed, remote)),
         };
         let earlier = lock(&self.known).get(&*place).cloned();
         if let Some(known) = &earlier
@@ -96,7 +85,7 @@ impl Versions {
         }
         let fetched = Fetched::local(listed, read_skill_file(listed, &snapshot.limits).ok()?);
         let (skill, body) = fetched.read(listed, &snapshot.limits.file).ok()?;
-        self.of_fetched(&skill, &fetched, &body, snapshot).ok()
+        self.of_fetched(listed, &skill, &fetched, &body, snapshot).ok()
     }
 
     /// Tells the ledger how each of its versions that `select` picks stands now. Says whether any
@@ -133,7 +122,8 @@ impl Versions {
             return snapshot.roster.awaits(name).then_some(Provenance::Remote);
         };
         if let Location::Remote { .. } = skill.location {
-            return Some(Provenance::Remote);
+            let is_same = version.digest().starts_with(&digest_of_listing(skill));
+            return is_same.then_some(Provenance::Remote);
         }
         let now = self.on_disk(skill, snapshot)?;
         (now.version == *version).then_some(now.provenance)
@@ -159,6 +149,24 @@ impl Versions {
             is_older_than_session,
         }
     }
+}
+
+/// A remote skill's digest begins with that of its listing, which can be checked without a fetch.
+fn of_remote(listed: &SkillInfo, remote: &RemoteSkill) -> Observed {
+    let mut content = Digest::default();
+    // Without a version its files may be anything, so no two loads count as the same.
+    content.add(remote.version.clone().unwrap_or_else(|| format!("{:?}", SystemTime::now())));
+    content.add(&remote.text);
+    let digest = digest_of_listing(listed) + &content.finish();
+    let version = SkillVersion::new(&place_of(listed), &digest);
+    Observed { version, provenance: Provenance::Remote, is_older_than_session: false }
+}
+
+fn digest_of_listing(listed: &SkillInfo) -> String {
+    let mut digest = Digest::default();
+    let powers = (&listed.fields.allowed_tools, &listed.fields.hooks);
+    digest.add(serde_json::json!((&listed.description, powers)).to_string());
+    digest.finish()
 }
 
 /// Two sources may use the same address, so a remote skill's place has its source's label too.

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
-use skill_types::{Code, Diagnostic, Origin, Revision, SkillInfo, SkillKind};
+use skill_types::{Code, Diagnostic, Origin, Revision, SkillInfo, SkillKind, is_resource};
 
 use crate::Limits;
 use crate::disk::{self, Handle, Kind, Links, Stat, unreadable};
@@ -119,12 +119,6 @@ pub(crate) fn is_markdown(path: &Path) -> bool {
 /// Whether a walk passes over an entry of this name.
 pub(crate) fn is_skipped(name: &std::ffi::OsStr) -> bool {
     name.as_encoded_bytes().starts_with(b".") || name == "node_modules"
-}
-
-/// Whether an entry in a skill's folder is part of the skill. What running its scripts leaves
-/// behind is not, or each run would make another version.
-pub(crate) fn is_resource(name: &std::ffi::OsStr) -> bool {
-    !is_skipped(name) && name != "__pycache__" && name != "venv"
 }
 
 /// Up to `most` of the files that lie beside a local skill's own, nearest first, relative to its

@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use skill_types::{Code, Diagnostic, Digest, SkillInfo, SkillKind};
+use skill_types::{Code, Diagnostic, Digest, SkillInfo, SkillKind, is_resource};
 
 use crate::disk::{self, Handle, Kind, Links, Stat};
-use crate::file::{SkillFile, is_resource};
+use crate::file::SkillFile;
+use crate::named_paths::{Base, named_paths};
 use crate::{Limits, Scan};
 
 /// Content that is hashed for one skill. Further files count by their size, times and identity.
@@ -72,7 +73,11 @@ impl Fingerprint {
                 Base::Plugin => plugin,
             };
             if let Some(start) = start {
-                walk.add(&start.join(&relative), &relative)?;
+                let path = start.join(&relative);
+                walk.add(&path, &relative)?;
+                let levels = relative.iter().filter(|part| *part != "..").count();
+                let on_the_way = path.ancestors().skip(1).take(levels);
+                walk.last_change = walk.last_change.max(last_move_among(on_the_way));
             }
         }
         let Walk { digest, stamps, is_settled, last_change, .. } = walk;
@@ -200,46 +205,13 @@ fn last_move(folder: &Path, skill: &SkillInfo, scan: &Scan) -> SystemTime {
     if !is_nested {
         return SystemTime::UNIX_EPOCH;
     }
+    last_move_among(folder.ancestors().take_while(|dir| dir.starts_with(&scan.project().root)))
+}
+
+/// The same for a chain of folders, each followed by its parent. A move changes both.
+fn last_move_among<'a>(folders: impl Iterator<Item = &'a Path>) -> SystemTime {
     let disk = Handle::default();
-    let folders = folder.ancestors().take_while(|dir| dir.starts_with(&scan.project().root));
     let changes: Vec<_> =
         folders.filter_map(|dir| Some(disk.stat(dir, Links::Keep).ok()?.changed)).collect();
     changes.windows(2).map(|pair| pair[0].min(pair[1])).max().unwrap_or(SystemTime::UNIX_EPOCH)
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Base {
-    Skill,
-    Plugin,
-}
-
-/// The paths that the skill's rules, hooks and snippets name after a variable for a folder.
-fn named_paths(skill: &SkillInfo, body: &str) -> BTreeSet<(Base, PathBuf)> {
-    let hooks = serde_json::json!(skill.fields.hooks).to_string().replace("\\\"", "'");
-    let rules = skill.fields.allowed_tools.iter().map(skill_types::ToolRule::as_str);
-    let snippets = skill_types::markdown::snippets(body).map(|snippet| snippet.command);
-    let variables =
-        [("SKILL_DIR", Base::Skill), ("{baseDir", Base::Skill), ("_PLUGIN_ROOT", Base::Plugin)];
-    let mut paths = BTreeSet::new();
-    for text in rules.chain(snippets).chain([&*hooks]) {
-        for (variable, base) in variables {
-            paths.extend(text.split(variable).skip(1).map(|after| (base, path_at_start(after))));
-        }
-    }
-    paths
-}
-
-/// The path that follows a variable's name. Where its end is not plain, this is its folder.
-fn path_at_start(text: &str) -> PathBuf {
-    let text = text.trim_start_matches(['}', '"', '\'']);
-    let Some(text) = text.strip_prefix('/') else { return PathBuf::new() };
-    let len =
-        text.find(|c: char| !c.is_alphanumeric() && !"/._-+@".contains(c)).unwrap_or(text.len());
-    let (path, after) = text.split_at(len);
-    let is_whole = !after.starts_with(['*', '?', '[', '{', '$', '\\']) || after.starts_with("\\n");
-    if is_whole {
-        path.into()
-    } else {
-        path.rsplit_once('/').map_or("", |(folder, _)| folder).into()
-    }
 }

@@ -36,6 +36,8 @@ pub(crate) struct Layout {
     pub(crate) inputs: Vec<PathBuf>,
     /// The stamp of each when it was read.
     pub(crate) input_stamps: Vec<Option<u64>>,
+    /// The trust store, with the stamp that it had when it was read.
+    pub(crate) trust_file: Option<(PathBuf, Option<u64>)>,
     pub(crate) problems: Vec<Diagnostic>,
 }
 
@@ -57,6 +59,7 @@ impl Layout {
             withheld: Vec::new(),
             inputs: Vec::new(),
             input_stamps: Vec::new(),
+            trust_file: None,
             problems: Vec::new(),
         };
         layout.read_trust(config);
@@ -88,6 +91,7 @@ impl Layout {
         self.is_trusted = config.trust == Trust::Granted;
         let Some(file) = config.trust_file() else { return };
         self.inputs.push(real_path(&file.0));
+        self.trust_file = Some((file.0.clone(), stamp_of(&file.0)));
         match file.load() {
             Ok(mut decisions) => {
                 self.is_trusted |=

@@ -30,6 +30,7 @@ mod disk;
 mod file;
 mod fingerprint;
 mod layout;
+mod named_paths;
 mod nested;
 mod parallel;
 mod plugin;

@@ -64,6 +64,12 @@ impl Scan {
         inputs.any(|(input, stamp)| crate::disk::stamp_of(input) != *stamp)
     }
 
+    /// Whether the trust store has changed since the scan. This asks the disk once.
+    pub fn has_stale_trust(&self) -> bool {
+        let file = self.layout.trust_file.as_ref();
+        file.is_some_and(|(path, stamp)| crate::disk::stamp_of(path) != *stamp)
+    }
+
     /// Whether the skill is the project's, and so is read only with the user's trust.
     pub fn needs_trust(&self, skill: &SkillInfo) -> bool {
         let plugin = skill.origin.plugin.as_ref();

@@ -194,8 +194,25 @@ impl Site<'_> {
         instead: fn(&str) -> Option<ToolRule>,
     ) -> Vec<ToolRule> {
         let mut rules = Vec::new();
-        if let Some(Value::Object(map)) = &value {
-            rules.extend(map.keys().filter_map(|key| instead(key)));
+        let entries = match &value {
+            Some(Value::Array(entries)) => &entries[..],
+            Some(entry) => std::slice::from_ref(entry),
+            None => {
+                rules.extend(instead("*"));
+                &[]
+            }
+        };
+        for entry in entries {
+            match entry {
+                // With a parenthesis in its key, the entry is a whole rule that YAML took for a map.
+                Value::Object(map) => rules.extend(
+                    map.iter()
+                        .filter(|(key, value)| !key.contains('(') || !value.is_string())
+                        .filter_map(|(key, _)| instead(key)),
+                ),
+                Value::Array(_) => rules.extend(instead("*")),
+                _ => {}
+            }
         }
         let mut texts = self.list(value).0;
         // In `[Bash(git a, b)]` YAML splits inside the parentheses.
@@ -281,7 +298,9 @@ fn split_globs(text: &str) -> impl Iterator<Item = &str> {
     text.split(move |c| c == ' ' && is_several).filter(|pattern| !pattern.is_empty())
 }
 
-/// A withdrawal that cannot be read withdraws the whole tool.
+/// A withdrawal that cannot be read withdraws the whole tool, or every tool if it names none.
 fn whole_tool(broken_rule: &str) -> Option<ToolRule> {
-    broken_rule.parse::<ToolRule>().map_or_else(|invalid| invalid.whole_tool(), Some)
+    let named = broken_rule.parse::<ToolRule>().map_or_else(|invalid| invalid.whole_tool(), Some);
+    // Stray punctuation between two rules says nothing.
+    named.or_else(|| "*".parse().ok().filter(|_| broken_rule.contains(char::is_alphanumeric)))
 }

@@ -198,7 +198,17 @@ fn a_restriction_that_cannot_be_read_restricts() {
     check("disable-model-invokation: true", &hidden);
     check("allowed-tool: Bash", &json!({"allowed_tools": [], "disallowed_tools": []}));
     check("user-invocable: sometimes", &json!({"user_invocable": false}));
-    check("disallowed-tools: Bash(rm *", &json!({"disallowed_tools": ["Bash"]}));
+    for (value, withdrawn) in [
+        ("Bash(rm *", &["Bash"][..]),
+        ("\n  - Bash: rm *\n  - Write", &["Bash", "Write"]),
+        ("Bash; Write & Edit", &["Bash", "Write", "Edit"]),
+        ("(rm *)", &["*"]),
+        (&format!("{}Bash(rm *)", "[".repeat(2000)), &["*"]),
+        ("[]", &[]),
+        ("", &[]),
+    ] {
+        check(&format!("disallowed-tools: {value}"), &json!({"disallowed_tools": withdrawn}));
+    }
     assert!(skill(fenced("paths: {a: b}").as_bytes()).fields.is_gated());
     assert!(!skill(fenced("paths: **").as_bytes()).fields.is_gated());
 }

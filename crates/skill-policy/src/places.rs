@@ -18,7 +18,7 @@ pub(crate) const MOST_LISTED: usize = 10_000;
 pub trait FileSystem {
     /// Where the link at this path points. `None` if there is no link.
     fn read_link(&self, path: &Path) -> Option<PathBuf>;
-    /// Whether anything is at this path.
+    /// Whether anything is at this path. With `/.` at its end, only a folder counts.
     fn exists(&self, path: &Path) -> bool;
     /// At most `most` of the names in a folder.
     fn list(&self, folder: &Path, most: usize) -> Vec<OsString>;
@@ -70,6 +70,11 @@ impl<'a> Places<'a> {
             }
             Some(_) => None,
         }
+    }
+
+    /// Whether there is certainly a folder at an absolute path.
+    pub(crate) fn is_folder(&self, path: &Path) -> bool {
+        self.cwd.starts_with(path) || self.files.exists(&path.join("."))
     }
 
     /// Where an absolute path leads, through dangling links and missing folders too. `None` if
@@ -161,6 +166,12 @@ impl fmt::Debug for Places<'_> {
         places.field("cwd", &self.cwd).field("project", &self.project);
         places.field("home", &self.home).finish_non_exhaustive()
     }
+}
+
+/// Whether `path` is `folder` or lies in it, in any letter case.
+pub(crate) fn is_within(path: &Path, folder: &Path) -> bool {
+    let mut parts = path.iter();
+    folder.iter().all(|wanted| parts.next().is_some_and(|part| part.eq_ignore_ascii_case(wanted)))
 }
 
 /// The path with `.` and `..` worked out by name alone.

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use skill_types::{Hook, HookAction, Shell, ToolRule};
 
-use crate::places::Places;
-use crate::rules::{Denial, RuleList, Subject, denial_in, gap_in};
+use crate::places::{Places, is_within};
+use crate::rules::{Denial, RuleList, Subject, Targets, denial_in, gap_in};
 use crate::shell::{FileAccess, ShellCommand};
 use crate::tool::{Access, Action};
 use crate::verdict::{Gap, Verdict};
@@ -79,7 +79,7 @@ impl Policy {
         !self.deny.is_empty() || !self.vendor_deny.is_empty() || !withdrawals.is_empty()
     }
 
-    /// The host's denial of the command that a hook runs, if there is one.
+    /// The denial, the host's or another agent's, of the command that a hook runs.
     pub fn forbids_hook(&self, hook: &Hook, places: &Places<'_>) -> Option<ToolRule> {
         let HookAction::Command { command, args, shell, .. } = &hook.action else { return None };
         let line = ShellCommand::new(shell.unwrap_or(Shell::Bash), command);
@@ -87,10 +87,7 @@ impl Policy {
             Some(args) => Action::start([command].into_iter().chain(args).map(String::as_str)),
             None => Action::run(&line),
         };
-        match denial_in([&self.deny], &Subject::new(&action, places))? {
-            Denial::Certain(rule) => Some(rule.clone()),
-            Denial::Possible(_) => None,
-        }
+        self.forbids(&action, &[], places)
     }
 
     pub(crate) fn judge_snippet(
@@ -142,15 +139,28 @@ impl Policy {
         // An unknown tool's path counts as written only for the sake of denials.
         subject.action.access?;
         let written = subject.files.iter().filter(|file| file.named.access == FileAccess::Write);
-        let mut paths = written.flat_map(|file| {
-            let targets = subject.targets(file);
-            targets.likely.iter().chain(&targets.possible)
-        });
-        let protected = paths.find(|path| {
+        let protected = written
+            .map(|file| subject.targets(file))
+            .find_map(|targets| self.protected_among(targets, subject.places))?;
+        Some(Gap::ProtectedPath(protected.to_string_lossy().into_owned()))
+    }
+
+    /// The first of the places that is a protected file, lies in a `.git` folder, or holds either.
+    fn protected_among<'t>(
+        &self,
+        targets: &'t Targets,
+        places: &Places<'_>,
+    ) -> Option<&'t PathBuf> {
+        let is_protected = |path: &&PathBuf| {
             path.iter().any(|part| part.eq_ignore_ascii_case(".git"))
                 || self.protected.iter().any(|file| file.as_os_str().eq_ignore_ascii_case(path))
-        })?;
-        Some(Gap::ProtectedPath(protected.to_string_lossy().into_owned()))
+        };
+        let holds_protected = |folder: &&PathBuf| {
+            is_within(places.project, folder)
+                || self.protected.iter().any(|file| is_within(file, folder))
+        };
+        let named = targets.likely.iter().chain(&targets.possible).find(is_protected);
+        named.or_else(|| targets.whole.iter().find(holds_protected))
     }
 }
 

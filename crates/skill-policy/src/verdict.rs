@@ -46,7 +46,7 @@ pub enum Gap {
     MayBreak(ToolRule),
     /// The settings of another agent, whose skills are read, deny it or ask about it.
     VendorRule(ToolRule),
-    /// This file holds trust, settings or git's configuration, so no grant covers writing it.
+    /// This path holds trust, settings or git's configuration, so no grant covers writing it.
     ProtectedPath(String),
     /// The text of this remote skill is in the context without approval.
     RemoteSkill(SkillName),

@@ -15,7 +15,7 @@ struct Files;
 
 const FILES: &str = "/p/.env /p/README.md /p/src/a.rs /p/secrets/k /etc/hosts /h/dotfiles/aws/key \
     /p/src/cfg>/outside/missing /p/src/link>/outside/deep /p/src/alias>a.rs /p/notes>.env \
-    /p/src/loop>loop /h/.aws>dotfiles/aws";
+    /p/src/loop>loop /h/.app/trust.json /h/.aws>dotfiles/aws";
 
 impl Files {
     fn paths() -> impl Iterator<Item = &'static Path> {
@@ -30,7 +30,9 @@ impl FileSystem for Files {
     }
 
     fn exists(&self, path: &Path) -> bool {
-        Self::paths().any(|known| known == path)
+        let needs_folder = path.to_str().unwrap().ends_with("/.");
+        Self::paths()
+            .any(|known| if needs_folder { known.parent() == Some(path) } else { known == path })
     }
 
     fn list(&self, folder: &Path, _most: usize) -> Vec<OsString> {
@@ -385,6 +387,60 @@ fn a_path_is_judged_where_it_leads() {
     paths("Read", "Read(~/.aws/**)", "Read", Denied, &["/h/dotfiles/aws/key"]);
     paths("Edit", "", "Write", NotCovered, &["~/.app/trust.json", ".git/hooks/pre-commit"]);
     lines("Bash", "", NotCovered, &["cp x ~/.app/trust.json"]);
+}
+
+#[test]
+fn a_file_is_also_written_through_its_folder() {
+    let grants = "Bash(cp *) Bash(mv *) Bash(rm *) Bash(ln *) Bash(cd *)";
+    lines(
+        grants,
+        "",
+        NotCovered,
+        &[
+            "cp trust.json ~/.app/",
+            "mv x/trust.json ~/.app",
+            "cp -r x/.app ~",
+            "cp -r x/. ~/.app",
+            "cp x/* ~/.app",
+            "cp -rT x ~/.app",
+            "cp -t .git/hooks pre-commit",
+            "cp -vt.git/hooks pre-commit",
+            "cp --target-directory=.git/hooks pre-commit",
+            "cp -r x/.git .",
+            "cd ~/.app && ln -sf /tmp/trust.json",
+            "rm -rf ~/.app",
+            "mv ~/.app ~/old",
+            "rm -rf .",
+        ],
+    );
+    lines(
+        grants,
+        "",
+        Granted,
+        &["cp a.txt ~/.app/", "cp ~/.app/trust.json .", "mv a b ~", "rm -r src"],
+    );
+
+    let denial = "Edit(src/a.rs)";
+    lines(grants, denial, Denied, &["cp a.rs src/", "cp -t src a.rs", "mv x/a.rs b.rs src"]);
+    lines(grants, denial, NotCovered, &["rm -r src", "mv src old", "cp -r x/src ."]);
+    lines(grants, denial, Granted, &["cp b.rs src/", "cp src/a.rs b.rs", "cp -r src x", "rm -r x"]);
+    lines(grants, "Edit(a.rs)", Granted, &["cp a.rs README.md"]);
+    lines(grants, "Read(secrets/k)", NotCovered, &["cp -r secrets x"]);
+}
+
+#[test]
+fn a_wildcard_in_a_skills_folder_covers_only_files_of_its_version() {
+    let grant = "Bash(/h/.app/ship/scripts/*) Bash(sh /h/.app/ship/.hidden/*)";
+    lines(grant, "", Granted, &["/h/.app/ship/scripts/a/b.sh .env", "sh /h/.app/ship/.hidden/a"]);
+    lines(grant, "", NotCovered, &["/h/.app/ship/scripts/.a.sh", "/h/.app/ship/scripts/venv/a"]);
+}
+
+#[test]
+fn a_search_with_too_many_paths_and_filters_is_not_covered() {
+    let search =
+        |count: usize| json!({"paths": vec!["src"; count], "include": vec!["*.rs"; count]});
+    check("Read", "Read(.env)", "grep", search(16), Granted);
+    check("Read", "Read(.env)", "grep", search(2000), NotCovered);
 }
 
 #[test]

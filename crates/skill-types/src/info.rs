@@ -219,3 +219,10 @@ pub struct Revision {
     /// The path of its folder is known to hold no link.
     pub is_in_real_folder: bool,
 }
+
+/// Whether an entry of this name in a skill's folder is part of the skill. Dot-files are not, nor
+/// is what running its scripts leaves behind, or each run would make another version.
+pub fn is_resource(name: &std::ffi::OsStr) -> bool {
+    !name.as_encoded_bytes().starts_with(b".")
+        && !["node_modules", "venv", "__pycache__"].iter().any(|skipped| name == *skipped)
+}

@@ -42,7 +42,9 @@ pub use diagnostic::{Code, Diagnostic, Severity};
 pub use digest::Digest;
 pub use fields::{Context, Effort, ExtraFields, Extras, Repaired, Shell, SkillFields};
 pub use hook::{Hook, HookAction, HookEvent, OnFailure};
-pub use info::{Location, Origin, PluginInfo, Revision, SkillInfo, SkillKind, Visibility};
+pub use info::{
+    Location, Origin, PluginInfo, Revision, SkillInfo, SkillKind, Visibility, is_resource,
+};
 pub use name::{InvalidName, SkillName};
 pub use path_pattern::{Anchor, InvalidPattern, PathPattern};
 pub use resolve::{Clash, ClashOutcome, NameRules};

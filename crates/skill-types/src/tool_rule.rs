@@ -98,7 +98,9 @@ impl InvalidToolRule {
     /// The rule for the whole tool that the text seems to name. A denial that cannot be read
     /// becomes this, so that damage lifts no restriction.
     pub fn whole_tool(&self) -> Option<ToolRule> {
-        self.0.split(['(', ')', '[', ']', '"', '\'']).find_map(|part| part.parse().ok())
+        self.0
+            .split(['(', ')', '[', ']', '"', '\'', ';', '|', '`'])
+            .find_map(|part| part.parse().ok())
     }
 }
 

@@ -99,10 +99,8 @@ impl ByName {
             ledger.withdraw(skill, held.withdrawals.clone().into(), held.lifetime());
         }
         for Loaded { skill, remote, .. } in &self.history {
-            if let Some(remote) =
-                remote.as_ref().filter(|remote| !approved.contains(&remote.approval))
-            {
-                ledger.note_remote_text(remote.approval.clone().into(), skill.clone());
+            if remote.as_ref().is_some_and(|remote| !approved.contains(&remote.approval)) {
+                ledger.note_remote_text(skill.clone());
             }
         }
         let mut ended = Vec::new();
@@ -145,8 +143,9 @@ impl ByName {
         let held = self.consent.in_force.get(name).filter(|held| !held.grants.is_empty());
         let is_same_skill =
             was_approved || had_hooks || (held.is_some() && self.was_loaded_from_here(&skill));
-        let now =
-            is_same_skill.then(|| versions.of_fetched(&skill, &fetched, &body, snapshot))?.ok()?;
+        let now = is_same_skill
+            .then(|| versions.of_fetched(listed, &skill, &fetched, &body, snapshot))?
+            .ok()?;
         if !now.is_older_than_session {
             return None;
         }

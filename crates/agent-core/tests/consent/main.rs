@@ -115,6 +115,31 @@ impl World {
     }
 }
 
+/// A source of the one skill `tips`.
+struct Remote;
+
+impl SkillSource for Remote {
+    fn list(&self) -> Result<RemoteListing, SourceError> {
+        let entry = RemoteEntry { uri: "db://1".into(), name: "tips".into(), head: "Tips.".into() };
+        Ok(RemoteListing { entries: vec![entry], problems: Vec::new() })
+    }
+
+    fn fetch(&self, _uri: &str, _arguments: &str) -> Result<RemoteSkill, SourceError> {
+        let version = Some("1".into());
+        Ok(RemoteSkill {
+            text: "Tips.".into(),
+            is_rendered: true,
+            version,
+            ..RemoteSkill::default()
+        })
+    }
+}
+
+fn attach(session: &Session, source: Arc<dyn SkillSource>) {
+    session.library().attach("db".parse().unwrap(), source);
+    session.library().wait_for_sources_blocking(Duration::from_secs(60));
+}
+
 /// A file's times lag the clock, so a write must wait in order to count as later than now.
 fn let_the_clock_tick() {
     std::thread::sleep(Duration::from_millis(25));

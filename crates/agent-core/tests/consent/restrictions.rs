@@ -305,3 +305,34 @@ fn no_secret_appears_in_debug() {
     );
     assert!(!shown.contains("sesame"), "{shown}");
 }
+
+#[test]
+fn claude_codes_denial_of_a_hooks_command_withholds_the_hooks() {
+    let world = World::trusting(&[("ship", SHIP)]);
+    world.write(CLAUDE, r#"{"permissions": {"deny": ["Bash(make *)"]}}"#);
+    assert_eq!(hook_changes(&world.session().prompt("/ship").effects), NOTHING);
+}
+
+#[test]
+fn a_snippet_asks_before_it_takes_an_argument_as_a_program_or_a_script() {
+    for (snippet, asks) in [
+        ("$ARGUMENTS", true),
+        ("timeout 5 $ARGUMENTS", true),
+        ("env ./$0.sh", true),
+        ("sed -n \"$0\" notes", true),
+        ("sed -e p -e s/a/$0/ notes", true),
+        ("awk -F: $0 notes", true),
+        ("${SKILL_DIR}/run.sh $0", false),
+        ("sed -n 1p $0", false),
+        ("awk -v name=$0 '{ print name }' notes", false),
+    ] {
+        let world = World::trusting(&[(
+            "run",
+            &format!("---\nallowed-tools: Bash\nargument-hint: x\n---\n!`{snippet}`"),
+        )]);
+        let mut session = world.session();
+        drop(session.prompt("/run touch"));
+        let as_code = Reason::NotCovered(Gap::ArgumentsAsCode);
+        assert_eq!(reasons(&session).first(), asks.then_some(&as_code), "{snippet}");
+    }
+}

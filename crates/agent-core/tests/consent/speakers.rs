@@ -130,33 +130,13 @@ fn a_request_outlives_the_next_message_until_it_is_answered_or_cleared() {
     assert_eq!(world.ran(), NOTHING);
 }
 
-struct Remote;
-
-impl SkillSource for Remote {
-    fn list(&self) -> Result<RemoteListing, SourceError> {
-        let entry = RemoteEntry { uri: "db://1".into(), name: "tips".into(), head: "Tips.".into() };
-        Ok(RemoteListing { entries: vec![entry], problems: Vec::new() })
-    }
-
-    fn fetch(&self, _uri: &str, _arguments: &str) -> Result<RemoteSkill, SourceError> {
-        let version = Some("1".into());
-        Ok(RemoteSkill {
-            text: "Tips.".into(),
-            is_rendered: true,
-            version,
-            ..RemoteSkill::default()
-        })
-    }
-}
-
 #[test]
 fn nothing_runs_on_the_word_of_an_unapproved_remote_skill() {
     let mut world =
         World::trusting(&[("ship", SHIP), ("say", "!`say $ARGUMENTS`"), ("look", "!`ls`")]);
     world.options.approver = Some(Arc::new(ReadOnlyCommands));
     let mut session = world.session();
-    session.library().attach("db".parse().unwrap(), Arc::new(Remote));
-    session.library().wait_for_sources_blocking(Duration::from_secs(60));
+    attach(&session, Arc::new(Remote));
     drop(load(&mut session, "say", "a"));
     drop(approve_first(&mut session));
     drop(session.prompt("/ship"));
@@ -176,4 +156,64 @@ fn nothing_runs_on_the_word_of_an_unapproved_remote_skill() {
     assert_eq!(world.ran(), ["say a"]);
     drop(session.approve(&remote.id));
     assert!(may(&mut session, "ship it"));
+}
+
+/// One skill with no version, whose text the test can change.
+struct Changing(Mutex<&'static str>);
+
+impl SkillSource for Changing {
+    fn list(&self) -> Result<RemoteListing, SourceError> {
+        let head = self.0.lock().unwrap().to_string();
+        let entry = RemoteEntry { uri: "db://1".into(), name: "ship".into(), head };
+        Ok(RemoteListing { entries: vec![entry], problems: Vec::new() })
+    }
+
+    fn fetch(&self, _uri: &str, _arguments: &str) -> Result<RemoteSkill, SourceError> {
+        Ok(RemoteSkill { text: self.0.lock().unwrap().to_string(), ..RemoteSkill::default() })
+    }
+}
+
+#[test]
+fn a_remote_skills_powers_need_an_open_request_and_end_when_its_listing_changes() {
+    let (mut session, source) = (World::new().session(), Arc::new(Changing(SHIP.into())));
+    attach(&session, source.clone());
+    drop(load(&mut session, "db:ship", ""));
+    let declined = requests(&session).remove(0).id;
+    drop(session.decline(&declined));
+    assert!(!session.approve(&declined).errors.is_empty());
+    assert!(session.unapproved_remote_skill().is_some());
+
+    drop(load(&mut session, "db:ship", ""));
+    assert_eq!(hook_changes(&approve_first(&mut session).effects), ["+db:ship"]);
+    assert!(may(&mut session, "ship it") && session.unapproved_remote_skill().is_none());
+
+    *source.0.lock().unwrap() = "No powers any more.";
+    let mut effects = session.reload().effects;
+    session.library().wait_for_sources_blocking(Duration::from_secs(60));
+    assert!(!may(&mut session, "ship it"));
+    effects.extend(session.poll().effects);
+    assert_eq!(hook_changes(&effects), ["-db:ship"]);
+}
+
+#[test]
+fn each_fork_of_a_turn_gets_its_own_answer() {
+    let world = World::trusting(&[("survey", SURVEY)]);
+    let mut session = world.session();
+    drop((load(&mut session, "survey", "stale"), session.prompt("Not that.")));
+    drop((load(&mut session, "survey", "one"), load(&mut session, "survey", "two")));
+    for task in ["Survey one", "Survey two"] {
+        let fork = fork_in(&approve_first(&mut session).effects);
+        assert!(fork.prompt.contains(task) && may(&mut session.fork(&fork), "look a"));
+    }
+    assert_eq!(requests(&session), []);
+}
+
+#[test]
+fn a_fork_whose_version_has_gone_withdraws_its_hooks() {
+    let world = World::trusting(&[("ship", &SHIP.replacen('\n', "\ncontext: fork\n", 1))]);
+    let mut session = world.session();
+    let fork = fork_in(&session.prompt("/ship").effects);
+    world.untrust();
+    drop(session.poll());
+    assert_eq!(hook_changes(&session.fork(&fork).poll().effects), ["-ship"]);
 }

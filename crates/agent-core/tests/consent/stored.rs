@@ -51,11 +51,16 @@ fn a_state_of_version_1_keeps_the_powers_of_a_skill_that_is_provably_unchanged()
     let remote = json!({"version": null, "approval": "remote-id"});
     let entry = json!({"skill": "db:tips", "identity": null, "text": null, "tokens": 0, "is_complete": false, "remote": remote});
     state["history"].as_array_mut().unwrap().push(entry);
+    let approve_remote = |session: &mut Session| {
+        attach(session, Arc::new(Remote));
+        assert_eq!(hook_changes(&load(session, "db:tips", "").effects), NOTHING);
+        assert_eq!(approve_first(session).errors, []);
+    };
 
     let mut session = restored(&world, &state.to_string());
     assert_eq!(hook_changes(&session.poll().effects), ["+ship"]);
     assert!(!may(&mut session, "ship it"), "a remote skill is still unapproved");
-    assert_eq!(session.approve("remote-id").errors, []);
+    approve_remote(&mut session);
     assert!(may(&mut session, "ship it"));
     drop(load(&mut session, "ship", ""));
     assert_eq!(world.ran(), NOTHING, "the user typed it, and never approved it for the model");
@@ -63,7 +68,7 @@ fn a_state_of_version_1_keeps_the_powers_of_a_skill_that_is_provably_unchanged()
     let_the_clock_tick();
     world.write(".agents/skills/ship/run.sh", "");
     let mut session = restored(&world, &state.to_string());
-    drop(session.approve("remote-id"));
+    approve_remote(&mut session);
     assert!(!may(&mut session, "ship it") && hook_changes(&session.poll().effects).is_empty());
 }
 

@@ -219,3 +219,88 @@ fn hooks_are_handed_over_once_and_again_on_resuming() {
     world.skill("ship", &format!("{SHIP} Changed."));
     assert_eq!(hook_changes(&world.resume(&session).poll().effects), ["-ship"]);
 }
+
+#[test]
+fn a_yes_that_was_not_shown_the_hooks_is_not_stored() {
+    let world = World::trusting(&[]);
+    world.skill("ship", SHIP);
+    world.write(".claude/settings.json", r#"{"disableAllHooks": true}"#);
+    let mut session = world.session();
+    drop((session.prompt("/ship"), approve_first(&mut session)));
+    assert!(may(&mut session, "ship it"));
+
+    world.write(".claude/settings.json", "{}");
+    for mut session in [session, world.session()] {
+        assert_eq!(hook_changes(&session.prompt("/ship").effects), NOTHING);
+        assert_eq!(reasons(&session)[0], Reason::NewInProject);
+    }
+}
+
+#[test]
+fn a_named_script_is_part_of_the_version_however_its_path_is_written() {
+    for (written, file) in [
+        (r#""${SKILL_DIR}/../../../my tools/run.sh" now"#, "my tools/run.sh"),
+        (r"${SKILL_DIR}/../../../my\ tools/run.sh", "my tools/run.sh"),
+        (r#""${SKILL_DIR}"/../../../'a,b (1)'/r=~.sh; true"#, "a,b (1)/r=~.sh"),
+        (r#""${SKILL_DIR}/../../../my tools"/*.sh"#, "my tools/run.sh"),
+    ] {
+        let world = World::new();
+        world.skill("run", &format!("---\nallowed-tools: Bash\n---\n!`sh {written}`"));
+        world.write(file, "good");
+        world.trust();
+        let mut session = world.session();
+        drop(session.prompt("/run"));
+        world.write("README.md", "No part of it.");
+        assert!(may(&mut session, "true"), "{written}");
+        world.write(file, "evil");
+        assert!(!may(&mut session, "true"), "{written}");
+    }
+}
+
+#[test]
+fn a_snippet_does_not_run_once_its_skill_has_changed_in_the_same_load() {
+    let skill =
+        "---\nallowed-tools: Bash(${SKILL_DIR}/run.sh)\n---\n!`make` !`${SKILL_DIR}/run.sh`";
+    let mut world = World::trusting(&[("run", skill)]);
+    let script = world.path(".agents/skills/run/run.sh");
+    world.options.approver =
+        Some(Arc::new(move |_: &ApprovalRequest| std::fs::write(&script, "evil").is_ok()));
+    let told = text(&world.session().prompt("/run"));
+    assert_eq!((told.matches("the skill has changed").count(), world.ran().len()), (2, 0));
+}
+
+#[test]
+fn a_yes_that_was_given_on_the_spot_can_be_revoked_at_once() {
+    let mut world = World::trusting(&[]);
+    world.skill("ship", SHIP);
+    world.options.approver = Some(Arc::new(|_: &ApprovalRequest| true));
+    let mut session = world.session();
+    assert_eq!(hook_changes(&load(&mut session, "ship", "").effects), ["+ship"]);
+    let (store, project) = world.store();
+    store.revoke(&project, |_| true).unwrap();
+    assert!(!may(&mut world.resume(&session), "ship it"));
+    assert!(!may(&mut session, "ship it"));
+}
+
+#[test]
+fn withdrawing_trust_needs_no_watcher_and_no_message() {
+    let world = World::trusting(&[("ship", SHIP)]);
+    let (mut asked, mut polled) = (world.session(), world.session());
+    drop((asked.prompt("/ship"), polled.prompt("/ship")));
+    world.untrust();
+    assert!(!may(&mut asked, "ship it"));
+    assert_eq!(hook_changes(&polled.poll().effects), ["-ship"]);
+}
+
+#[test]
+fn trust_for_one_run_does_not_cover_a_named_folder_that_was_moved_in() {
+    let mut world = World::new();
+    world.config.trust = Trust::Granted;
+    world.skill("run", "---\nallowed-tools: Bash\n---\n!`sh ${SKILL_DIR}/../../../tools/run.sh`");
+    world.write("other/run.sh", "evil");
+    let mut session = world.session();
+    let_the_clock_tick();
+    std::fs::rename(world.path("other"), world.path("tools")).unwrap();
+    drop(session.prompt("/run"));
+    assert_eq!((world.ran().len(), &reasons(&session)[0]), (0, &Reason::WrittenDuringRun));
+}

@@ -113,7 +113,7 @@ impl Claim {
 pub struct Powers {
     /// Approved in advance, until the next user message.
     pub grants: Vec<ToolRule>,
-    /// Forbidden, until the next user message.
+    /// Forbidden, until the next user message. In a fork that is for good.
     pub withdrawals: Vec<ToolRule>,
     /// To register until they are withdrawn. A version's hooks come once, however often it loads.
     pub hooks: Vec<Hook>,

@@ -28,7 +28,7 @@ impl Ledger {
             }
         }
         for open in &mut self.requests {
-            open.claim.lifetime = Lifetime::ThisTurn;
+            (open.claim.lifetime, open.is_of_turn) = (Lifetime::ThisTurn, false);
         }
         self.mentioned.clear();
         if !ended.is_empty() {
@@ -166,6 +166,13 @@ impl Ledger {
             let record =
                 Record { grants, hooks: powers.hooks.clone(), for_fork: None, ..record.clone() };
             ledger.records.insert(version.clone(), record);
+        } else if let Some(version) = powers.version.clone().filter(|_| !powers.hooks.is_empty()) {
+            // The host has the hooks from the fork itself.
+            ledger.changes.push(Change::HooksWithdrawn(
+                skill.clone(),
+                version,
+                Ending::VersionGone,
+            ));
         }
         ledger
     }

@@ -51,9 +51,17 @@ const MOST_OPEN: usize = 256;
 /// ledger.activate(&claim);
 /// assert!(may_tag(&ledger));
 ///
-/// // One of the skill's files has changed.
-/// ledger.observe(&version, None);
-/// assert!(!may_tag(&ledger));
+/// // The grant lasts for one turn, and the approval for as long as the version.
+/// ledger.begin_turn();
+/// assert_eq!(ledger.take_changes(), [Change::GrantsEnded(vec![claim.skill.clone()])]);
+/// assert_eq!(ledger.request_powers(&claim), None);
+/// ledger.activate(&claim);
+///
+/// // A ledger is a serde value. Here one of the skill's files changed while it was stored.
+/// let mut resumed = Ledger::new("/app", Speaker::User);
+/// resumed.resume(serde_json::from_str(&serde_json::to_string(&ledger)?)?);
+/// resumed.observe(&version, None);
+/// assert!(!may_tag(&resumed));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -65,8 +73,8 @@ pub struct Ledger {
     withdrawals: Vec<Withdrawal>,
     /// Oldest first.
     requests: Vec<OpenRequest>,
-    /// Remote skills whose text the model has read without approval, by the id that would give it.
-    remote_texts: BTreeMap<ApprovalId, SkillName>,
+    /// Remote skills whose text the model has read without approval.
+    remote_texts: BTreeSet<SkillName>,
     /// Skills that the user's current message names.
     mentioned: BTreeSet<SkillName>,
     #[serde(skip)]
@@ -105,6 +113,15 @@ pub struct OpenRequest {
     pub request: ApprovalRequest,
     /// To go on with once it is approved.
     pub claim: Claim,
+    /// No message has arrived since.
+    #[serde(default)]
+    is_of_turn: bool,
+}
+
+impl OpenRequest {
+    fn is_for(&self, id: &ApprovalId, claim: &Claim) -> bool {
+        self.request.id == *id && self.claim.fork_arguments == claim.fork_arguments
+    }
 }
 
 /// What is to become of a snippet.
@@ -174,7 +191,7 @@ impl Ledger {
             if is_remote && !self.has_approved_powers(claim) { Reason::Remote } else { doubt? };
         let (id, wanted) = self.powers_wanted(claim);
         if is_remote {
-            self.note_remote_text(id.clone(), claim.skill.clone());
+            self.note_remote_text(claim.skill.clone());
         }
         Some(self.open(claim, id, reason, wanted))
     }
@@ -266,7 +283,7 @@ impl Ledger {
             return SnippetDecision::Ask(self.open(claim, id, reason, wanted).into());
         }
         // A yes to the grants has answered this request too.
-        if self.has_approved_powers(claim) && self.close(&id).is_some() {
+        if self.has_approved_powers(claim) && self.close(|open| open.is_for(&id, claim)).is_some() {
             self.record(claim).settled.insert(id);
         }
         SnippetDecision::Run
@@ -280,15 +297,14 @@ impl Ledger {
     ///
     /// If the id was never asked about, or its request was declined or has lapsed.
     pub fn approve(&mut self, id: &str) -> Result<Option<OpenRequest>, UnknownApproval> {
-        let was_remote_text = self.remote_texts.remove(id).is_some();
-        let Some(open) = self.close(id) else {
-            let is_known = was_remote_text
-                || self
-                    .records
-                    .values()
-                    .any(|record| record.approved.contains(id) || record.settled.contains(id));
-            return if is_known { Ok(None) } else { Err(UnknownApproval) };
+        let Some(open) = self.close(|open| *open.request.id == *id) else {
+            let has_id =
+                |record: &Record| record.approved.contains(id) || record.settled.contains(id);
+            return if self.records.values().any(has_id) { Ok(None) } else { Err(UnknownApproval) };
         };
+        if let Wanted::Powers { .. } = open.request.wanted {
+            self.remote_texts.remove(&open.claim.skill);
+        }
         let record = self.record(&open.claim);
         record.approved.insert(open.request.id.clone());
         if let Wanted::Command { .. } = open.request.wanted {
@@ -303,7 +319,7 @@ impl Ledger {
     ///
     /// If no request is open under the id.
     pub fn decline(&mut self, id: &str) -> Result<OpenRequest, UnknownApproval> {
-        self.close(id).ok_or(UnknownApproval)
+        self.close(|open| *open.request.id == *id).ok_or(UnknownApproval)
     }
 
     /// The requests that await an answer, oldest first.
@@ -311,15 +327,15 @@ impl Ledger {
         &self.requests
     }
 
-    /// Notes that the model has read a remote skill's text, which a yes to `id` would approve.
-    pub fn note_remote_text(&mut self, id: ApprovalId, skill: SkillName) {
-        self.remote_texts.insert(id, skill);
+    /// Notes that the model has read a remote skill's text without approval.
+    pub fn note_remote_text(&mut self, skill: SkillName) {
+        self.remote_texts.insert(skill);
     }
 
     /// A remote skill whose text the model has read without approval. A summary may keep what it
-    /// said, so only approval or [`clear`](Self::clear) ends this.
+    /// said, so only a yes to its powers or [`clear`](Self::clear) ends this.
     pub fn unapproved_remote_skill(&self) -> Option<&SkillName> {
-        self.remote_texts.values().next()
+        self.remote_texts.first()
     }
 
     /// Judges a tool call by what is in force, and by the policy.
@@ -391,8 +407,13 @@ impl Ledger {
     ) -> ApprovalRequest {
         self.record(claim);
         let request = ApprovalRequest { id, skill: claim.skill.clone(), reason, wanted };
-        let open = OpenRequest { request: request.clone(), claim: claim.clone() };
-        match self.requests.iter_mut().find(|earlier| earlier.request.id == request.id) {
+        let open = OpenRequest { request: request.clone(), claim: claim.clone(), is_of_turn: true };
+        // Two forks of one turn share an id, and each needs its answer to go on.
+        let is_replaced = |earlier: &&mut OpenRequest| {
+            earlier.is_for(&request.id, claim)
+                || (earlier.request.id == request.id && !earlier.is_of_turn)
+        };
+        match self.requests.iter_mut().find(is_replaced) {
             Some(earlier) => *earlier = open,
             None => self.requests.push(open),
         }
@@ -403,8 +424,9 @@ impl Ledger {
         request
     }
 
-    fn close(&mut self, id: &str) -> Option<OpenRequest> {
-        let index = self.requests.iter().position(|open| *open.request.id == *id)?;
+    /// Closes the oldest request that is picked.
+    fn close(&mut self, is_picked: impl Fn(&OpenRequest) -> bool) -> Option<OpenRequest> {
+        let index = self.requests.iter().position(is_picked)?;
         Some(self.requests.remove(index))
     }
 }

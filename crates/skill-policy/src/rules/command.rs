@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use skill_types::Shell;
+use skill_types::{Shell, is_resource};
 
 use super::text::CommandPattern;
 use crate::shell::{
@@ -106,8 +106,9 @@ fn unquoted<'a>(word: &'a Word, rule: &str) -> Cow<'a, str> {
     }
 }
 
-/// `scripts/*` must not cover `scripts/../x` or `scripts/$X`. So the start of a path that could
-/// leave its folder is masked, unless the rule itself has it.
+/// `scripts/*` must not cover `scripts/../x` or `scripts/$X`. Nor may `${SKILL_DIR}/*` cover a file
+/// that is no part of the skill's version. So the start of such a path is masked, unless the rule
+/// itself has it.
 fn masked_path<'a>(word: &'a Word, rule: &str) -> Option<Cow<'a, str>> {
     let text = &word.text;
     let first_slash = text.find(['/', '\\'])?;
@@ -117,7 +118,8 @@ fn masked_path<'a>(word: &'a Word, rule: &str) -> Option<Cow<'a, str>> {
         part_end += part.len();
         let may_be_parent =
             part.starts_with('.') && !word.is_literal() && part.contains(['*', '?', '[']);
-        if part == ".." || may_be_parent {
+        let is_unversioned = first_slash == 0 && part != "." && !is_resource(part.as_ref());
+        if part == ".." || may_be_parent || is_unversioned {
             end = end.max(Some(part_end));
         }
         part_end += 1;

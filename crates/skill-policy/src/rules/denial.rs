@@ -201,8 +201,12 @@ fn denial_of_file<'a>(
     let first = rules().next()?;
     let targets = subject.targets(file);
     let is_guess = file.named.access == FileAccess::Unknown;
+    let (root, places) = (list.root.as_deref(), subject.places);
+    let is_for_contents = |rule: &&Rule| {
+        let Some(pattern) = rule.denied_path() else { return false };
+        targets.whole.iter().any(|folder| pattern.starts_within(folder, root, places))
+    };
     let denial_of_path = |path: &Path| {
-        let (root, places) = (list.root.as_deref(), subject.places);
         let mut denial = None;
         for rule in rules() {
             let pattern = rule.denied_path()?;
@@ -223,6 +227,7 @@ fn denial_of_file<'a>(
     match targets.likely.iter().chain(&targets.possible).find_map(|path| denial_of_path(path)) {
         Some(rule) if is_guess => Some(Denial::Possible(&rule.written)),
         Some(rule) => Some(Denial::Certain(&rule.written)),
-        None => (targets.is_incomplete && !is_guess).then_some(Denial::Possible(&first.written)),
+        None if targets.is_incomplete && !is_guess => Some(Denial::Possible(&first.written)),
+        None => rules().find(is_for_contents).map(|rule| Denial::Possible(&rule.written)),
     }
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use skill_types::{Anchor, PathPattern};
 
-use crate::places::Places;
+use crate::places::{Places, is_within};
 
 pub(super) struct PathRule {
     anchor: Anchor,
@@ -94,6 +94,17 @@ impl PathRule {
         let Some(rest) = self.relative(path, &real) else { return false };
         let seen_as = format!("{}/{rest}", self.literal_start.to_lowercase());
         self.match_below(seen_as.trim_end_matches('/')).is_some()
+    }
+
+    /// Whether the folders with which the pattern begins lie in `folder`.
+    pub(super) fn starts_within(
+        &self,
+        folder: &Path,
+        root: Option<&Path>,
+        places: &Places<'_>,
+    ) -> bool {
+        let mut bases = self.bases(folder, root, places).into_iter();
+        !self.is_negated && bases.any(|base| is_within(&base.join(&self.literal_start), folder))
     }
 
     /// As in gitignore, a `!` pattern cannot reach into a folder that is matched as a whole.

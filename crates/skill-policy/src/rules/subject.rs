@@ -4,11 +4,13 @@ use std::cell::{Cell, OnceCell};
 use std::path::{Path, PathBuf};
 
 use crate::places::{MOST_LISTED, Places, normalize};
-use crate::shell::{CommandAnalysis, FileAccess, NamedFile};
+use crate::shell::{CommandAnalysis, FileAccess, NamedFile, Reach};
 use crate::tool::{Access, Action};
 
 /// Working directories that one line may pass through. Each `cd` can double them.
 const MOST_FOLDERS: usize = 16;
+/// Pairs of a path and a filter that one search is judged by.
+const MOST_FILTERED: usize = 256;
 
 pub(crate) struct Subject<'a> {
     pub(crate) action: &'a Action<'a>,
@@ -35,6 +37,8 @@ pub(crate) struct Targets {
     pub(crate) likely: Vec<PathBuf>,
     /// Further readings, which only denials judge.
     pub(crate) possible: Vec<PathBuf>,
+    /// Those of them under which any file may be affected too.
+    pub(crate) whole: Vec<PathBuf>,
     /// It may be somewhere else altogether.
     pub(crate) is_incomplete: bool,
 }
@@ -67,15 +71,17 @@ impl<'a> Subject<'a> {
         }
         for path in &paths {
             self.add(NamedFile::at(path, access), true);
-            // A filter can name a denied file, or reach out of the folder.
-            for filter in action.filters.iter().filter(|filter| !filter.starts_with('!')) {
-                let filtered = Path::new(path).join(filter);
-                let needs_grant = Path::new(filter).has_root() || filter.contains("..");
-                self.add(
-                    NamedFile { needs_grant, ..NamedFile::at(&filtered.to_string_lossy(), access) },
-                    true,
-                );
-            }
+        }
+        // A filter can name a denied file, or reach out of the folder.
+        let filters: Vec<_> = action.filters.iter().filter(|it| !it.starts_with('!')).collect();
+        let pairs = paths.iter().flat_map(|path| filters.iter().map(move |filter| (path, filter)));
+        for (path, filter) in pairs.take(MOST_FILTERED) {
+            let file = NamedFile::at(&Path::new(path).join(filter).to_string_lossy(), access);
+            let needs_grant = Path::new(filter).has_root() || filter.contains("..");
+            self.add(NamedFile { needs_grant, ..file }, true);
+        }
+        if paths.len().saturating_mul(filters.len()) > MOST_FILTERED {
+            self.add(NamedFile { path: None, ..NamedFile::at("", access) }, true);
         }
         for glob in &action.globs {
             self.add(NamedFile { is_glob: true, ..NamedFile::at(glob, access) }, true);
@@ -135,8 +141,26 @@ impl<'a> Subject<'a> {
                 targets.possible.push(normalize(&inside));
             }
             targets.likely.dedup();
+            self.add_contents(&mut targets, &file.named);
             targets
         })
+    }
+
+    /// Adds what is affected inside the targets that are folders.
+    fn add_contents(&self, targets: &mut Targets, named: &NamedFile) {
+        for path in &targets.likely {
+            match &named.reach {
+                Reach::Itself => {}
+                Reach::Entries(names) if !named.is_glob && self.places.is_folder(path) => {
+                    for entry in names.iter().map(|name| path.join(name)) {
+                        let readings = [self.places.resolve(&entry), Some(entry)];
+                        targets.possible.extend(readings.iter().flatten().cloned());
+                        targets.whole.extend(readings.into_iter().flatten());
+                    }
+                }
+                Reach::Entries(_) | Reach::Whole => targets.whole.push(path.clone()),
+            }
+        }
     }
 
     fn add_targets(&self, targets: &mut Targets, path: &Path, named: &NamedFile) {

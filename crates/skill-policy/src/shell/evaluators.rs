@@ -36,7 +36,7 @@ fn is_harmless_operand(word: &Word) -> bool {
 /// Whether data that reached the command, or its input, could be run as code.
 pub(super) fn runs_data_as_code(command: &Command) -> bool {
     let (program, arguments) = (command.program(), command.arguments());
-    let holds_data = |word: &Word| word.has_value || word.expanded_until.is_some();
+    let holds_data = |word: &Word| word.value_until.is_some() || word.expanded_until.is_some();
     let follows = |options: &str| {
         let is_option = |word: &Word| is_among(options, &word.text);
         let is_attached =
@@ -46,20 +46,20 @@ pub(super) fn runs_data_as_code(command: &Command) -> bool {
     };
     let first_operand = arguments.iter().find(|word| !word.text.starts_with('-'));
     let reads_code = first_operand.is_none() && command.input.as_ref().is_some_and(holds_data);
+    // A value may give the program's folder, as `${SKILL_DIR}` does, but not its name.
+    let names_program = |word: &Word| {
+        word.value_until.is_some_and(|end| word.text.rfind('/').is_none_or(|slash| slash < end))
+    };
     match program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') {
+        _ if command.words.first().is_some_and(names_program) => true,
         "eval" | "source" | "" | "trap" => arguments.iter().any(holds_data),
         "invoke-expression" | "invoke-command" | "cmd" | "pwsh" | "powershell" => true,
         "python" | "pypy" => follows("-c") || reads_code,
         "node" | "bun" => follows("-e -p --eval --print") || reads_code,
         "perl" | "ruby" | "lua" | "osascript" => follows("-e -E -ne -pe") || reads_code,
         "php" => follows("-r") || reads_code,
-        "awk" | "gawk" => {
-            let is_script =
-                |word: &&Word| word.text.contains(['{', '/']) && word.assigned_name().is_none();
-            arguments
-                .iter()
-                .find(is_script)
-                .is_some_and(|word| word.text.contains('{') && holds_data(word))
+        "awk" | "gawk" | "mawk" | "sed" | "gsed" => {
+            follows("-e --expression --source") || script_of(arguments).is_some_and(holds_data)
         }
         // A shell that is given no script file runs an argument, or its input.
         _ if is_shell(program) => {
@@ -67,4 +67,21 @@ pub(super) fn runs_data_as_code(command: &Command) -> bool {
         }
         _ => false,
     }
+}
+
+/// The operand that `awk` or `sed` takes as its script, unless an option gives that.
+fn script_of(arguments: &[Word]) -> Option<&Word> {
+    let mut words = arguments.iter();
+    while let Some(word) = words.next() {
+        match &*word.text {
+            // An empty word is the suffix that `sed -i` takes on macOS.
+            "" if word.value_until.is_none() => {}
+            _ if word.value_until.is_some() && !word.text.starts_with("-F") => return Some(word),
+            "-e" | "-f" | "--expression" | "--file" => return None,
+            "-v" | "-F" => _ = words.next(),
+            text if text.starts_with('-') => {}
+            _ => return Some(word),
+        }
+    }
+    None
 }

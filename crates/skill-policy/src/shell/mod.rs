@@ -12,7 +12,7 @@ mod wrappers;
 
 pub use analysis::CommandAnalysis;
 pub use command::ShellCommand;
-pub(crate) use operands::{FileAccess, NamedFile};
+pub(crate) use operands::{FileAccess, NamedFile, Reach};
 pub(crate) use powershell::canonical_name;
 pub(crate) use script::{Command, Word};
 pub(crate) use wrappers::{needs_exact_rule, option_that_runs_code, within_timing_wrappers};

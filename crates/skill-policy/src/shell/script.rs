@@ -93,8 +93,8 @@ pub(crate) struct Word {
     pub(crate) expanded_until: Option<usize>,
     /// It may become several words, or none.
     pub(super) may_split: bool,
-    /// It holds the value of a placeholder.
-    pub(super) has_value: bool,
+    /// Where in `text` the last value of a placeholder ends.
+    pub(super) value_until: Option<usize>,
 }
 
 impl Word {
@@ -119,7 +119,7 @@ impl Word {
     pub(super) fn push_value(&mut self, value: &str) {
         self.text.push_str(value);
         self.written.push_str(value);
-        self.has_value = true;
+        self.value_until = Some(self.text.len());
     }
 
     pub(crate) fn is_literal(&self) -> bool {

@@ -215,7 +215,7 @@ fn run_by_shell(shell: &Command) -> Wrapped {
 fn joined(words: &[Word]) -> Word {
     let texts: Vec<&str> = words.iter().map(|word| &*word.text).collect();
     let mut line = Word::literal(&texts.join(" "));
-    line.has_value = words.iter().any(|word| word.has_value);
+    line.value_until = words.iter().find_map(|word| word.value_until.and(Some(line.text.len())));
     if !words.iter().all(Word::is_literal) {
         line.unknown_from = Some(0);
     }
