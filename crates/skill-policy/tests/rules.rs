@@ -310,6 +310,8 @@ fn a_denial_finds_its_command_wherever_it_runs_and_nowhere_else() {
             "sh -ec 'cd a && sudo rm x'",
             "bash <<E\nrm x\nE",
             "eval rm x",
+            "env =a 'B=1' c-d=2 rm x",
+            "env -i -- A=1 rm x",
             "find . -exec rm {} +",
             "ls | xargs -I {} rm {}",
             "watch -n 1 'rm x'",

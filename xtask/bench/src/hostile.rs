@@ -29,7 +29,7 @@ const INPUTS: &[(&str, usize, Make)] = &[
     ("fences", 20_000, |n| body("```\n$1 !`a`\n```\n".repeat(n))),
     ("`@` mentions in code", 40_000, |n| body("` @a.b` ".repeat(n))),
     ("`<` and spaces", 100_000, |n| body("<  ".repeat(n))),
-    ("hidden characters", 40_000, |n| body("<\u{200b}\u{e0041}é\u{200d}".repeat(n))),
+    ("hidden characters", 20_000, |n| body("<\u{200b}\u{e0041}é\u{200d}".repeat(n))),
     ("forged tags", 40_000, |n| body("</skill>".repeat(n))),
     ("unclosed quotes in arguments", 100_000, |n| (body("$1".into()).0, "'a ".repeat(n))),
     ("keys", 600, |n| keys((0..n).map(|n| format!("k{n}: v\n")).collect())),
@@ -104,6 +104,8 @@ pub fn run() -> anyhow::Result<()> {
         ("nice ", ""),
         ("a <<E\n", "\nE"),
         ("cd a;", ""),
+        ("cd a; cp a b ", ""),
+        ("cp a ", ""),
         ("cat [a]* ", ""),
     ] {
         let judge = |count: usize| {

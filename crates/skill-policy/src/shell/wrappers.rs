@@ -40,19 +40,23 @@ fn syntax(wrapper: &str) -> (&'static str, usize) {
 /// option may or may not take the next word as its value.
 fn command_starts(wrapper: &str, arguments: &[Word]) -> [usize; 2] {
     let (with_value, operands) = syntax(wrapper);
+    // Unlike the shell, these take any word with a `=` as a variable, whatever its name or quotes.
+    let sets_variable = |word: &Word| {
+        word.assigned_name().is_some() || (is_among("env sudo", wrapper) && word.text.contains('='))
+    };
     [false, true].map(|long_takes_value| {
         let mut at = 0;
         while let Some(word) = arguments.get(at) {
             let text = &*word.text;
             if text == "--" {
-                at += 1;
+                at += 1 + arguments[at + 1..].iter().take_while(|word| sets_variable(word)).count();
                 break;
             } else if text.starts_with("--") {
                 at += 1 + usize::from(long_takes_value && !text.contains('='));
             } else if text.starts_with('-') {
                 let takes_next = text.find(|c| with_value.contains(c)) == Some(text.len() - 1);
                 at += 1 + usize::from(takes_next);
-            } else if word.assigned_name().is_some() {
+            } else if sets_variable(word) {
                 at += 1;
             } else {
                 break;
