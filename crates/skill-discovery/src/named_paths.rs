@@ -1,13 +1,15 @@
 //! The files that a skill's powers name, and so may run.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 use skill_types::{SkillInfo, ToolRule};
 
 /// The places at which one path may end, of which no more than this many are tried.
 const MOST_ENDS: usize = 16;
+/// Words after a `cd` that are tried as paths.
+const MOST_WORDS: usize = 64;
 /// No system opens a longer path.
 const LONGEST: usize = 4096;
 
@@ -28,11 +30,30 @@ pub(crate) fn named_paths(skill: &SkillInfo, body: &str) -> BTreeSet<(Base, Path
     let mut paths = BTreeSet::new();
     for text in rules.chain(snippets).chain(texts_in(&hooks)) {
         for (variable, base) in variables {
-            let named = text.split(variable).skip(1).flat_map(paths_at_start);
-            paths.extend(named.map(|path| (base, path)));
+            let mut before = text.split(variable);
+            for after in text.split(variable).skip(1) {
+                let mut named = paths_at_start(after);
+                if before.next().is_some_and(ends_in_cd) {
+                    let folder = named.first().cloned().unwrap_or_default();
+                    named.extend(relative_paths(after).map(|path| folder.join(path)));
+                }
+                paths.extend(named.into_iter().map(|path| (base, path)));
+            }
         }
     }
     paths
+}
+
+/// Whether the variable that follows is the folder of a `cd`.
+fn ends_in_cd(text: &str) -> bool {
+    text.rsplit([' ', ';', '&', '(', '\n']).nth(1) == Some("cd")
+}
+
+/// The words after a `cd` that may name a file in its folder.
+fn relative_paths(text: &str) -> impl Iterator<Item = &Path> {
+    let words = text.split(|c: char| c.is_whitespace() || ";|&<>()`'\"".contains(c)).skip(1);
+    let paths = words.filter(|word| !word.starts_with('}')).map(Path::new);
+    paths.filter(|path| path.is_relative() && path.file_name().is_some()).take(MOST_WORDS)
 }
 
 fn texts_in(value: &Value) -> Vec<&str> {
@@ -47,7 +68,9 @@ fn texts_in(value: &Value) -> Vec<&str> {
 /// The paths that may follow a variable's name. A space may end the path or be part of it, so each
 /// reading counts: those that name no file add nothing to a digest.
 fn paths_at_start(text: &str) -> Vec<PathBuf> {
-    let text = text.trim_start_matches(['}', '"', '\'']);
+    // The default in `${NAME:-.}` is never used, since the variable is set.
+    let after_default = text.strip_prefix(":-").and_then(|rest| Some(rest.split_once('}')?.1));
+    let text = after_default.unwrap_or(text).trim_start_matches(['}', '"', '\'']);
     if !text.starts_with('/') {
         return vec![PathBuf::new()];
     }

@@ -121,7 +121,13 @@ impl Site<'_> {
                 self.check_rule_patterns(&fields.allowed_tools, "grants nothing");
             }
             Field::DisallowedTools => {
-                let rules = self.rules(value, whole_tool);
+                let mut rules = self.rules(value, whole_tool);
+                for rule in rules.iter_mut().filter(|rule| rule.specifier().is_some_and(is_slip)) {
+                    let predicate =
+                        format!("has a bad rule, which denies the whole tool: `{rule}`");
+                    self.report(Code::InvalidToolRule, &predicate);
+                    *rule = whole_tool(rule.tool()).unwrap_or_else(|| rule.clone());
+                }
                 self.check_rule_patterns(&rules, "denies the whole tool");
                 fields.disallowed_tools.extend(rules);
             }
@@ -303,4 +309,9 @@ fn whole_tool(broken_rule: &str) -> Option<ToolRule> {
     let named = broken_rule.parse::<ToolRule>().map_or_else(|invalid| invalid.whole_tool(), Some);
     // Stray punctuation between two rules says nothing.
     named.or_else(|| "*".parse().ok().filter(|_| broken_rule.contains(char::is_alphanumeric)))
+}
+
+/// Whether a specifier is empty or has a stray parenthesis, and so would match nothing.
+fn is_slip(specifier: &str) -> bool {
+    specifier.is_empty() || specifier.matches('(').count() != specifier.matches(')').count()
 }

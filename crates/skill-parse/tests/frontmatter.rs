@@ -202,6 +202,7 @@ fn a_restriction_that_cannot_be_read_restricts() {
         ("Bash(rm *", &["Bash"][..]),
         ("\n  - Bash: rm *\n  - Write", &["Bash", "Write"]),
         ("Bash; Write & Edit", &["Bash", "Write", "Edit"]),
+        ("Bash(rm *)) Edit()", &["Bash", "Edit"]),
         ("(rm *)", &["*"]),
         (&format!("{}Bash(rm *)", "[".repeat(2000)), &["*"]),
         ("[]", &[]),

@@ -168,10 +168,26 @@ impl fmt::Debug for Places<'_> {
     }
 }
 
-/// Whether `path` is `folder` or lies in it, in any letter case.
+/// Whether `path` is `folder` or lies in it, in any letter case. `folder` may hold wildcards.
 pub(crate) fn is_within(path: &Path, folder: &Path) -> bool {
     let mut parts = path.iter();
-    folder.iter().all(|wanted| parts.next().is_some_and(|part| part.eq_ignore_ascii_case(wanted)))
+    folder.iter().all(|wanted| {
+        parts.next().is_some_and(|part| {
+            part.eq_ignore_ascii_case(wanted)
+                || may_expand_to(&wanted.to_string_lossy(), &part.to_string_lossy())
+        })
+    })
+}
+
+fn may_expand_to(wildcard: &str, name: &str) -> bool {
+    if !wildcard.contains(['*', '?', '[']) || (name.starts_with('.') && !wildcard.starts_with('.'))
+    {
+        return false;
+    }
+    let pattern = PathPattern::from(format!("/{}", wildcard.to_lowercase()));
+    pattern.check().is_err()
+        || wildcard.contains("[:")
+        || pattern.nearest_match(&name.to_lowercase(), true).is_some()
 }
 
 /// The path with `.` and `..` worked out by name alone.

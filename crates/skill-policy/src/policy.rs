@@ -1,12 +1,13 @@
 //! The restrictions that hold whatever a skill grants, and the verdict on one action.
 
+use std::cell::LazyCell;
 use std::path::PathBuf;
 
 use skill_types::{Hook, HookAction, Shell, ToolRule};
 
 use crate::places::{Places, is_within};
-use crate::rules::{Denial, RuleList, Subject, Targets, denial_in, gap_in};
-use crate::shell::{FileAccess, ShellCommand};
+use crate::rules::{Denial, RuleList, Subject, denial_in, gap_in};
+use crate::shell::ShellCommand;
 use crate::tool::{Access, Action};
 use crate::verdict::{Gap, Verdict};
 
@@ -138,29 +139,29 @@ impl Policy {
         }
         // An unknown tool's path counts as written only for the sake of denials.
         subject.action.access?;
-        let written = subject.files.iter().filter(|file| file.named.access == FileAccess::Write);
-        let protected = written
-            .map(|file| subject.targets(file))
-            .find_map(|targets| self.protected_among(targets, subject.places))?;
+        let protected = self.protected_among(subject)?;
         Some(Gap::ProtectedPath(protected.to_string_lossy().into_owned()))
     }
 
-    /// The first of the places that is a protected file, lies in a `.git` folder, or holds either.
-    fn protected_among<'t>(
-        &self,
-        targets: &'t Targets,
-        places: &Places<'_>,
-    ) -> Option<&'t PathBuf> {
+    /// The first written place that is a protected file, lies in a `.git` folder, or holds either.
+    fn protected_among<'s>(&self, subject: &'s Subject<'_>) -> Option<&'s PathBuf> {
+        let places = subject.places;
+        // Settings are often links into a folder of dot-files.
+        let files = LazyCell::new(|| {
+            let real = self.protected.iter().filter_map(|file| places.resolve(file));
+            real.chain(self.protected.iter().cloned()).collect::<Vec<_>>()
+        });
         let is_protected = |path: &&PathBuf| {
             path.iter().any(|part| part.eq_ignore_ascii_case(".git"))
-                || self.protected.iter().any(|file| file.as_os_str().eq_ignore_ascii_case(path))
+                || files.iter().any(|file| file.as_os_str().eq_ignore_ascii_case(path))
         };
         let holds_protected = |folder: &&PathBuf| {
-            is_within(places.project, folder)
-                || self.protected.iter().any(|file| is_within(file, folder))
+            is_within(places.project, folder) || files.iter().any(|file| is_within(file, folder))
         };
-        let named = targets.likely.iter().chain(&targets.possible).find(is_protected);
-        named.or_else(|| targets.whole.iter().find(holds_protected))
+        subject.written().find_map(|targets| {
+            let named = targets.likely.iter().chain(&targets.possible).find(is_protected);
+            named.or_else(|| targets.whole.iter().find(holds_protected))
+        })
     }
 }
 

@@ -38,6 +38,8 @@ pub enum Gap {
     Opaque,
     /// The line redirects from or to a file that no `Read` or `Edit` rule covers.
     Redirection,
+    /// The line writes a file that an expansion chooses, which only `Bash` itself covers.
+    UnknownTarget,
     /// The snippet would hand its arguments to a shell or an interpreter as code.
     ArgumentsAsCode,
     /// The call chooses a folder, a shell or an environment that gives its command another meaning.
@@ -69,6 +71,7 @@ impl fmt::Display for Gap {
             Self::TooLong => f.write_str("it is over the limit of 10,000 bytes"),
             Self::Opaque => f.write_str("what it runs cannot be told in advance"),
             Self::Redirection => f.write_str("it redirects to a file"),
+            Self::UnknownTarget => f.write_str("which file it writes cannot be told in advance"),
             Self::ArgumentsAsCode => f.write_str("it would run its arguments as code"),
             Self::OtherEnvironment => {
                 f.write_str("it chooses its own folder, shell or environment")

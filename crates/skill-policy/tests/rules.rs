@@ -53,7 +53,7 @@ fn list(rules: &str) -> RuleList {
 fn verdict(grants: &str, denials: &str, tool: &str, input: Value) -> Verdict {
     let mut policy = Policy::default();
     policy.deny = list(denials);
-    policy.protected.push("/h/.app/trust.json".into());
+    policy.protected.extend(["/h/.app/trust.json".into(), "/h/.aws/key".into()]);
     let rules = InForce { grants: &[&list(grants)], withdrawals: &[] };
     policy.judge(&ToolMap::default().action(&ToolCall::new(tool, input)), rules, &places())
 }
@@ -393,7 +393,7 @@ fn a_path_is_judged_where_it_leads() {
 
 #[test]
 fn a_file_is_also_written_through_its_folder() {
-    let grants = "Bash(cp *) Bash(mv *) Bash(rm *) Bash(ln *) Bash(cd *)";
+    let grants = "Bash(cp *) Bash(mv *) Bash(rm *) Bash(ln *) Bash(cd *) Bash(git *) Bash(rsync *)";
     lines(
         grants,
         "",
@@ -413,6 +413,18 @@ fn a_file_is_also_written_through_its_folder() {
             "rm -rf ~/.app",
             "mv ~/.app ~/old",
             "rm -rf .",
+            "rm -rf {.git,build}",
+            "mv ~/.app/trust.json{,.old}",
+            "cp trust.json ~/.app -S .old",
+            "ln -sfn x ~/.app",
+            "rsync -a x/ ~/.app",
+            "git mv ~/.app/trust.json x",
+            "cp x ~/dotfiles/aws/key",
+            "rm -r ~/dotfiles",
+            "cp x ${a:-~/.app/trust.json}",
+            "for file in ~/.app/trust.json; do cp x $file; done",
+            "cd $x && rm trust.json",
+            "git ls-files | xargs rm",
         ],
     );
     lines(
@@ -422,7 +434,15 @@ fn a_file_is_also_written_through_its_folder() {
         &["cp a.txt ~/.app/", "cp ~/.app/trust.json .", "mv a b ~", "rm -r src"],
     );
 
+    let ordinary =
+        ["cp src/*.rs .", "mv docs/* .", "cd secrets && rm -rf *", "cp a{,.old}", "cp $a src"];
+    lines(grants, "", Granted, &ordinary);
+    lines("Bash", "", Granted, &["rm $file"]);
+
     let denial = "Edit(src/a.rs)";
+    lines(grants, denial, Denied, &["rm src/{a,b}.rs", "git rm src/a.rs", "cp a.rs src -S .old"]);
+    lines(grants, denial, NotCovered, &["cp x/*.rs src"]);
+    lines(grants, denial, Granted, &["cp x/*.md src", "rm -r build/{a,b}"]);
     lines(grants, denial, Denied, &["cp a.rs src/", "cp -t src a.rs", "mv x/a.rs b.rs src"]);
     lines(grants, denial, NotCovered, &["rm -r src", "mv src old", "cp -r x/src ."]);
     lines(grants, denial, Granted, &["cp b.rs src/", "cp src/a.rs b.rs", "cp -r src x", "rm -r x"]);

@@ -322,6 +322,7 @@ fn a_snippet_asks_before_it_takes_an_argument_as_a_program_or_a_script() {
         ("sed -n \"$0\" notes", true),
         ("sed -e p -e s/a/$0/ notes", true),
         ("awk -F: $0 notes", true),
+        ("awk -f $0 notes", true),
         ("${SKILL_DIR}/run.sh $0", false),
         ("sed -n 1p $0", false),
         ("awk -v name=$0 '{ print name }' notes", false),

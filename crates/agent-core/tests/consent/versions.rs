@@ -243,6 +243,8 @@ fn a_named_script_is_part_of_the_version_however_its_path_is_written() {
         (r"${SKILL_DIR}/../../../my\ tools/run.sh", "my tools/run.sh"),
         (r#""${SKILL_DIR}"/../../../'a,b (1)'/r=~.sh; true"#, "a,b (1)/r=~.sh"),
         (r#""${SKILL_DIR}/../../../my tools"/*.sh"#, "my tools/run.sh"),
+        ("${SKILL_DIR:-.}/../../../tools/run.sh", "tools/run.sh"),
+        (r#"-V; cd "${SKILL_DIR}" && sh .run.sh"#, ".agents/skills/run/.run.sh"),
     ] {
         let world = World::new();
         world.skill("run", &format!("---\nallowed-tools: Bash\n---\n!`sh {written}`"));

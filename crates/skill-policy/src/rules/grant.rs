@@ -87,6 +87,10 @@ fn gap_in_line(
             return Some(Gap::Command(cut(&describe(command), 200).to_owned()));
         }
     }
+    // It could be the trust store.
+    if subject.written().any(|targets| targets.is_incomplete) {
+        return Some(Gap::UnknownTarget);
+    }
     changes_environment(analysis, subject).then_some(Gap::OtherEnvironment)
 }
 

@@ -11,4 +11,4 @@ mod text;
 pub(crate) use denial::{Denial, denial_in};
 pub(crate) use grant::gap_in;
 pub use list::RuleList;
-pub(crate) use subject::{Subject, Targets};
+pub(crate) use subject::Subject;

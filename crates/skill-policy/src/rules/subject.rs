@@ -146,6 +146,12 @@ impl<'a> Subject<'a> {
         })
     }
 
+    /// The places of each file that is written.
+    pub(crate) fn written(&self) -> impl Iterator<Item = &Targets> {
+        let files = self.files.iter().filter(|file| file.named.access == FileAccess::Write);
+        files.map(|file| self.targets(file))
+    }
+
     /// Adds what is affected inside the targets that are folders.
     fn add_contents(&self, targets: &mut Targets, named: &NamedFile) {
         for path in &targets.likely {

@@ -59,7 +59,8 @@ pub(super) fn runs_data_as_code(command: &Command) -> bool {
         "perl" | "ruby" | "lua" | "osascript" => follows("-e -E -ne -pe") || reads_code,
         "php" => follows("-r") || reads_code,
         "awk" | "gawk" | "mawk" | "sed" | "gsed" => {
-            follows("-e --expression --source") || script_of(arguments).is_some_and(holds_data)
+            follows("-e -f --expression --file --source")
+                || script_of(arguments).is_some_and(holds_data)
         }
         // A shell that is given no script file runs an argument, or its input.
         _ if is_shell(program) => {

@@ -2,12 +2,14 @@
 
 mod analysis;
 mod bash;
+mod braces;
 mod command;
 mod evaluators;
 mod operands;
 mod powershell;
 mod read_only;
 mod script;
+mod transfers;
 mod wrappers;
 
 pub use analysis::CommandAnalysis;

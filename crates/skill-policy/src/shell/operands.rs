@@ -1,6 +1,8 @@
 //! The files that a command names, as far as its program is known.
 
+use super::braces::expand_braces;
 use super::script::{Command, Word, is_among};
+use super::transfers::{files_of_transfer, is_transfer};
 
 /// Programs that show or copy the content of their operands.
 const READERS: &str = "cat tac nl head tail less more bat od xxd hexdump strings base64 base32 cut \
@@ -11,10 +13,6 @@ const FILTERS: &str = "grep egrep fgrep rg ag sed awk gawk jq yq";
 /// Programs that change or remove their operands.
 const WRITERS: &str = "touch truncate rm rmdir unlink mkdir shred chmod chown set-content \
     add-content out-file new-item remove-item";
-/// Programs that read all their operands but the last, which they write.
-const COPIERS: &str = "cp install copy-item";
-/// Programs that move or link all their operands but the last to the last.
-const MOVERS: &str = "mv ln move-item";
 /// Writers that act on the whole of a folder, or may with an option.
 const CHANGE_FOLDERS: &str = "rm chmod chown remove-item";
 /// Programs whose operands are only text.
@@ -36,7 +34,7 @@ pub(crate) enum Reach {
     Itself,
     /// Whatever lies in it is copied, moved, replaced or removed.
     Whole,
-    /// It gets entries of these names. If it is no folder yet, it becomes one of them.
+    /// It gets entries of these names, which may hold wildcards. If it is no folder yet, it becomes one of them.
     Entries(Vec<String>),
 }
 
@@ -84,11 +82,13 @@ pub(super) fn is_stream(path: &str) -> bool {
 }
 
 pub(super) fn files_named_by(command: &Command) -> Vec<NamedFile> {
-    let (program, arguments) = (command.program(), command.arguments());
-    if is_among(PRINTERS, program) {
-        return Vec::new();
-    }
-    if is_among(COPIERS, program) || is_among(MOVERS, program) {
+    let (program, arguments) = match (command.program(), command.arguments()) {
+        (program, _) if is_among(PRINTERS, program) => return Vec::new(),
+        ("git", [first, rest @ ..]) if is_among("mv rm", &first.text) => (&*first.text, rest),
+        other => other,
+    };
+    let arguments = &*expand_braces(arguments);
+    if is_transfer(program) {
         return files_of_transfer(program, arguments);
     }
     let has_option = |names: &str| {
@@ -116,64 +116,8 @@ pub(super) fn files_named_by(command: &Command) -> Vec<NamedFile> {
     files
 }
 
-/// The sources and the destination of `cp`, `mv` and their like.
-fn files_of_transfer(program: &str, arguments: &[Word]) -> Vec<NamedFile> {
-    /// With more sources than this, the destination counts as a whole.
-    const MOST_ENTRIES: usize = 64;
-    let mut sources = operands(arguments);
-    let destination = match target_directory(arguments) {
-        Some(folder) => {
-            let place = sources.iter().position(|word| word.written == folder.written);
-            place.map(|place| sources.remove(place));
-            Some(folder)
-        }
-        None if program == "ln" && sources.len() == 1 => Some(Word::literal(".")),
-        None => sources.pop().cloned(),
-    };
-    let name_of = |word: &&Word| {
-        let name = word.text.trim_end_matches('/').rsplit('/').next()?;
-        (word.is_literal() && !is_among(". .. ~", name)).then(|| name.to_owned())
-    };
-    let changes_layout = |word: &Word| {
-        word.text.starts_with("--no-t")
-            || word.text.starts_with("--pa")
-            || short_options(word).contains('T')
-    };
-    let names: Option<Vec<_>> = sources.iter().map(name_of).collect();
-    let reach = names
-        .filter(|names| names.len() <= MOST_ENTRIES && !arguments.iter().any(changes_layout))
-        .map_or(Reach::Whole, Reach::Entries);
-
-    let file = |word, access, reach| NamedFile { reach, ..NamedFile::named_by(word, access) };
-    let access = if is_among(MOVERS, program) { FileAccess::Write } else { FileAccess::Read };
-    let mut files: Vec<_> = sources.iter().map(|word| file(word, access, Reach::Whole)).collect();
-    files.extend(destination.as_ref().map(|word| file(word, FileAccess::Write, reach)));
-    files
-}
-
-/// The folder of `-t DIR`, `-tDIR` or `--target-directory=DIR`.
-fn target_directory(arguments: &[Word]) -> Option<Word> {
-    let options = arguments.iter().enumerate().take_while(|(_, word)| word.text != "--");
-    options.into_iter().find_map(|(index, word)| {
-        let attached = match short_options(word).split_once('t') {
-            Some((_, attached)) => attached,
-            None => word.text.strip_prefix("--t")?.split_once('=').map_or("", |(_, path)| path),
-        };
-        match attached {
-            "" => arguments.get(index + 1).cloned(),
-            _ if word.is_literal() => Some(Word::literal(attached)),
-            _ => Some(Word::unknown()),
-        }
-    })
-}
-
-/// The letters of a word such as `-rf`.
-fn short_options(word: &Word) -> &str {
-    word.text.strip_prefix('-').filter(|rest| !rest.starts_with('-')).unwrap_or_default()
-}
-
 /// The arguments that are neither options, streams nor patterns to leave out.
-fn operands(arguments: &[Word]) -> Vec<&Word> {
+pub(super) fn operands(arguments: &[Word]) -> Vec<&Word> {
     let mut operands = Vec::new();
     let (mut words, mut has_options) = (arguments.iter(), true);
     while let Some(word) = words.next() {
