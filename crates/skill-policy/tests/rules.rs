@@ -128,6 +128,7 @@ fn every_command_of_a_line_must_be_covered() {
             "git <(rm y)",
             "git &&",
             "git-x",
+            "command - git log",
             "PATH=. git",
             "git ${x:-$(rm y)}",
             "git() { rm y; }; git",

@@ -53,6 +53,9 @@ fn command_starts(wrapper: &str, arguments: &[Word]) -> [usize; 2] {
                 break;
             } else if text.starts_with("--") {
                 at += 1 + usize::from(long_takes_value && !text.contains('='));
+            } else if text == "-" && !is_among("env su", wrapper) {
+                // To the others a lone dash is the name of a program.
+                break;
             } else if text.starts_with('-') {
                 let takes_next = text.find(|c| with_value.contains(c)) == Some(text.len() - 1);
                 at += 1 + usize::from(takes_next);
