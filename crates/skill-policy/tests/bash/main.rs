@@ -92,13 +92,15 @@ impl Sandbox {
 
     /// The calls that the line made, and whether it wrote a file.
     fn run(&self, line: &str) -> (String, bool) {
-        fs::write(self.path("log"), "").unwrap();
+        // A process that an earlier line left in the background must not write into this log.
+        let log = tempfile::NamedTempFile::new_in(self.0.path()).unwrap();
         let mut bash = Command::new(self.path("bin/bash"));
         bash.args(["--noprofile", "--norc", "-c", "--", line])
             .current_dir(self.path("work"))
             .env_clear();
-        let variables = [("PATH", "bin"), ("LOG", "log"), ("BASH_ENV", "start"), ("HOME", "work")];
-        bash.envs(variables.map(|(name, path)| (name, self.path(path)))).process_group(0);
+        let variables = [("PATH", "bin"), ("BASH_ENV", "start"), ("HOME", "work")];
+        bash.envs(variables.map(|(name, path)| (name, self.path(path))));
+        bash.env("LOG", log.path()).process_group(0);
         let child =
             bash.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
         let (group, (done, has_ended)) = (format!("-{}", child.id()), mpsc::channel());
@@ -111,10 +113,7 @@ impl Sandbox {
         let entries = fs::read_dir(self.path("work")).unwrap().map(|entry| entry.unwrap().path());
         let written: Vec<_> = entries.filter(|path| !path.is_dir()).collect();
         written.iter().for_each(|path| fs::remove_file(path).unwrap());
-        (
-            String::from_utf8_lossy(&fs::read(self.path("log")).unwrap()).into_owned(),
-            !written.is_empty(),
-        )
+        (String::from_utf8_lossy(&fs::read(log.path()).unwrap()).into_owned(), !written.is_empty())
     }
 
     fn breaks(&self, rules: &[&Rules], line: &str) -> bool {
