@@ -447,6 +447,8 @@ fn a_file_is_also_written_through_its_folder() {
     lines(grants, denial, Denied, &["cp a.rs src/", "cp -t src a.rs", "mv x/a.rs b.rs src"]);
     lines(grants, denial, NotCovered, &["rm -r src", "mv src old", "cp -r x/src ."]);
     lines(grants, denial, Granted, &["cp b.rs src/", "cp src/a.rs b.rs", "cp -r src x", "rm -r x"]);
+    let copy = json!({"command": "Copy-Item -Path b.rs -Destination src/a.rs"});
+    check("PowerShell", denial, "PowerShell", copy, Denied);
     lines(grants, "Edit(a.rs)", Granted, &["cp a.rs README.md"]);
     lines(grants, "Read(secrets/k)", NotCovered, &["cp -r secrets x"]);
 }

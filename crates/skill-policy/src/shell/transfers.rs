@@ -17,7 +17,9 @@ pub(super) fn is_transfer(program: &str) -> bool {
 pub(super) fn files_of_transfer(program: &str, arguments: &[Word]) -> Vec<NamedFile> {
     let mut sources = operands(arguments);
     let mut destinations = Vec::new();
-    if let Some(folder) = target_directory(arguments).filter(|_| program != "rsync") {
+    if let Some(folder) =
+        target_directory(arguments).filter(|_| is_among("cp mv ln install", program))
+    {
         let place = sources.iter().position(|word| word.written == folder.written);
         place.map(|place| sources.remove(place));
         destinations.push(folder);
