@@ -120,11 +120,7 @@ impl<'a> Places<'a> {
                 found.iter_mut().for_each(|path| path.push(part));
                 continue;
             }
-            let pattern = PathPattern::from(format!("/{text}"));
-            // The shell's named classes, such as `[[:alpha:]]`, mean something else in a pattern.
-            if pattern.check().is_err() || text.contains("[:") {
-                return None;
-            }
+            let pattern = pattern_for_names(&text)?;
             let mut folders = std::mem::take(&mut found);
             while let Some(folder) = folders.pop() {
                 let names = self.files.list(&folder, room.get());
@@ -133,7 +129,7 @@ impl<'a> Places<'a> {
                     return None;
                 }
                 for name in names.iter().map(|name| name.to_string_lossy()) {
-                    if name.starts_with('.') && !text.starts_with('.') {
+                    if passes_over(&text, &name) {
                         continue;
                     }
                     if text == "**" {
@@ -180,14 +176,23 @@ pub(crate) fn is_within(path: &Path, folder: &Path) -> bool {
 }
 
 fn may_expand_to(wildcard: &str, name: &str) -> bool {
-    if !wildcard.contains(['*', '?', '[']) || (name.starts_with('.') && !wildcard.starts_with('.'))
-    {
+    if !wildcard.contains(['*', '?', '[']) || passes_over(wildcard, name) {
         return false;
     }
-    let pattern = PathPattern::from(format!("/{}", wildcard.to_lowercase()));
-    pattern.check().is_err()
-        || wildcard.contains("[:")
-        || pattern.nearest_match(&name.to_lowercase(), true).is_some()
+    pattern_for_names(&wildcard.to_lowercase())
+        .is_none_or(|pattern| pattern.nearest_match(&name.to_lowercase(), true).is_some())
+}
+
+/// One part of a shell's path as a pattern. `None` if what it matches cannot be told.
+fn pattern_for_names(wildcard: &str) -> Option<PathPattern> {
+    let pattern = PathPattern::from(format!("/{wildcard}"));
+    // The shell's named classes, such as `[[:alpha:]]`, mean something else in a pattern.
+    (pattern.check().is_ok() && !wildcard.contains("[:")).then_some(pattern)
+}
+
+/// A shell's wildcard matches a dot-file only if it spells the dot out.
+fn passes_over(wildcard: &str, name: &str) -> bool {
+    name.starts_with('.') && !wildcard.starts_with('.')
 }
 
 /// The path with `.` and `..` worked out by name alone.

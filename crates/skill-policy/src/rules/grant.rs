@@ -10,7 +10,7 @@ use super::command::{describe, is_covered};
 use super::list::{Rule, RuleList};
 use super::subject::{File, Subject};
 use super::text::{host_of, matches_domain, matches_name, parameter};
-use crate::shell::{CommandAnalysis, FileAccess};
+use crate::shell::{CommandAnalysis, FileAccess, is_usual_shell};
 use crate::tool::Access;
 use crate::verdict::Gap;
 
@@ -100,10 +100,6 @@ fn changes_environment(analysis: &CommandAnalysis, subject: &Subject<'_>) -> boo
     let sets_variables =
         input.get("env").and_then(Value::as_object).is_some_and(|env| !env.is_empty());
     let shell = input.get("shell").and_then(Value::as_str).unwrap_or("bash");
-    let shell = ["/bin/", "/usr/bin/"]
-        .iter()
-        .find_map(|folder| shell.strip_prefix(folder))
-        .unwrap_or(shell);
     let moves = subject.action.working_directory().is_some_and(|folder| {
         let Some(real) = places.join(places.cwd, folder).and_then(|path| places.resolve(&path))
         else {
@@ -114,7 +110,7 @@ fn changes_environment(analysis: &CommandAnalysis, subject: &Subject<'_>) -> boo
             programs.any(|word| word.text.contains('/') && !word.text.starts_with(['/', '~']));
         !real.starts_with(places.project) || (runs_local_file && real != places.cwd)
     });
-    sets_variables || moves || !["bash", "sh", "zsh"].contains(&shell)
+    sets_variables || moves || !is_usual_shell(shell)
 }
 
 fn gap_in_file(

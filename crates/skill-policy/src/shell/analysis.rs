@@ -95,11 +95,10 @@ impl CommandAnalysis {
 
     /// Adds a program that is started with no shell, or the line of `["bash", "-lc", LINE]`.
     pub(crate) fn add_argv(&mut self, argv: &[&str]) {
-        if let [shell, "-c" | "-lc", line] = argv {
-            let name = ["/bin/", "/usr/bin/"].iter().find_map(|folder| shell.strip_prefix(folder));
-            if is_among("sh bash zsh", name.unwrap_or(shell)) {
-                return self.add_line(line, &Values::new());
-            }
+        if let [shell, "-c" | "-lc", line] = argv
+            && wrappers::is_usual_shell(shell)
+        {
+            return self.add_line(line, &Values::new());
         }
         const MOST_WORDS: usize = LONGEST / 2;
         if argv.len() > MOST_WORDS {

@@ -17,4 +17,6 @@ pub use command::ShellCommand;
 pub(crate) use operands::{FileAccess, NamedFile, Reach};
 pub(crate) use powershell::canonical_name;
 pub(crate) use script::{Command, Word};
-pub(crate) use wrappers::{needs_exact_rule, option_that_runs_code, within_timing_wrappers};
+pub(crate) use wrappers::{
+    is_usual_shell, needs_exact_rule, option_that_runs_code, within_timing_wrappers,
+};

@@ -34,7 +34,8 @@ pub(crate) enum Reach {
     Itself,
     /// Whatever lies in it is copied, moved, replaced or removed.
     Whole,
-    /// It gets entries of these names, which may hold wildcards. If it is no folder yet, it becomes one of them.
+    /// It gets entries of these names, which may hold wildcards. If it is no folder yet, it becomes
+    /// one of them.
     Entries(Vec<String>),
 }
 

@@ -20,8 +20,9 @@ pub(super) fn files_of_transfer(program: &str, arguments: &[Word]) -> Vec<NamedF
     if let Some(folder) =
         target_directory(arguments).filter(|_| is_among("cp mv ln install", program))
     {
-        let place = sources.iter().position(|word| word.written == folder.written);
-        place.map(|place| sources.remove(place));
+        if let Some(place) = sources.iter().position(|word| word.written == folder.written) {
+            sources.remove(place);
+        }
         destinations.push(folder);
     } else if program == "ln" && sources.len() == 1 {
         destinations.push(Word::literal("."));
@@ -69,8 +70,8 @@ fn changes_layout(program: &str, word: &Word) -> bool {
 
 /// The folder of `-t DIR`, `-tDIR` or `--target-directory=DIR`.
 fn target_directory(arguments: &[Word]) -> Option<Word> {
-    let options = arguments.iter().enumerate().take_while(|(_, word)| word.text != "--");
-    options.into_iter().find_map(|(index, word)| {
+    let mut options = arguments.iter().enumerate().take_while(|(_, word)| word.text != "--");
+    options.find_map(|(index, word)| {
         let attached = match short_options(word).split_once('t') {
             Some((_, attached)) => attached,
             None => word.text.strip_prefix("--t")?.split_once('=').map_or("", |(_, path)| path),

@@ -146,6 +146,12 @@ pub(super) struct Wrapped {
     pub(super) code: Vec<Word>,
 }
 
+/// Whether a call that names this shell may have its line judged as bash's.
+pub(crate) fn is_usual_shell(path: &str) -> bool {
+    let name = ["/bin/", "/usr/bin/"].iter().find_map(|folder| path.strip_prefix(folder));
+    is_among("sh bash zsh", name.unwrap_or(path))
+}
+
 pub(super) fn is_shell(program: &str) -> bool {
     is_among("sh bash zsh dash ksh ash fish", program)
 }
