@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 use clap::Parser;
 
-use crate::shell::{cargo, run, target_dir};
+use crate::shell::{cargo, run, target_dir, workspace, write};
 
 /// The chores of this repository.
 #[derive(Parser)]
@@ -41,6 +41,8 @@ enum Task {
     },
     /// Check that the crates package, install and build alone
     Package,
+    /// Write the session protocol's schema.json from its types
+    Schema,
 }
 
 fn main() -> anyhow::Result<()> {
@@ -54,6 +56,10 @@ fn main() -> anyhow::Result<()> {
         }
         Task::Bench { arguments } => bench(&arguments),
         Task::Package => package::check(),
+        Task::Schema => {
+            let file = workspace().join("crates/skill-protocol/schema.json");
+            Ok(write(file, &format!("{:#}\n", skill_protocol::schema()))?)
+        }
     }
 }
 

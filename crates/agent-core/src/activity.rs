@@ -5,6 +5,12 @@ use std::path::{Path, PathBuf};
 use discovery_tracker::Touch;
 use skill_policy::{Access, Places, ToolCall, ToolMap, Touched};
 
+use crate::error::Error;
+
+/// No system opens a longer path, and the work on one grows with the square of its parts.
+const LONGEST_PATH: usize = 4096;
+
+/// All paths are absolute, and in the model's terms.
 #[derive(Default)]
 pub(crate) struct FileActivity {
     pub(crate) touches: Vec<Touch>,
@@ -13,37 +19,59 @@ pub(crate) struct FileActivity {
     pub(crate) skill_files_read: Vec<PathBuf>,
     /// A command mentioned skills, and so may have changed any.
     pub(crate) may_have_changed_skills: bool,
+    /// Set if a path was too long, and was passed over.
+    pub(crate) refusal: Option<Error>,
 }
 
 impl FileActivity {
-    pub(crate) fn of(calls: &[ToolCall], tools: &ToolMap, places: &Places<'_>) -> Self {
+    pub(crate) fn of_calls(calls: &[ToolCall], tools: &ToolMap, places: &Places<'_>) -> Self {
         let mut activity = Self::default();
         for call in calls.iter().filter(|call| !call.failed) {
             let action = tools.action(call);
             let mentions = |word: &&str| action.command_contains(word);
             activity.may_have_changed_skills |= ["skill", "SKILL", "commands"].iter().any(mentions);
-            for Touched { path, access, .. } in action.touched(places) {
-                match access {
-                    Access::Read if is_skill_file(&path) && !reads_part(call) => {
-                        activity.skill_files_read.push(path.clone());
-                    }
-                    Access::Edit | Access::Write | Access::Patch => {
-                        activity.written.push(path.clone());
-                    }
-                    _ => {}
+            for Touched { path, access, is_read_whole, .. } in action.touched(places) {
+                if !activity.admits(&path) {
+                    continue;
+                }
+                if is_read_whole && is_skill_file(&path) {
+                    activity.skill_files_read.push(path.clone());
+                }
+                if matches!(access, Access::Edit | Access::Write | Access::Patch) {
+                    activity.written.push(path.clone());
                 }
                 activity.touches.push(Touch { path, is_folder: access == Access::List });
             }
         }
         activity
     }
+
+    pub(crate) fn of_touches(touches: &[Touch], cwd: &Path) -> Self {
+        let (mut activity, start) = (Self::default(), discovery_tracker::Workspace::at(cwd));
+        for touch in touches {
+            let path = start.absolute(&touch.path);
+            if activity.admits(&path) {
+                activity.touches.push(Touch { path, ..*touch });
+            }
+        }
+        activity
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.touches.is_empty() && !self.may_have_changed_skills
+    }
+
+    fn admits(&mut self, path: &Path) -> bool {
+        let fits = path.as_os_str().len() <= LONGEST_PATH;
+        if !fits {
+            let message =
+                format!("a path is over the limit of {LONGEST_PATH} bytes, and touches nothing");
+            self.refusal = Some(Error::InvalidInput(message));
+        }
+        fits
+    }
 }
 
 fn is_skill_file(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.eq_ignore_ascii_case("SKILL.md"))
-}
-
-fn reads_part(call: &ToolCall) -> bool {
-    let keys = ["offset", "limit", "start_line", "end_line", "view_range"];
-    keys.iter().any(|key| call.input.get(key).is_some_and(|value| !value.is_null()))
 }

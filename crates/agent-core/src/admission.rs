@@ -8,13 +8,13 @@ use skill_types::text::cut;
 use skill_types::{SkillInfo, Visibility};
 
 use crate::error::{Error, Restriction};
-use crate::snapshot::Snapshot;
+use crate::workplace::Workplace;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Admission<'a> {
     pub(crate) tracker: &'a Tracker,
     pub(crate) ledger: &'a Ledger,
-    pub(crate) snapshot: &'a Snapshot,
+    pub(crate) place: &'a Workplace,
 }
 
 impl Admission<'_> {
@@ -24,9 +24,8 @@ impl Admission<'_> {
             return Ok(Arc::clone(skill));
         }
         let offer = |skill: &SkillInfo| self.restriction(skill, invoker).is_none();
-        let near =
-            self.tracker.catalogs().into_iter().flat_map(|catalog| catalog.near(name, offer));
-        Err(Error::UnknownSkill { name: cut(name, 200).to_owned(), near: near.take(3).collect() })
+        let near = self.tracker.catalogs().near(name, offer);
+        Err(Error::UnknownSkill { name: cut(name, 200).to_owned(), near })
     }
 
     pub(crate) fn check(&self, skill: &SkillInfo, invoker: Invoker) -> Result<(), Error> {
@@ -44,13 +43,13 @@ impl Admission<'_> {
         if invoker == Invoker::User {
             return (!skill.user_may_use()).then_some(Restriction::ModelOnly);
         }
-        if let Some(rule) = self.snapshot.forbids_loading(skill, &self.ledger.withdrawn()) {
+        if let Some(rule) = self.place.forbids_loading(skill, &self.ledger.withdrawn()) {
             return Some(Restriction::Forbidden(rule));
         }
         match invoker {
             Invoker::Model if self.ledger.is_mentioned(&skill.name) => None,
             _ if !skill.model_may_use() => Some(Restriction::UserOnly),
-            Invoker::Model if !self.tracker.is_offered(skill) => Some(Restriction::Gated),
+            Invoker::Model if self.tracker.is_closed(skill) => Some(Restriction::Gated),
             _ => None,
         }
     }

@@ -1,62 +1,113 @@
 //! The files that come with a loaded skill: its resource list, and what its `@path`s attach.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use skill_discovery::{list_skill_files, real_path};
+use discovery_tracker::{Tracker, Workspace};
+use skill_discovery::{Resources, list_skill_files, real_path};
 use skill_policy::RuleList;
-use skill_types::SkillInfo;
+use skill_types::{SkillInfo, SkillKind};
 
 use crate::fetched::Fetched;
-use crate::snapshot::Snapshot;
+use crate::workplace::Workplace;
 
 const MOST_FILES: usize = 40;
 
-/// Leaves out every file that a denial or a withdrawal covers.
+/// Leaves out every file that a denial or a withdrawal covers, or that is another skill's which
+/// the model may not have.
 pub(crate) struct Attachments<'a> {
     pub(crate) skill: &'a SkillInfo,
-    pub(crate) snapshot: &'a Snapshot,
+    pub(crate) place: &'a Workplace,
+    pub(crate) tracker: &'a Tracker,
     pub(crate) withdrawn: &'a [&'a RuleList],
 }
 
 impl Attachments<'_> {
     /// Some of the files beside the skill's own, relative to its folder.
     pub(crate) fn resources(&self, fetched: &Fetched) -> Vec<String> {
-        let mut files = match fetched.remote() {
-            Some(remote) => remote.files.iter().take(MOST_FILES).cloned().collect(),
-            None => list_skill_files(self.skill, MOST_FILES),
-        };
-        if self.snapshot.policy.has_denials(self.withdrawn) {
-            let folder = self.skill.location.file().and_then(Path::parent).unwrap_or(Path::new(""));
-            files.retain(|file| self.may_read(&folder.join(file)));
+        let Self { skill, place, withdrawn, .. } = *self;
+        if let Some(remote) = fetched.remote() {
+            let is_allowed =
+                |file: &&String| place.forbids_reading_from(skill, file, withdrawn).is_none();
+            return remote.files.iter().take(MOST_FILES).filter(is_allowed).cloned().collect();
+        }
+        let mut files = list_skill_files(skill, MOST_FILES);
+        if place.policy.has_denials(withdrawn) || self.tracker.catalogs().is_filtered() {
+            files.retain(|file| self.may_read(&self.folder().join(file)));
         }
         files
     }
 
-    /// The real paths of the `@path` mentions. A skill must not get `@~/.ssh/id_rsa` attached, so
-    /// only its own files count, its plugin's, and those of a trusted project.
-    pub(crate) fn references(&self, mentions: &[String], folder: &Path) -> Vec<PathBuf> {
-        let scan = &self.snapshot.scan;
+    /// All the files of a skill on disk that the model may ask for.
+    pub(crate) fn readable(&self) -> Resources {
+        Resources::of(self.skill, 0, |file| !self.may_read(file))
+    }
+
+    /// The folder that the model may read without asking. `real` is the skill's on this disk.
+    pub(crate) fn readable_dir(&self, real: Option<PathBuf>) -> Option<PathBuf> {
+        if self.skill.kind != SkillKind::Skill || self.skill.untrusted_source().is_some() {
+            return None;
+        }
+        let shown = || Some(PathBuf::from(&*self.skill.shown_folder(self.place.paths())?));
+        real.filter(|_| self.place.is_here()).or_else(shown)
+    }
+
+    /// The real paths of the `@path` mentions, in the model's terms. A skill must not get
+    /// `@~/.ssh/id_rsa` attached, so only its own files count, its plugin's, and those of a trusted
+    /// project that is on this disk.
+    pub(crate) fn references(&self, mentions: &[String], real_folder: &Path) -> Vec<PathBuf> {
+        let (place, scan) = (self.place, &self.place.snapshot.scan);
         if mentions.is_empty() || scan.is_synced(self.skill) {
             return Vec::new();
         }
-        let project = scan.project();
-        let holds_home = scan.home().is_some_and(|home| home.starts_with(&project.root));
+        let project = place.project_dir();
+        let holds_home = scan.home().is_some_and(|home| home.starts_with(project));
+        let is_trusted = scan.is_trusted() && !place.policy.is_untrusted;
         let within = [
-            Some(folder),
+            Some(real_folder),
             self.skill.origin.plugin.as_ref().map(|plugin| &*plugin.root),
-            (scan.is_trusted() && !holds_home).then_some(&*project.root),
+            (place.is_here() && is_trusted && !holds_home).then_some(project),
         ];
+        let is_within = |path: &Path| within.iter().flatten().any(|it| path.starts_with(it));
+        let find = |mention: &String| {
+            if place.is_here() {
+                return [real_folder, place.cwd()]
+                    .map(|it| it.join(mention))
+                    .into_iter()
+                    .find(|it| it.is_file());
+            }
+            // What is not the skill's own is a file of the model's, which this disk knows nothing of.
+            let path = Workspace::at(self.folder()).absolute(&place.to_host(Path::new(mention)));
+            ((is_within(&path) || path.starts_with(self.folder())) && path.is_file())
+                .then_some(path)
+        };
         let resolve = |mention: &String| {
-            let candidates = [folder, &project.cwd].map(|base| base.join(mention));
-            let path = candidates.into_iter().find(|path| path.is_file())?;
-            let real = real_path(&path);
-            let is_within = within.iter().flatten().any(|place| real.starts_with(place));
-            (is_within && self.may_read(&path)).then_some(real)
+            let path = find(mention)?;
+            let real =
+                Some(real_path(&path)).filter(|real| is_within(real) && self.may_read(&path))?;
+            match place.paths() {
+                Some(paths) => paths.to_model(&real).or_else(|| paths.to_model(&path)),
+                None => Some(real),
+            }
         };
         mentions.iter().filter_map(resolve).collect()
     }
 
+    fn folder(&self) -> &Path {
+        self.skill.location.file().and_then(Path::parent).unwrap_or(Path::new(""))
+    }
+
     fn may_read(&self, path: &Path) -> bool {
-        self.snapshot.forbids_reading(path, self.withdrawn).is_none()
+        self.place.forbids_reading(path, self.withdrawn).is_none() && !self.is_of_hidden_skill(path)
+    }
+
+    /// One skill may lie inside the folder of another.
+    fn is_of_hidden_skill(&self, path: &Path) -> bool {
+        let is_hidden = |other: &Arc<SkillInfo>| {
+            let in_view = self.tracker.named(&other.name).is_some_and(|it| Arc::ptr_eq(it, other));
+            other.location != self.skill.location && !(in_view && other.model_may_use())
+        };
+        let below = path.ancestors().take_while(|part| !self.folder().starts_with(part));
+        below.filter_map(|part| self.place.snapshot.skill_at(part)).any(is_hidden)
     }
 }

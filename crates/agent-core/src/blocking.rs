@@ -1,4 +1,4 @@
-//! A session for hosts without an async runtime. [`crate::Session`] wraps this one.
+//! A session for hosts without an async runtime. The async `Session` wraps this one.
 
 use std::sync::Arc;
 
@@ -7,34 +7,60 @@ use pollster::block_on;
 use skill_expand::Cancel;
 use skill_policy::{ApprovalRequest, Invoker, ToolCall, Verdict};
 use skill_search::Hit;
-use skill_types::{Effort, SkillInfo, SkillName};
+use skill_types::{Diagnostic, Effort, SkillInfo, SkillName};
 
-use crate::admission;
+use crate::admission::{self, Admission};
+use crate::callbacks::SessionInfo;
 use crate::conversation::Conversation;
 use crate::effect::Fork;
-use crate::error::Error;
+use crate::error::{Error, Restriction};
 use crate::events::Events;
 use crate::library::Library;
-use crate::outside::ThisThread;
-use crate::reply::{Reply, ToolResult};
+use crate::reply::{MessageKind, Reply, ToolResult};
+use crate::session_options::{SessionOptions, Setup};
 use crate::slash::SlashCommand;
-use crate::snapshot::Snapshot;
 use crate::state::SessionState;
-use crate::tools::{self, ToolDefinition};
+use crate::tools::{SchemaStyle, Tool, ToolDefinition};
 
-/// One conversation's view of a [`Library`]. Its methods may read files and run snippets.
+/// One conversation's view of a [`Library`]. Its methods may read files and run snippets, and wait
+/// on the calling thread for any async callback.
 ///
 /// A clone is cheap, and goes its own way from there.
 #[derive(Clone, Debug)]
 pub struct Session {
-    parts: Conversation,
+    pub(crate) parts: Conversation,
     cancel: Cancel,
 }
 
 impl Library {
-    /// A new session that does its disk work on the calling thread.
+    /// A new session that sees every skill, and does its disk work on the calling thread.
     pub fn blocking_session(&self) -> Session {
-        Session::new(Conversation::new(self.clone()))
+        Session::new(Conversation::new(self.clone(), Setup::of_library(self.shared_options())))
+    }
+
+    /// A new blocking session with options of its own. It copies nothing of the shared catalog.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::InvalidOption`] for a private skill that cannot be loaded, a malformed denial, a
+    /// working directory that is no folder, or a relative path where an absolute one is needed.
+    pub fn blocking_session_with(&self, options: SessionOptions) -> Result<Session, Error> {
+        let setup = Setup::new(options, self.options(), &self.snapshot())?;
+        Ok(Session::new(Conversation::new(self.clone(), setup)))
+    }
+
+    /// The [listing](Session::listing) of a session that has seen nothing yet.
+    pub fn listing(&self) -> Option<String> {
+        self.blocking_session().listing()
+    }
+
+    /// A skill as such a session [renders](Session::render) it. This reads its file.
+    ///
+    /// # Errors
+    ///
+    /// If there is no such skill, the invoker may not use it, or it cannot be read.
+    pub fn render(&self, name: &str, arguments: &str, invoker: Invoker) -> Result<String, Error> {
+        self.blocking_session().render(name, arguments, invoker)
     }
 }
 
@@ -42,7 +68,13 @@ impl Session {
     /// The reminder that is due, if any: the listing at first, and then what has changed.
     /// [`prompt`](Self::prompt) and [`tools_finished`](Self::tools_finished) include it.
     pub fn poll(&mut self) -> Reply {
-        self.parts.poll()
+        block_on(self.events().poll())
+    }
+
+    /// Brings the methods that only look, such as [`listing`](Self::listing), up to date with the
+    /// library, as any event does. The model's reminder stays due.
+    pub fn catch_up(&mut self) {
+        block_on(self.events().catch_up(false));
     }
 
     /// Takes a user's message, or in a subagent its task. The reply holds any reminder that is due,
@@ -55,7 +87,8 @@ impl Session {
 
     /// Runs a call of one of the [session's tools](Self::tool_definitions). `None` for any other.
     pub fn call_tool(&mut self, call: &ToolCall) -> Option<ToolResult> {
-        self.owns_tool(&call.name).then(|| block_on(self.events().call_tool(call)))
+        let tool = self.own_tool(&call.name)?;
+        Some(block_on(self.events().call_tool(tool, call)))
     }
 
     /// Loads a skill for one of the three invokers, in that invoker's envelope. In a subagent,
@@ -64,10 +97,22 @@ impl Session {
         block_on(self.events().invoke(name, arguments, invoker))
     }
 
+    /// The text that [`invoke`](Self::invoke) would give, for a host that keeps no state. It leaves
+    /// the session as it is: no snippet runs, no power starts, nothing forks, and the text is whole
+    /// each time.
+    ///
+    /// # Errors
+    ///
+    /// If there is no such skill, the invoker may not use it, or it cannot be read.
+    pub fn render(&self, name: &str, arguments: &str, invoker: Invoker) -> Result<String, Error> {
+        block_on(self.clone().events().render(name, arguments, invoker))
+    }
+
     /// Loads the skills that an agent's definition lists. Put the messages ahead of its prompt.
     /// A skill that is missing or hidden from the model is left out, with an error.
     pub fn preload(&mut self, names: &[impl AsRef<str>]) -> Reply {
-        block_on(self.events().preload(names))
+        let names: Vec<String> = names.iter().map(|name| name.as_ref().to_owned()).collect();
+        block_on(self.events().preload(&names))
     }
 
     /// Approves what an [`ApprovalNeeded`](crate::Effect::ApprovalNeeded) asked for. A command runs now, and the reply
@@ -83,7 +128,7 @@ impl Session {
     pub fn decline(&mut self, id: &str) -> Reply {
         let mut reply = Reply::default();
         match self.parts.consent.decline(id) {
-            Ok(Some(message)) => reply.say(message),
+            Ok(Some(message)) => reply.say(MessageKind::Command, message),
             Ok(None) => {}
             Err(_) => reply.errors.push(Error::unknown_approval(id)),
         }
@@ -93,7 +138,7 @@ impl Session {
     /// Judges a call by the grants and withdrawals in force, and by the host's deny rules.
     /// [`Verdict::NotCovered`] leaves it to the host's own permission check.
     pub fn permission(&mut self, call: &ToolCall) -> Verdict {
-        self.parts.permission(call)
+        block_on(self.events().permission(call))
     }
 
     /// Takes all the tool calls of one model turn, once their results are in. Append the reply
@@ -104,50 +149,71 @@ impl Session {
 
     /// Takes paths that were touched in some other way, such as files that the user attached.
     pub fn touched(&mut self, touches: &[Touch]) -> Reply {
-        let workspace = self.parts.view.tracker.workspace();
-        let absolute = |touch: &Touch| Touch { path: workspace.absolute(&touch.path), ..*touch };
-        let opened = self.parts.view.touch(touches.iter().map(absolute).collect());
-        self.parts.report_opened_gates(opened);
-        self.poll()
+        block_on(self.events().touched(touches))
     }
 
-    /// The skills that the model may use, ranked against a query. Waits for the index.
+    /// The skills that the model may use, ranked against a query. Waits for the index. If the ranker
+    /// panics there are no hits, and the library has a diagnostic.
     pub fn search(&mut self, query: &str, limit: usize) -> Vec<Hit> {
-        self.parts.catch_up();
-        self.parts.view.search(query, limit)
+        block_on(self.events().search(query, limit)).unwrap_or_default()
     }
 
     /// Looks at the disk, the settings and the trust again, and asks each source anew.
     pub fn reload(&mut self) -> Reply {
-        self.parts.view.reload();
-        self.poll()
+        block_on(self.events().reload())
+    }
+
+    /// Takes the texts that the model has now, tool results included, however they are split or
+    /// joined. The reply holds what it was told and has lost, as after [`compact`](Self::compact),
+    /// and any reminder that is due. A text that was cut or reworded counts as lost.
+    pub fn context(&mut self, texts: impl IntoIterator<Item = impl AsRef<str>>) -> Reply {
+        let texts = Vec::from_iter(texts);
+        block_on(self.events().context(texts.iter().map(AsRef::as_ref).collect()))
     }
 
     /// The conversation was compacted. The reply holds the listing again, gated and nested skills
-    /// included, and then the loaded skills as history: newest first, without their arguments, at
-    /// most 5,000 tokens each and 25,000 in all.
+    /// included, and then the loaded skills as history: newest first, at most 5,000 tokens each and
+    /// 25,000 in all. Only those that were loaded since the last user message keep their arguments.
     pub fn compact(&mut self) -> Reply {
-        self.parts.compact()
+        block_on(self.events().context(Vec::new()))
+    }
+
+    /// Keeps a loaded skill out of what [`compact`](Self::compact) and [`context`](Self::context)
+    /// bring back, until it is loaded again. Its powers are as they were.
+    ///
+    /// # Errors
+    ///
+    /// If there is no such skill, or it is not loaded.
+    pub fn unload(&mut self, name: &str) -> Result<(), Error> {
+        let Conversation { view, consent, loaded, .. } = &mut self.parts;
+        let admission =
+            Admission { tracker: &view.tracker, place: &view.place, ledger: &consent.ledger };
+        let skill = admission.find(name, Invoker::User)?.name.clone();
+        if loaded.unload(&skill) {
+            Ok(())
+        } else {
+            Err(Error::NotAllowed { skill, why: Restriction::NotLoaded })
+        }
     }
 
     /// The conversation was cleared: gated and nested skills hide again, grants, approvals, requests
     /// and hooks end, and the reply holds a fresh listing.
     pub fn clear(&mut self) -> Reply {
-        self.parts.clear();
-        self.poll()
+        block_on(self.events().clear())
     }
 
-    /// A session of its own for a subagent, on the same library and with the same nested skills.
+    /// A session of its own for a subagent, with the same options and the same nested skills.
     /// It has been told nothing, and has no grants. What is withdrawn here stays withdrawn there,
     /// and its messages are the model's words, never the user's.
     pub fn subagent(&self) -> Self {
-        Self::new(self.parts.child(self.parts.consent.ledger.subagent()))
+        Self::new(self.parts.child(self.parts.consent.ledger.subagent(), None))
     }
 
     /// The session for the subagent of a [`Fork`] that this session made. The fork's grants are in
     /// force there, for as long as that version of its skill is.
     pub fn fork(&self, fork: &Fork) -> Self {
-        Self::new(self.parts.child(self.parts.consent.ledger.fork(&fork.skill, &fork.powers)))
+        let ledger = self.parts.consent.ledger.fork(&fork.skill, &fork.powers);
+        Self::new(self.parts.child(ledger, self.skill(fork.skill.as_str()).map(Arc::as_ref)))
     }
 
     /// The state, to store beside the conversation.
@@ -159,37 +225,38 @@ impl Session {
     /// reply holds what changed on disk meanwhile, and hands over the hooks that still hold. In
     /// another project than the state's, only its restrictions hold.
     pub fn restore(&mut self, state: SessionState) {
-        self.parts.restore(state.0);
+        block_on(self.events().restore(state.0));
     }
 
     /// Blocks until any review that is under way has ended, then [polls](Self::poll). Without
     /// this, the outcome comes with the first reply after the review's end.
     #[cfg(feature = "improve")]
     pub fn wait_for_review(&mut self) -> Reply {
-        self.parts.reviews.wait();
-        self.poll()
+        block_on(self.events().wait_for_review())
     }
 
     /// Writes a proposed improvement, unless the file has changed meanwhile or the skill is no
     /// longer the project's. Call it only once the user has seen the diff and agreed.
     #[cfg(feature = "improve")]
     pub fn accept_improvement(&mut self, id: &str) -> Reply {
-        self.parts.catch_up();
-        let Conversation { view, reviews, .. } = &mut self.parts;
-        let written = reviews.accept(id, |path| view.skill_in(path).is_some());
-        let outcome = written.map(|path| view.library.refresh(&[path]));
-        Reply { errors: outcome.err().into_iter().collect(), ..self.poll() }
+        block_on(self.events().accept_improvement(id))
     }
 
     /// Drops a proposed improvement. Its updates are not proposed again in this session.
     #[cfg(feature = "improve")]
     pub fn reject_improvement(&mut self, id: &str) -> Reply {
-        Reply { errors: self.parts.reviews.reject(id).err().into_iter().collect(), ..self.poll() }
+        block_on(self.events().reject_improvement(id))
     }
 
-    /// The `skill` tool and, unless it is turned off, `search_skills`. They never change.
+    /// The tools that the options turn on: by default `skill` and `search_skills`. They never change.
     pub fn tool_definitions(&self) -> Vec<ToolDefinition> {
-        tools::definitions(self.library().options().search_tool)
+        self.tool_definitions_in(SchemaStyle::Standard)
+    }
+
+    /// The same tools, with their schemas in the style that one API needs.
+    pub fn tool_definitions_in(&self, style: SchemaStyle) -> Vec<ToolDefinition> {
+        let options = self.parts.view.options();
+        Tool::all(options).map(|tool| tool.definition(options, style)).collect()
     }
 
     /// The slash commands for a menu, as of the last event. Pending skills are among them.
@@ -197,9 +264,9 @@ impl Session {
         self.skills().filter_map(|skill| SlashCommand::of(skill)).collect()
     }
 
-    /// Every skill of this session, hidden ones included, as of the last event.
+    /// Every skill that exists for this session, gated and manual ones included, as of the last event.
     pub fn skills(&self) -> impl Iterator<Item = &Arc<SkillInfo>> {
-        self.parts.view.skills()
+        self.parts.view.tracker.catalogs().skills()
     }
 
     /// Finds a skill by a name as someone typed it.
@@ -209,7 +276,45 @@ impl Session {
 
     /// Whether the model may be shown the skill, and may load it, now.
     pub fn is_offered(&self, skill: &SkillInfo) -> bool {
-        self.parts.view.tracker.is_offered(skill)
+        let tracker = &self.parts.view.tracker;
+        tracker.get(skill.name.as_str()).is_some() && tracker.is_offered(skill)
+    }
+
+    /// The whole listing as of the last event, within the budget and without a reminder's tags, for
+    /// a system prompt. It leaves the session as it is. `None` if no skill is on offer.
+    pub fn listing(&self) -> Option<String> {
+        self.parts.view.tracker.listing()
+    }
+
+    /// The findings about this session's skills. Unless its [view is
+    /// narrowed](Self::has_narrowed_view), all the library's others are among them.
+    pub fn diagnostics(&self) -> Vec<Diagnostic> {
+        self.parts.view.diagnostics()
+    }
+
+    /// Whether its options keep any of the library's skills from it.
+    pub fn has_narrowed_view(&self) -> bool {
+        self.parts.view.tracker.catalogs().is_filtered()
+    }
+
+    /// The path of a skill's file as this session's model is told it, if it is told any.
+    pub fn shown_path(&self, skill: &SkillInfo) -> Option<String> {
+        Some(skill.shown_path(self.parts.view.place.paths())?.into_owned())
+    }
+
+    /// Whether the model's files are on this disk.
+    pub fn has_files_here(&self) -> bool {
+        self.parts.view.place.is_here()
+    }
+
+    /// Where its relative paths start and its commands run.
+    pub fn cwd(&self) -> &std::path::Path {
+        self.parts.view.place.cwd()
+    }
+
+    /// What the host's async callbacks are told of it.
+    pub fn info(&self) -> &SessionInfo {
+        &self.parts.info
     }
 
     /// What a whole listing would cost and cut now.
@@ -241,7 +346,12 @@ impl Session {
 
     /// Sets `${SESSION_ID}`, which is otherwise made up.
     pub fn set_id(&mut self, id: &str) {
-        Arc::make_mut(&mut self.parts.variables).session_id = Some(id.to_owned());
+        self.parts.set_id(id.to_owned());
+    }
+
+    /// Sets the name that the host's async callbacks are told, as for a subagent.
+    pub fn set_name(&mut self, name: &str) {
+        Arc::make_mut(&mut self.parts.info).name = Some(name.to_owned());
     }
 
     /// Sets `${CLAUDE_EFFORT}`.
@@ -254,24 +364,15 @@ impl Session {
         self.cancel = cancel;
     }
 
-    pub(crate) fn replace_cancel(&mut self, cancel: Cancel) -> Cancel {
-        std::mem::replace(&mut self.cancel, cancel)
-    }
-
-    pub(crate) fn owns_tool(&self, name: &str) -> bool {
-        name == tools::SKILL || (name == tools::SEARCH && self.library().options().search_tool)
-    }
-
-    pub(crate) fn is_current(&self, snapshot: &Arc<Snapshot>) -> bool {
-        Arc::ptr_eq(&self.parts.view.snapshot, snapshot)
+    pub(crate) fn own_tool(&self, name: &str) -> Option<Tool> {
+        Tool::named(name, self.parts.view.options())
     }
 
     fn new(parts: Conversation) -> Self {
         Self { parts, cancel: Cancel::default() }
     }
 
-    fn events(&mut self) -> Events<'_, ThisThread<'_>> {
-        let outside = ThisThread { library: self.library().clone(), cancel: &self.cancel };
-        Events { parts: &mut self.parts, outside }
+    fn events(&mut self) -> Events<'_> {
+        Events::new(&mut self.parts, self.cancel.clone(), None)
     }
 }

@@ -1,16 +1,15 @@
 //! One session's ledger, kept true to the skills that are on disk.
 
-use std::borrow::Cow;
-use std::sync::Arc;
+use std::collections::BTreeSet;
 use std::time::SystemTime;
 
 use skill_expand::{Variables, build_declined_message};
 use skill_policy::{
-    Change, Ledger, OpenRequest, Speaker, ToolCall, UnknownApproval, Verdict, Wanted,
+    ApprovalId, Change, Ledger, OpenRequest, Places, Speaker, ToolCall, UnknownApproval, Verdict,
+    Wanted,
 };
 
 use crate::forks::WaitingForks;
-use crate::snapshot::Snapshot;
 use crate::state::{SavedConsent, version_1};
 use crate::versions::Versions;
 use crate::view::View;
@@ -20,16 +19,19 @@ pub(crate) struct Consent {
     pub(crate) ledger: Ledger,
     pub(crate) versions: Versions,
     pub(crate) forks: WaitingForks,
-    /// The snapshot against which the whole ledger was last checked.
-    checked: Option<Arc<Snapshot>>,
+    /// What the user approved in an event that was then cancelled. Each answers one later request.
+    pub(crate) unused_approvals: BTreeSet<ApprovalId>,
+    /// The generation of the snapshot against which the whole ledger was last checked.
+    checked: Option<u64>,
 }
 
 impl Consent {
     pub(crate) fn new(view: &View, started: SystemTime) -> Self {
         Self {
-            ledger: Ledger::new(&project_of(&view.snapshot), Speaker::User),
+            ledger: Ledger::new(&project_of(view), Speaker::User),
             versions: Versions::new(view.library.opened(), started),
             forks: WaitingForks::default(),
+            unused_approvals: BTreeSet::new(),
             checked: None,
         }
     }
@@ -40,25 +42,26 @@ impl Consent {
             ledger,
             versions: self.versions.clone(),
             forks: WaitingForks::default(),
+            unused_approvals: BTreeSet::new(),
             checked: None,
         }
     }
 
     /// Ends what the view's snapshot no longer allows.
     pub(crate) fn catch_up(&mut self, view: &View) {
-        let View { snapshot, tracker, .. } = view;
-        if self.checked.as_ref().is_some_and(|checked| Arc::ptr_eq(checked, snapshot)) {
+        let (View { place, tracker, .. }, snapshot) = (view, view.snapshot());
+        if self.checked == Some(snapshot.generation) {
             return;
         }
-        self.ledger.move_to(&project_of(snapshot));
-        self.ledger.forbid_hooks(|hook| snapshot.forbids_hook(hook).is_some());
+        self.ledger.move_to(&project_of(view));
+        self.ledger.forbid_hooks(|hook| place.forbids_hook(hook).is_some());
         self.versions.check(&mut self.ledger, |_, _| true, tracker, snapshot);
-        self.checked = Some(Arc::clone(snapshot));
+        self.checked = Some(snapshot.generation);
     }
 
     /// Ends the powers of versions whose files have changed, and says whether any ended.
     pub(crate) fn check_files(&mut self, view: &View) -> bool {
-        self.versions.check(&mut self.ledger, Ledger::is_active, &view.tracker, &view.snapshot)
+        self.versions.check(&mut self.ledger, Ledger::is_active, &view.tracker, view.snapshot())
     }
 
     /// Whether any skill has been given anything, or asks for it.
@@ -66,14 +69,34 @@ impl Consent {
         self.ledger.versions().next().is_some()
     }
 
-    pub(crate) fn permission(&self, call: &ToolCall, view: &View) -> Verdict {
-        let action = view.library.options().tools.action(call);
-        self.ledger.permission(&action, &view.snapshot.policy, &view.snapshot.places())
+    pub(crate) fn permission(&self, call: &ToolCall, view: &View, places: &Places<'_>) -> Verdict {
+        self.ledger.permission(&view.options().tools.action(call), &view.place.policy, places)
+    }
+
+    /// Takes in a command that a cancelled event had started. Says whether the model was waiting
+    /// to hear of it. A fork's requests stay open, since the host has yet to get that fork, but the
+    /// command will not run a second time.
+    #[cfg(feature = "tokio")]
+    pub(crate) fn note_started(
+        &mut self,
+        claim: &skill_policy::Claim,
+        command: &skill_policy::ShellCommand,
+        index: Option<usize>,
+        outcome: &skill_expand::SnippetOutcome,
+    ) -> bool {
+        if claim.fork_arguments.is_none() {
+            return self.ledger.settle(claim, command);
+        }
+        let mut progress = self.forks.take(claim);
+        progress.outcomes.extend(index.map(|index| (index, outcome.clone())));
+        self.forks.put(claim, progress, self.ledger.open_requests());
+        false
     }
 
     /// Closes a request, and returns what the model must be told, if anything.
     pub(crate) fn decline(&mut self, id: &str) -> Result<Option<String>, UnknownApproval> {
         let OpenRequest { request, claim, .. } = self.ledger.decline(id)?;
+        self.unused_approvals.remove(id);
         if claim.fork_arguments.is_some() {
             let mut progress = self.forks.take(&claim);
             progress.declined.insert(request.id);
@@ -88,7 +111,7 @@ impl Consent {
 
     pub(crate) fn clear(&mut self) {
         self.ledger.clear();
-        self.forks = WaitingForks::default();
+        (self.forks, self.unused_approvals) = Default::default();
     }
 
     /// Takes up stored consent, as far as it still holds. Returns what a migration had to drop.
@@ -99,14 +122,14 @@ impl Consent {
         view: &View,
         variables: &Variables,
     ) -> Vec<Change> {
-        let View { library, snapshot, tracker, .. } = view;
+        let (View { library, tracker, .. }, snapshot) = (view, view.snapshot());
         (self.versions, self.checked) = (Versions::new(library.opened(), started), None);
         let (stored, dropped) = match saved {
             SavedConsent::Ledger(ledger) => (ledger, Vec::new()),
             SavedConsent::ByName(old) => {
                 let skills =
                     version_1::Skills { tracker, snapshot, versions: &self.versions, variables };
-                old.migrate(&project_of(snapshot), &skills)
+                old.migrate(&project_of(view), &skills)
             }
         };
         self.ledger.resume(stored);
@@ -116,6 +139,6 @@ impl Consent {
     }
 }
 
-fn project_of(snapshot: &Snapshot) -> Cow<'_, str> {
-    snapshot.scan.project().root.to_string_lossy()
+fn project_of(view: &View) -> std::borrow::Cow<'_, str> {
+    view.tracker.workspace().root.to_string_lossy()
 }

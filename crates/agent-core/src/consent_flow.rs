@@ -1,28 +1,29 @@
 //! Carries out the ledger's decisions: asks the host, runs what may run, and reports it all.
 
+use std::collections::BTreeSet;
+
 use discovery_tracker::Tracker;
 use skill_expand::{SnippetOutcome, Variables};
 use skill_policy::{
-    ApprovalRequest, Claim, Invoker, Ledger, OpenRequest, Powers, Provenance, ShellCommand,
-    SnippetDecision, Wanted,
+    ApprovalId, ApprovalRequest, Claim, Gap, Invoker, Ledger, OpenRequest, Powers, Provenance,
+    Reason, ShellCommand, SnippetDecision, Wanted,
 };
 use skill_types::SkillInfo;
 
 use crate::effect::Effect;
 use crate::forks::Progress;
-use crate::options::Snippets;
-use crate::outside::Outside;
-use crate::snapshot::Snapshot;
+use crate::outside::{Outside, Run};
 use crate::versions::{Observed, Versions};
+use crate::workplace::Workplace;
 
 /// What one event needs in order to get consent for a skill's powers.
-pub(crate) struct ConsentFlow<'a, O> {
-    pub(crate) outside: &'a O,
-    pub(crate) snapshot: &'a Snapshot,
+pub(crate) struct ConsentFlow<'a> {
+    pub(crate) outside: &'a Outside,
+    pub(crate) place: &'a Workplace,
     pub(crate) tracker: &'a Tracker,
     pub(crate) versions: &'a Versions,
-    pub(crate) snippets: Option<&'a Snippets>,
     pub(crate) ledger: &'a mut Ledger,
+    pub(crate) unused_approvals: &'a mut BTreeSet<ApprovalId>,
     pub(crate) effects: &'a mut Vec<Effect>,
 }
 
@@ -50,10 +51,10 @@ pub(crate) fn claim_of(
     claim
 }
 
-impl<O: Outside> ConsentFlow<'_, O> {
+impl ConsentFlow<'_> {
     /// Takes a skill's hooks out of its claim if any is forbidden, since they may work only together.
     pub(crate) fn withhold_forbidden_hooks(&mut self, claim: &mut Claim) {
-        if let Some(reason) = claim.hooks.iter().find_map(|hook| self.snapshot.forbids_hook(hook)) {
+        if let Some(reason) = claim.hooks.iter().find_map(|hook| self.place.forbids_hook(hook)) {
             claim.hooks.clear();
             self.effects.push(Effect::HooksWithheld { skill: claim.skill.clone(), reason });
         }
@@ -82,17 +83,16 @@ impl<O: Outside> ConsentFlow<'_, O> {
     pub(crate) async fn snippet(
         &mut self,
         skill: &SkillInfo,
-        claim: &Claim,
-        command: &ShellCommand,
+        run: Run<'_>,
         progress: &Progress,
     ) -> SnippetOutcome {
-        let request = match self.run_or_request(skill, claim, command).await {
+        let request = match self.run_or_request(skill, run).await {
             Ok(outcome) => return outcome,
             Err(request) => request,
         };
         let waiting = SnippetOutcome::AwaitsApproval(request.reason.to_string());
-        match self.ask(*request, skill, claim, progress).await {
-            Answer::Approved => self.run_or_request(skill, claim, command).await.unwrap_or(waiting),
+        match self.ask(*request, skill, run.claim, progress).await {
+            Answer::Approved => self.run_or_request(skill, run).await.unwrap_or(waiting),
             Answer::StillOpen => waiting,
             Answer::Declined => SnippetOutcome::Refused("the user declined it".into()),
             Answer::VersionGone => skill_has_changed(),
@@ -120,7 +120,9 @@ impl<O: Outside> ConsentFlow<'_, O> {
         let mut settled = Vec::new();
         for OpenRequest { request, claim, .. } in unblocked {
             if let Wanted::Command { command } = request.wanted
-                && let Ok(outcome) = self.run_or_request(skill, &claim, &command).await
+                && let Ok(outcome) = self
+                    .run_or_request(skill, Run { claim: &claim, command: &command, index: None })
+                    .await
             {
                 // A refusal settles it too. The ledger has closed the request if it ran.
                 drop(self.ledger.decline(&request.id));
@@ -144,20 +146,26 @@ impl<O: Outside> ConsentFlow<'_, O> {
     async fn run_or_request(
         &mut self,
         skill: &SkillInfo,
-        claim: &Claim,
-        command: &ShellCommand,
+        run: Run<'_>,
     ) -> Result<SnippetOutcome, Box<ApprovalRequest>> {
-        let Some(snippets) = self.snippets else { return Ok(snippets_are_off()) };
-        if let Some(reason) = self.snapshot.forbids_snippets(skill) {
+        let (Run { claim, command, .. }, outside, place) = (run, self.outside, self.place);
+        let Some(snippets) = &outside.setup.options.snippets else { return Ok(snippets_are_off()) };
+        if !place.is_here() && snippets.runs_on_this_disk() {
+            let reason = "there is no way to run commands where your files are";
+            return Ok(SnippetOutcome::Refused(reason.into()));
+        }
+        if place.is_here() {
+            outside.allow_blocking().await;
+        }
+        if let Some(reason) = place.forbids_snippets(skill) {
             return Ok(SnippetOutcome::Refused(reason.into()));
         }
         // An earlier snippet may have rewritten the script that this one runs.
         if self.is_gone(claim) {
             return Ok(skill_has_changed());
         }
-        let places = self.snapshot.places();
-        match self.ledger.decide_snippet(claim, command, &self.snapshot.policy, &places) {
-            SnippetDecision::Run => Ok(self.outside.run(command, places.cwd, snippets).await),
+        match self.ledger.decide_snippet(claim, command, &place.policy, &place.places()) {
+            SnippetDecision::Run => Ok(outside.run(run, place.cwd(), snippets).await),
             SnippetDecision::Refuse(rule) => {
                 Ok(SnippetOutcome::Refused(format!("the rule `{rule}` forbids it")))
             }
@@ -176,7 +184,7 @@ impl<O: Outside> ConsentFlow<'_, O> {
             drop(self.ledger.decline(&request.id));
             return Answer::Declined;
         }
-        if !self.outside.ask(&request).await {
+        if !self.was_approved(&request) && !self.outside.ask(&request).await {
             self.report_changes();
             self.effects.push(Effect::ApprovalNeeded(request.into()));
             return Answer::StillOpen;
@@ -191,9 +199,20 @@ impl<O: Outside> ConsentFlow<'_, O> {
         Answer::Approved
     }
 
+    /// Whether the user has said yes before: for good, or in an event that was cancelled.
+    fn was_approved(&mut self, request: &ApprovalRequest) -> bool {
+        // A model that has read a remote skill may be acting on its word, so no earlier yes counts.
+        if matches!(request.reason, Reason::NotCovered(Gap::RemoteSkill(_))) {
+            return false;
+        }
+        self.unused_approvals.remove(&request.id)
+            || self.outside.setup.approved.contains(&request.id)
+    }
+
     /// Looks at the claim's files again, and ends all that its version has if they changed.
     fn is_gone(&mut self, claim: &Claim) -> bool {
-        let now = self.versions.observe(&claim.version, &claim.skill, self.tracker, self.snapshot);
+        let now =
+            self.versions.observe(&claim.version, &claim.skill, self.tracker, &self.place.snapshot);
         if now.is_none() {
             self.ledger.observe(&claim.version, None);
             self.report_changes();

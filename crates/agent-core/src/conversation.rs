@@ -5,16 +5,18 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::SystemTime;
 
 use skill_expand::Variables;
-use skill_policy::{Ledger, ToolCall, Verdict};
-use skill_types::{SkillName, Visibility};
+use skill_policy::{Ledger, Speaker, ToolCall, Verdict};
+use skill_types::{SkillInfo, SkillName, Visibility};
 
+use crate::callbacks::SessionInfo;
 use crate::consent::Consent;
 use crate::effect::Effect;
 use crate::library::Library;
-use crate::loaded::LoadedSkills;
-use crate::reply::Reply;
+use crate::loaded::{Context, LoadedSkills};
+use crate::reply::{MessageKind, Reply};
 #[cfg(feature = "improve")]
 use crate::reviews::Reviews;
+use crate::session_options::Setup;
 use crate::state::{self, Saved, SavedConsent};
 use crate::view::View;
 
@@ -26,66 +28,93 @@ pub(crate) struct Conversation {
     #[cfg(feature = "improve")]
     pub(crate) reviews: Reviews,
     pub(crate) variables: Arc<Variables>,
+    pub(crate) info: Arc<SessionInfo>,
+    /// The generation of the snapshot that the last reminder was made from.
+    pub(crate) polled: u64,
     /// Effects that no reply has carried yet.
     unreported: Vec<Effect>,
+    /// What became of approved commands whose events were cancelled, for the model.
+    undelivered: Vec<String>,
 }
 
 impl Conversation {
-    pub(crate) fn new(library: Library) -> Self {
-        static SESSIONS: AtomicU64 = AtomicU64::new(0);
-        let (view, started) = (View::new(library), SystemTime::now());
-        let options = view.library.options();
-        let count = SESSIONS.fetch_add(1, Ordering::Relaxed);
-        let seed = format!("{started:?} {} {count}", std::process::id());
+    pub(crate) fn new(library: Library, setup: Setup) -> Self {
+        let started = SystemTime::now();
+        let mut view = View::new(library, setup.into());
+        view.enter_own_folder();
+        view.take_new_menu();
+        let id = view.setup.id.clone().unwrap_or_else(|| new_id(started));
         let mut variables = Variables::default();
-        variables.session_id =
-            Some(format!("{:032x}", xxhash_rust::xxh3::xxh3_128(seed.as_bytes())));
-        variables.project_dir = Some(view.snapshot.scan.project().root.clone());
-        variables.plugin_options = options.plugin_options.clone();
+        variables.session_id = Some(id.clone());
+        variables.project_dir = Some(view.place.project_dir().to_owned());
+        variables.plugin_options = view.options().plugin_options.clone();
+        variables.paths = view.place.paths().cloned();
         Self {
             consent: Consent::new(&view, started),
             loaded: LoadedSkills::default(),
             #[cfg(feature = "improve")]
-            reviews: Reviews::new(options.improve.clone(), Default::default()),
+            reviews: Reviews::new(view.options().improve.clone(), Default::default()),
             variables: variables.into(),
+            info: SessionInfo { id, name: view.setup.name.clone(), is_subagent: false }.into(),
+            polled: view.snapshot().generation,
             unreported: Vec::new(),
+            undelivered: Vec::new(),
             view,
         }
     }
 
-    /// For a subagent that has this ledger.
-    pub(crate) fn child(&self, ledger: Ledger) -> Self {
+    /// For a subagent that has this ledger, and may be a fork of a skill.
+    pub(crate) fn child(&self, ledger: Ledger, forked: Option<&SkillInfo>) -> Self {
+        let view = self.view.for_subagent();
         Self {
-            view: self.view.for_subagent(),
             consent: self.consent.child(ledger),
-            loaded: self.loaded.for_subagent(),
+            loaded: self.loaded.for_subagent(forked),
             #[cfg(feature = "improve")]
             reviews: Reviews::default(),
             variables: Arc::clone(&self.variables),
+            info: SessionInfo { is_subagent: true, ..SessionInfo::clone(&self.info) }.into(),
+            polled: view.snapshot().generation,
             unreported: Vec::new(),
+            undelivered: Vec::new(),
+            view,
         }
+    }
+
+    pub(crate) fn set_id(&mut self, id: String) {
+        Arc::make_mut(&mut self.variables).session_id = Some(id.clone());
+        Arc::make_mut(&mut self.info).id = id;
     }
 
     /// Moves every part to the library's newest snapshot.
     pub(crate) fn catch_up(&mut self) {
         self.view.catch_up();
         self.consent.catch_up(&self.view);
+        let project = self.view.place.project_dir();
+        if self.variables.project_dir.as_ref().is_none_or(|it| it.as_os_str() != project) {
+            Arc::make_mut(&mut self.variables).project_dir = Some(project.to_owned());
+        }
+    }
+
+    pub(crate) fn begin_turn(&mut self) {
+        self.consent.ledger.begin_turn();
+        self.loaded.begin_turn();
+        self.report([]);
     }
 
     pub(crate) fn permission(&mut self, call: &ToolCall) -> Verdict {
-        self.catch_up();
-        let verdict = self.consent.permission(call, &self.view);
+        let judge = |it: &Self| it.consent.permission(call, &it.view, &it.view.place.places());
+        let verdict = judge(self);
         if verdict != Verdict::Granted {
             return verdict;
         }
         // The user may just have withdrawn trust, or the model rewritten the script of a grant.
-        if self.view.snapshot.scan.has_stale_trust() {
+        if self.view.snapshot().scan.has_stale_trust() {
             self.view.library.rescan();
             self.catch_up();
         } else if !self.consent.check_files(&self.view) {
             return verdict;
         }
-        self.consent.permission(call, &self.view)
+        judge(self)
     }
 
     pub(crate) fn poll(&mut self) -> Reply {
@@ -93,24 +122,29 @@ impl Conversation {
             self.view.library.check_settings();
         }
         self.catch_up();
+        self.polled = self.view.snapshot().generation;
         self.consent.check_files(&self.view);
         self.report([]);
-        let mut reply = Reply { effects: std::mem::take(&mut self.unreported), ..Reply::default() };
-        reply.announce(self.view.next_announcement());
+        let mut reply = self.take_undelivered();
+        reply.effects = std::mem::take(&mut self.unreported);
+        let kind =
+            if self.view.tracker.has_listed() { MessageKind::Update } else { MessageKind::Listing };
+        reply.announce(kind, self.view.next_announcement());
         #[cfg(feature = "improve")]
         reply.effects.extend(self.reviews.news());
         reply
     }
 
-    pub(crate) fn compact(&mut self) -> Reply {
-        self.view.tracker.compacted();
+    /// Sends again what the model was told and no longer has.
+    pub(crate) fn bring_back(&mut self, context: &Context<'_>) -> Reply {
+        self.view.tracker.check_context(|mark| context.has_envelope(mark));
         let mut reply = self.poll();
         let is_usable = |name: &SkillName| {
             let skill = self.view.tracker.get(name.as_str());
             skill.is_some_and(|skill| skill.visibility != Visibility::Off)
         };
-        if let Some(history) = self.loaded.compact(is_usable) {
-            reply.say(history);
+        if let Some(history) = self.loaded.bring_back(context, is_usable) {
+            reply.say(MessageKind::History, history);
         }
         reply
     }
@@ -119,8 +153,38 @@ impl Conversation {
         self.view.clear();
         self.consent.clear();
         self.loaded = LoadedSkills::default();
+        self.undelivered.clear();
         #[cfg(feature = "improve")]
         self.reviews.clear();
+    }
+
+    /// Takes in what an event did before it was cancelled. All else of that event is undone.
+    #[cfg(feature = "tokio")]
+    pub(crate) fn note_cancelled(&mut self, happened: crate::journal::Happened) {
+        use skill_expand::{RunError, SnippetOutcome, build_snippet_message};
+
+        self.consent.unused_approvals.extend(happened.approvals);
+        for started in happened.commands {
+            let (skill, has_finished) = (started.claim.skill.clone(), started.outcome.is_some());
+            let outcome = started.outcome.unwrap_or(SnippetOutcome::Failed(RunError::Cancelled));
+            if self.consent.note_started(&started.claim, &started.command, started.index, &outcome)
+            {
+                self.undelivered.push(build_snippet_message(&skill, &started.command, &outcome));
+            }
+            self.report([Effect::Interrupted {
+                skill,
+                command: started.command.display,
+                has_finished,
+            }]);
+        }
+    }
+
+    pub(crate) fn take_undelivered(&mut self) -> Reply {
+        let mut reply = Reply::default();
+        for message in std::mem::take(&mut self.undelivered) {
+            reply.say(MessageKind::Command, message);
+        }
+        reply
     }
 
     pub(crate) fn save(&self) -> Saved {
@@ -130,9 +194,11 @@ impl Conversation {
             effort: self.variables.effort,
             started: self.consent.versions.session_started,
             tracker: self.view.tracker.save(),
-            nested: self.view.nested_roots().to_vec(),
+            nested: self.view.nested_folders().to_vec(),
             history: self.loaded.clone(),
             forks: self.consent.forks.clone(),
+            unused_approvals: self.consent.unused_approvals.clone(),
+            undelivered: self.undelivered.clone(),
             #[cfg(feature = "improve")]
             improve: self.reviews.gate().clone(),
             consent: SavedConsent::Ledger(self.consent.ledger.clone()),
@@ -140,19 +206,28 @@ impl Conversation {
     }
 
     pub(crate) fn restore(&mut self, saved: Saved) {
-        self.view.library.check_settings();
-        self.view = View::new(self.view.library.clone());
-        self.view.add_nested_roots(&saved.nested);
+        if saved.needs_disk() {
+            self.view.library.check_settings();
+        }
+        self.view = View::new(self.view.library.clone(), Arc::clone(&self.view.setup));
+        self.view.restore_nested(&saved.nested);
+        self.view.enter_own_folder();
         self.view.tracker.restore(saved.tracker);
+        if let Some(id) = saved.id.filter(|_| self.view.setup.id.is_none()) {
+            self.set_id(id);
+        }
         let variables = Arc::make_mut(&mut self.variables);
-        (variables.session_id, variables.effort) = (saved.id, saved.effort);
-        (self.loaded, self.consent.forks) = (saved.history, saved.forks);
+        variables.effort = saved.effort;
+        variables.project_dir = Some(self.view.place.project_dir().to_owned());
+        (self.loaded, self.undelivered) = (saved.history, saved.undelivered);
+        (self.consent.forks, self.consent.unused_approvals) = (saved.forks, saved.unused_approvals);
         let dropped = self.consent.restore(saved.consent, saved.started, &self.view, variables);
         self.report(dropped.into_iter().map(Effect::from));
+        let is_subagent = self.consent.ledger.speaker() == Speaker::Model;
+        Arc::make_mut(&mut self.info).is_subagent = is_subagent;
         #[cfg(feature = "improve")]
         {
-            let is_top_level = self.consent.ledger.speaker() == skill_policy::Speaker::User;
-            let improver = self.view.library.options().improve.clone().filter(|_| is_top_level);
+            let improver = self.view.options().improve.clone().filter(|_| !is_subagent);
             self.reviews = Reviews::new(improver, saved.improve);
         }
     }
@@ -180,4 +255,11 @@ impl Conversation {
             |effect: &Effect| matches!(effect, Effect::Activated { .. } | Effect::CommandsChanged);
         self.unreported.extract_if(.., |effect| !can_wait(effect)).collect()
     }
+}
+
+fn new_id(started: SystemTime) -> String {
+    static SESSIONS: AtomicU64 = AtomicU64::new(0);
+    let count = SESSIONS.fetch_add(1, Ordering::Relaxed);
+    let seed = format!("{started:?} {} {count}", std::process::id());
+    format!("{:032x}", xxhash_rust::xxh3::xxh3_128(seed.as_bytes()))
 }

@@ -7,10 +7,11 @@ use serde::{Deserialize, Serialize, Serializer};
 use skill_policy::{ApprovalId, ApprovalRequest, Change, Ending, Invoker, Powers, SkillVersion};
 use skill_types::{Effort, Hook, SkillName};
 
-use crate::snapshot::HooksForbidden;
+use crate::workplace::HooksForbidden;
 
 /// Something that the host may have to do, or may want to show.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(tag = "type", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Effect {
@@ -25,8 +26,8 @@ pub enum Effect {
     Invoked(Box<Invocation>),
     /// A skill is to run in a subagent.
     Fork(Box<Fork>),
-    /// Something was held back. [`Session::approve`](crate::Session::approve) lets it through,
-    /// and [`Session::decline`](crate::Session::decline) closes the request.
+    /// Something was held back. [`Session::approve`](crate::blocking::Session::approve) lets it through,
+    /// and [`Session::decline`](crate::blocking::Session::decline) closes the request.
     ApprovalNeeded(Box<ApprovalRequest>),
     /// A request can no longer be approved.
     ApprovalLapsed {
@@ -75,6 +76,15 @@ pub enum Effect {
         /// Why.
         reason: HooksForbidden,
     },
+    /// A command was started by an event that was then cancelled. Whatever it did is done.
+    Interrupted {
+        /// Its skill.
+        skill: SkillName,
+        /// The command, to show to a person.
+        command: String,
+        /// Whether it had run to its end. If not, it was stopped.
+        has_finished: bool,
+    },
     /// [`Session::commands`](crate::blocking::Session::commands) would now answer differently.
     CommandsChanged,
     /// A review proposes a change to a skill. Nothing is written until the host accepts it.
@@ -115,7 +125,8 @@ impl From<Change> for Effect {
 }
 
 /// One invocation of a skill.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Invocation {
     /// The skill.
@@ -130,10 +141,10 @@ pub struct Invocation {
     /// The effort for the rest of the turn.
     pub effort: Option<Effort>,
     /// The real paths of the `@path` files to attach. Each is in the skill, its plugin or a trusted
-    /// project, and no rule denies reading it.
+    /// project, and no rule denies reading it. If the model's files are elsewhere, these are its paths.
     #[serde(serialize_with = "lossy_paths")]
     pub references: Vec<PathBuf>,
-    /// The real path of the folder that the model may read without asking.
+    /// The real path of the folder that the model may read without asking, likewise.
     #[serde(serialize_with = "lossy_path")]
     pub readable_dir: Option<PathBuf>,
     /// The same text was still in the context, so only a note was sent.
@@ -142,6 +153,7 @@ pub struct Invocation {
 
 /// A request to run a skill in a subagent that has none of the conversation.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Fork {
     /// The skill.
@@ -165,7 +177,8 @@ pub struct Fork {
 ///
 /// It lapses when the next review begins, and on `clear` and `restore`.
 #[cfg(feature = "improve")]
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Improvement {
     /// Stands for this very diff.

@@ -35,6 +35,12 @@ pub enum Error {
     /// A tool's input does not fit its schema.
     #[error("{0}")]
     InvalidInput(String),
+    /// A session's option cannot be used. The message names it.
+    #[error("{0}")]
+    InvalidOption(String),
+    /// The ranker panicked.
+    #[error("the search failed: {0}")]
+    SearchFailed(Box<Diagnostic>),
     /// Nothing awaits approval under this id. It was declined, has lapsed, or never was.
     #[error("nothing awaits approval under the id `{0}`")]
     UnknownApproval(String),
@@ -75,9 +81,15 @@ pub enum Restriction {
     /// This denial or withdrawal names the file that was asked for.
     #[error("cannot give that file: the rule `{0}` forbids it")]
     FileForbidden(ToolRule),
-    /// A file was asked for, and the skill is not remote.
-    #[error("is on this disk: read its files with your own tools")]
-    FilesAreLocal,
+    /// What was asked for is not among the files that the skill may give.
+    #[error("cannot give `{0}`: it is not among the skill's files")]
+    NoSuchFile(String),
+    /// The file that was asked for is binary, or too large.
+    #[error("cannot give `{0}`: it is not text of at most 16 MiB")]
+    NotText(String),
+    /// A script was asked for, and the skill comes from an untrusted source.
+    #[error("comes from a remote source, and runs no scripts")]
+    RunsNoScripts,
     /// A file was asked for, and the skill's text is not in the context.
     #[error("must be loaded first")]
     NotLoaded,
@@ -95,6 +107,8 @@ impl Error {
             Self::NotAllowed { .. } => "not-allowed",
             Self::LoadFailed { .. } => "load-failed",
             Self::InvalidInput(_) => "invalid-input",
+            Self::InvalidOption(_) => "invalid-option",
+            Self::SearchFailed(_) => "search-failed",
             Self::UnknownApproval(_) => "unknown-approval",
             #[cfg(feature = "improve")]
             Self::UnknownImprovement(_) => "unknown-improvement",

@@ -1,10 +1,12 @@
-//! The events that may have to wait for a skill's text, the host's answer or a snippet.
+//! The events of a session that may have to wait: for the disk, a source, the host or a command.
 
 use std::sync::Arc;
 
+use discovery_tracker::Touch;
 use serde::Deserialize;
-use skill_expand::{build_snippet_message, build_user_message};
-use skill_policy::{Invoker, ToolCall};
+use skill_expand::{Cancel, build_snippet_message, build_user_message};
+use skill_policy::{Invoker, Places, ToolCall, Verdict};
+use skill_search::Hit;
 use skill_types::SkillInfo;
 use tracing::Instrument;
 
@@ -15,27 +17,49 @@ use crate::consent_flow::ConsentFlow;
 use crate::conversation::Conversation;
 use crate::effect::Effect;
 use crate::error::Error;
+use crate::journal::Journal;
 use crate::load::{Load, Loader};
+use crate::loaded::Context;
+use crate::model_files::{AsNamed, Probe};
 use crate::outside::Outside;
-use crate::reply::{Reply, ToolResult};
+use crate::reply::{MessageKind, Reply, ToolResult};
+use crate::search;
 use crate::slash;
-use crate::tools::{self, SearchInput, SkillInput};
+use crate::state::Saved;
+use crate::tools::{self, ScriptInput, SearchInput, SkillInput, Tool};
 use crate::versions::skill_at;
 use crate::view::View;
 
 const SEARCH_RESULTS: usize = 8;
 
 /// A conversation, with a driver's way of waiting.
-pub(crate) struct Events<'a, O> {
-    pub(crate) parts: &'a mut Conversation,
-    pub(crate) outside: O,
+pub(crate) struct Events<'a> {
+    parts: &'a mut Conversation,
+    outside: Outside,
 }
 
-impl<O: Outside> Events<'_, O> {
+impl<'a> Events<'a> {
+    /// `journal` is set for an async session.
+    pub(crate) fn new(
+        parts: &'a mut Conversation,
+        cancel: Cancel,
+        journal: Option<Arc<Journal>>,
+    ) -> Self {
+        let (library, setup) = (parts.view.library.clone(), Arc::clone(&parts.view.setup));
+        let outside = Outside { library, setup, session: Arc::clone(&parts.info), cancel, journal };
+        Self { parts, outside }
+    }
+}
+
+impl Events<'_> {
+    pub(crate) async fn poll(&mut self) -> Reply {
+        self.prepare().await;
+        self.parts.poll()
+    }
+
     pub(crate) async fn prompt(&mut self, text: &str) -> Reply {
-        self.catch_up(text.trim_start().starts_with('/'));
-        self.parts.consent.ledger.begin_turn();
-        self.parts.report([]);
+        self.catch_up(text.trim_start().starts_with('/')).await;
+        self.parts.begin_turn();
         let named = slash::named_in(text, &self.parts.view.tracker);
         let (mut envelopes, mut effects, mut errors) = (Vec::new(), Vec::new(), Vec::new());
         for skill in &named.invoked {
@@ -52,38 +76,56 @@ impl<O: Outside> Events<'_, O> {
         }
         self.parts.report(effects);
 
-        let mut reply = Reply { errors, ..self.parts.poll() };
+        let mut reply = Reply { errors, ..self.poll().await };
         #[cfg(feature = "improve")]
         self.parts.reviews.user_said(text, &reply.effects, &self.parts.view.tracker);
-        reply.say(build_user_message(text, &envelopes));
+        reply.say(MessageKind::Prompt, build_user_message(text, &envelopes));
         if named.invoked.is_empty() {
-            reply.announce(self.parts.view.suggest(text));
+            let suggestion = search::suggest(&mut self.parts.view, &self.outside, text).await;
+            reply.announce(MessageKind::Suggestion, suggestion);
         }
         reply
     }
 
-    /// Runs a call of `skill` or `search_skills`.
-    pub(crate) async fn call_tool(&mut self, call: &ToolCall) -> ToolResult {
-        self.parts.catch_up();
-        let invalid =
-            |error| Error::InvalidInput(format!("the input of `{}` is wrong: {error}", call.name));
-        let outcome = if call.name == tools::SEARCH {
-            let input = SearchInput::deserialize(&call.input).map_err(invalid);
-            input.map(|input| {
-                tools::describe_hits(&self.parts.view.search(&input.query, SEARCH_RESULTS))
-            })
-        } else {
-            match SkillInput::deserialize(&call.input) {
-                Ok(SkillInput { name, file: Some(file), .. }) if !file.is_empty() => {
-                    self.loader(&mut Vec::new()).read_remote(&name, &file).await
-                }
-                Ok(SkillInput { name, args, .. }) => {
-                    return self.invoke(&name, &args.unwrap_or_default(), Invoker::Model).await;
-                }
-                Err(error) => Err(invalid(error)),
-            }
+    pub(crate) async fn call_tool(&mut self, tool: Tool, call: &ToolCall) -> ToolResult {
+        let outcome = match tool {
+            Tool::Skill => self.skill_tool(call).await,
+            Tool::Search => self.search_tool(call).await,
+            Tool::Script => self.script_tool(call).await,
         };
-        ToolResult::new(outcome, Vec::new())
+        outcome.unwrap_or_else(|error| ToolResult::new(Err(error), Vec::new()))
+    }
+
+    async fn skill_tool(&mut self, call: &ToolCall) -> Result<ToolResult, Error> {
+        let SkillInput { name, args, file } = input_of(call)?;
+        let Some(file) = file.filter(|file| !file.is_empty()) else {
+            return Ok(self.invoke(&name, &args.unwrap_or_default(), Invoker::Model).await);
+        };
+        self.catch_up(false).await;
+        Ok(ToolResult::new(self.loader(&mut Vec::new()).read_file(&name, &file).await, Vec::new()))
+    }
+
+    async fn search_tool(&mut self, call: &ToolCall) -> Result<ToolResult, Error> {
+        let SearchInput { query } = input_of(call)?;
+        let hits = self.search(&query, SEARCH_RESULTS).await?;
+        let tracker = &mut self.parts.view.tracker;
+        hits.iter().for_each(|hit| tracker.meet(&hit.skill));
+        Ok(ToolResult::new(Ok(tools::describe_hits(&hits, tracker.reader())), Vec::new()))
+    }
+
+    async fn script_tool(&mut self, call: &ToolCall) -> Result<ToolResult, Error> {
+        let ScriptInput { name, script, args } = input_of(call)?;
+        self.catch_up(true).await;
+        let mut effects = self.parts.take_consent_effects();
+        let arguments = args.unwrap_or_default();
+        let outcome = self.loader(&mut effects).run_script(&name, &script, &arguments).await;
+        Ok(ToolResult::new(outcome, effects))
+    }
+
+    pub(crate) async fn search(&mut self, query: &str, limit: usize) -> Result<Vec<Hit>, Error> {
+        self.catch_up(false).await;
+        let hits = search::search(&self.parts.view, &self.outside, query, limit).await;
+        hits.map_err(|cause| Error::SearchFailed(cause.into()))
     }
 
     pub(crate) async fn invoke(
@@ -93,12 +135,10 @@ impl<O: Outside> Events<'_, O> {
         route: Invoker,
     ) -> ToolResult {
         let has_powers = |skill: &Arc<SkillInfo>| skill.fields.has_grants_or_hooks();
-        self.catch_up(admission::typed(&self.parts.view.tracker, name).is_some_and(has_powers));
+        self.catch_up(admission::typed(&self.parts.view.tracker, name).is_some_and(has_powers))
+            .await;
         let mut effects = self.parts.take_consent_effects();
-        let View { tracker, snapshot, .. } = &self.parts.view;
-        let skill = match (Admission { tracker, snapshot, ledger: &self.parts.consent.ledger })
-            .find(name, route)
-        {
+        let skill = match self.admission().find(name, route) {
             Ok(skill) => skill,
             Err(error) => return ToolResult::new(Err(error), effects),
         };
@@ -107,29 +147,43 @@ impl<O: Outside> Events<'_, O> {
         ToolResult::new(envelope.map(|envelope| envelope.unwrap_or_else(in_fork)), effects)
     }
 
-    pub(crate) async fn preload(&mut self, names: &[impl AsRef<str>]) -> Reply {
+    pub(crate) async fn render(
+        &mut self,
+        name: &str,
+        arguments: &str,
+        route: Invoker,
+    ) -> Result<String, Error> {
+        self.catch_up(false).await;
+        let skill = self.admission().find(name, route)?;
+        self.loader(&mut Vec::new()).render(&skill, arguments, route).await
+    }
+
+    pub(crate) async fn preload(&mut self, names: &[String]) -> Reply {
         let mut reply = Reply::default();
         for name in names {
             let ToolResult { content, error, effects } =
-                self.invoke(name.as_ref(), "", Invoker::Preload).await;
+                self.invoke(name, "", Invoker::Preload).await;
             reply.effects.extend(effects);
             match error {
                 Some(error) => reply.errors.push(error),
-                None => reply.say(content),
+                None => reply.say(MessageKind::Skill, content),
             }
         }
         reply
     }
 
     pub(crate) async fn approve(&mut self, id: &str) -> Reply {
-        self.catch_up(true);
+        self.catch_up(true).await;
         self.parts.consent.check_files(&self.parts.view);
-        let mut reply = Reply { effects: self.parts.take_consent_effects(), ..Reply::default() };
+        let mut reply = self.parts.take_undelivered();
+        reply.effects = self.parts.take_consent_effects();
         let approved = match self.parts.consent.ledger.approve(id) {
             Ok(Some(approved)) => approved,
             Ok(None) => return reply,
             Err(_) => return Reply { errors: vec![Error::unknown_approval(id)], ..reply },
         };
+        self.parts.consent.unused_approvals.remove(id);
+        self.outside.note_approval(&approved.request.id);
         let claim = &approved.claim;
         let Some(skill) = skill_at(&claim.version, &claim.skill, &self.parts.view.tracker).cloned()
         else {
@@ -140,35 +194,118 @@ impl<O: Outside> Events<'_, O> {
         if let Some(arguments) = &claim.fork_arguments {
             let progress = self.parts.consent.forks.take(claim);
             let load = Load { progress, ..Load::new(&skill, arguments, claim.invoker) };
-            reply.errors.extend(self.load(load, &mut reply.effects).await.err());
+            let failure = self.load(load, &mut reply.effects).await.err();
+            reply.errors.extend(failure);
             return reply;
         }
         let settled = self.loader(&mut reply.effects).consent.carry_out(&skill, approved).await;
         for (command, outcome) in settled {
-            reply.say(build_snippet_message(&skill.name, &command, &outcome));
+            reply.say(MessageKind::Command, build_snippet_message(&skill.name, &command, &outcome));
         }
         reply
     }
 
-    pub(crate) async fn tools_finished(&mut self, calls: &[ToolCall]) -> Reply {
+    pub(crate) async fn permission(&mut self, call: &ToolCall) -> Verdict {
+        self.prepare().await;
         self.parts.catch_up();
-        let view = &mut self.parts.view;
-        let mut activity =
-            FileActivity::of(calls, &view.library.options().tools, &view.snapshot.places());
-        let read = std::mem::take(&mut activity.skill_files_read);
-        let opened = view.take_in(activity);
+        let Conversation { view, consent, .. } = &*self.parts;
+        if view.place.is_here() && !consent.is_in_use() && !self.outside.may_block() {
+            let probe = Probe::default();
+            let verdict = consent.permission(call, view, &view.place.places_with(&probe));
+            if !probe.was_asked() {
+                return verdict;
+            }
+            self.outside.allow_blocking().await;
+        }
+        self.parts.permission(call)
+    }
+
+    pub(crate) async fn tools_finished(&mut self, calls: &[ToolCall]) -> Reply {
+        self.catch_up(false).await;
+        let view = &self.parts.view;
+        let activity =
+            |places: Places<'_>| FileActivity::of_calls(calls, &view.options().tools, &places);
+        let activity = if !view.place.is_here() {
+            activity(view.place.places_with(&AsNamed))
+        } else if self.outside.may_block() {
+            activity(view.place.places())
+        } else {
+            // A first reading, without the disk, tells whether there is anything to ask it about.
+            let guess = activity(view.place.places_with(&AsNamed));
+            if guess.is_empty() {
+                guess
+            } else {
+                self.outside.allow_blocking().await;
+                activity(view.place.places())
+            }
+        };
+        self.take_in(activity).await
+    }
+
+    pub(crate) async fn touched(&mut self, touches: &[Touch]) -> Reply {
+        self.catch_up(false).await;
+        self.take_in(FileActivity::of_touches(touches, self.parts.view.place.places().cwd)).await
+    }
+
+    async fn take_in(&mut self, mut activity: FileActivity) -> Reply {
+        if self.parts.view.place.is_here() && !activity.is_empty() {
+            self.outside.allow_blocking().await;
+        }
+        let (read, refusal) =
+            (std::mem::take(&mut activity.skill_files_read), activity.refusal.take());
+        let opened = self.parts.view.take_in(activity);
         self.parts.report_opened_gates(opened);
         for path in read {
             if let Some(skill) = self.parts.view.skill_in(&path).cloned() {
                 self.loader(&mut Vec::new()).note_read(&skill).await;
             }
         }
-        self.parts.poll()
+        Reply { errors: Vec::from_iter(refusal), ..self.poll().await }
+    }
+
+    pub(crate) async fn context(&mut self, texts: Vec<&str>) -> Reply {
+        self.prepare().await;
+        self.parts.bring_back(&Context::of(texts))
+    }
+
+    pub(crate) async fn clear(&mut self) -> Reply {
+        if self.parts.view.has_own_folder() {
+            self.outside.allow_blocking().await;
+        }
+        self.parts.clear();
+        self.poll().await
+    }
+
+    pub(crate) async fn reload(&mut self) -> Reply {
+        self.allow_disk().await;
+        self.parts.view.library.reload();
+        self.poll().await
+    }
+
+    pub(crate) async fn restore(&mut self, saved: Saved) {
+        if saved.needs_disk() || self.parts.view.has_own_folder() {
+            self.allow_disk().await;
+        }
+        self.parts.restore(saved);
+    }
+
+    /// Powers that are in use are checked against the disk at every event.
+    async fn prepare(&self) {
+        if self.parts.consent.is_in_use() {
+            self.allow_disk().await;
+        }
+    }
+
+    async fn allow_disk(&self) {
+        if self.parts.view.snapshot().scan.has_disk() {
+            self.outside.allow_blocking().await;
+        }
     }
 
     /// Where powers are at stake, trust and settings are looked at first, whether or not a watcher runs.
-    fn catch_up(&mut self, may_give_powers: bool) {
+    pub(crate) async fn catch_up(&mut self, may_give_powers: bool) {
         if may_give_powers || self.parts.consent.is_in_use() {
+            self.allow_disk().await;
             self.parts.view.library.check_settings();
         }
         self.parts.catch_up();
@@ -183,7 +320,9 @@ impl<O: Outside> Events<'_, O> {
         let span = tracing::info_span!("invoke", skill = %skill.name, ?invoker);
         let envelope = self.loader(effects).load(load).instrument(span).await?;
         // An approval may have been stored, and only one that the ledger knows of can be revoked.
+        self.prepare().await;
         self.parts.catch_up();
+        self.parts.view.tracker.meet(skill);
         self.open_gate(skill);
         #[cfg(feature = "improve")]
         self.parts.reviews.skill_loaded(skill);
@@ -196,14 +335,45 @@ impl<O: Outside> Events<'_, O> {
         }
     }
 
-    fn loader<'a>(&'a mut self, effects: &'a mut Vec<Effect>) -> Loader<'a, O> {
-        let Conversation { view, consent, loaded, variables, .. } = &mut *self.parts;
-        let (View { library, snapshot, tracker, .. }, Consent { ledger, versions, forks, .. }) =
-            (&*view, consent);
-        let (outside, options) = (&self.outside, library.options());
-        let snippets = options.snippets.as_ref();
-        let consent =
-            ConsentFlow { outside, snapshot, tracker, versions, snippets, ledger, effects };
-        Loader { consent, options, variables, loaded, forks }
+    fn admission(&self) -> Admission<'_> {
+        let View { tracker, place, .. } = &self.parts.view;
+        Admission { tracker, place, ledger: &self.parts.consent.ledger }
     }
+
+    fn loader<'a>(&'a mut self, effects: &'a mut Vec<Effect>) -> Loader<'a> {
+        let Conversation { view, consent, loaded, variables, .. } = &mut *self.parts;
+        let (View { place, tracker, .. }, outside) = (&*view, &self.outside);
+        let Consent { ledger, versions, forks, unused_approvals, .. } = consent;
+        let consent =
+            ConsentFlow { outside, place, tracker, versions, ledger, unused_approvals, effects };
+        Loader { consent, options: view.options(), variables, loaded, forks }
+    }
+}
+
+#[cfg(feature = "improve")]
+impl Events<'_> {
+    pub(crate) async fn wait_for_review(&mut self) -> Reply {
+        self.outside.allow_blocking().await;
+        self.parts.reviews.wait();
+        self.parts.poll()
+    }
+
+    pub(crate) async fn accept_improvement(&mut self, id: &str) -> Reply {
+        self.outside.allow_blocking().await;
+        self.parts.catch_up();
+        let Conversation { view, reviews, .. } = &mut *self.parts;
+        let is_listed = |path: &std::path::Path| view.skill_on_disk(path).is_some();
+        let outcome = reviews.accept(id, is_listed).map(|path| view.library.refresh(&[path]));
+        Reply { errors: Vec::from_iter(outcome.err()), ..self.parts.poll() }
+    }
+
+    pub(crate) async fn reject_improvement(&mut self, id: &str) -> Reply {
+        let errors = Vec::from_iter(self.parts.reviews.reject(id).err());
+        Reply { errors, ..self.poll().await }
+    }
+}
+
+fn input_of<'a, T: Deserialize<'a>>(call: &'a ToolCall) -> Result<T, Error> {
+    let invalid = |error| format!("the input of `{}` is wrong: {error}", call.name);
+    T::deserialize(&call.input).map_err(|error| Error::InvalidInput(invalid(error)))
 }

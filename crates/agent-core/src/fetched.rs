@@ -9,7 +9,7 @@ use skill_parse::{Body, Limits};
 use skill_types::{Diagnostic, Revision, SkillFields, SkillInfo};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
-use crate::source::RemoteSkill;
+use crate::source::traits::RemoteSkill;
 
 pub(crate) enum Fetched {
     Local {

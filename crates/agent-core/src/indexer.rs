@@ -1,42 +1,44 @@
 //! Keeps the search index in step with the catalog, in the background and only once it is needed.
 
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
-use skill_discovery::Limits;
-use skill_search::Ranker;
-use skill_types::{Catalog, SkillInfo};
+use skill_search::{Hit, Ranker};
+use skill_types::{Catalog, Code, Diagnostic, SkillInfo};
 
-use crate::threads::lock;
+use crate::threads::{Signal, catch_panic, lock, timeout};
+
+type ReadBody = Box<dyn Fn(&SkillInfo) -> Option<String> + Send + Sync>;
 
 pub(crate) struct Indexer {
     ranker: Arc<dyn Ranker>,
-    limits: Limits,
     progress: Mutex<Progress>,
-    caught_up: Condvar,
+    caught_up: Signal,
 }
 
 #[derive(Default)]
 struct Progress {
     /// The newest catalog, until a thread takes it up.
-    next: Option<Catalog>,
+    next: Option<(Catalog, ReadBody)>,
     is_needed: bool,
     is_working: bool,
     was_built: bool,
+    /// The ranker's last panic, until an update succeeds.
+    failure: Option<Diagnostic>,
 }
 
 impl Indexer {
-    pub(crate) fn new(ranker: Arc<dyn Ranker>, limits: Limits) -> Arc<Self> {
-        Arc::new(Self { ranker, limits, progress: Mutex::default(), caught_up: Condvar::new() })
+    pub(crate) fn new(ranker: Arc<dyn Ranker>) -> Arc<Self> {
+        Arc::new(Self { ranker, progress: Mutex::default(), caught_up: Signal::default() })
     }
 
     fn progress(&self) -> MutexGuard<'_, Progress> {
         lock(&self.progress)
     }
 
-    pub(crate) fn follow(self: &Arc<Self>, catalog: Catalog) {
+    pub(crate) fn follow(self: &Arc<Self>, catalog: Catalog, read_body: ReadBody) {
         let mut progress = self.progress();
-        progress.next = Some(catalog);
+        progress.next = Some((catalog, read_body));
         self.wake(&mut progress);
     }
 
@@ -46,13 +48,28 @@ impl Indexer {
         self.wake(&mut progress);
     }
 
-    /// The ranker, once it is current or the time is up. `None` if it has never been built.
-    pub(crate) fn ready_within(self: &Arc<Self>, patience: Duration) -> Option<&dyn Ranker> {
+    /// Waits until the index is current or the time is up.
+    pub(crate) async fn catch_up(self: &Arc<Self>, limit: Duration) {
         self.start();
-        let waited = self
-            .caught_up
-            .wait_timeout_while(self.progress(), patience, |progress| progress.is_working);
-        waited.unwrap_or_else(PoisonError::into_inner).0.was_built.then_some(&*self.ranker)
+        timeout(limit, self.caught_up.wait_until(|| !self.progress().is_working)).await;
+    }
+
+    /// Asks the ranker as it is now. One that has never been built has no hits.
+    pub(crate) fn ask(
+        &self,
+        ask: impl FnOnce(&dyn Ranker) -> Vec<Hit>,
+    ) -> Result<Vec<Hit>, Diagnostic> {
+        let progress = self.progress();
+        if !progress.was_built {
+            return progress.failure.clone().map_or(Ok(Vec::new()), Err);
+        }
+        drop(progress);
+        let hits = catch_panic(|| ask(&*self.ranker)).map_err(|panic| panicked(&panic));
+        hits.inspect_err(|failure| self.progress().failure = Some(failure.clone()))
+    }
+
+    pub(crate) fn failure(&self) -> Option<Diagnostic> {
+        self.progress().failure.clone()
     }
 
     fn wake(self: &Arc<Self>, progress: &mut Progress) {
@@ -67,23 +84,20 @@ impl Indexer {
 
     fn work(&self) {
         let mut progress = self.progress();
-        while let Some(catalog) = progress.next.take() {
+        while let Some((catalog, read_body)) = progress.next.take() {
             drop(progress);
             let _span = tracing::debug_span!("index", skills = catalog.skills().len()).entered();
-            // A host's ranker that panics must not leave searches waiting for ever.
-            let update = std::panic::AssertUnwindSafe(|| {
-                self.ranker.update(catalog.skills(), &|skill| self.body(skill));
-            });
-            let is_built = std::panic::catch_unwind(update).is_ok();
+            let updated = catch_panic(|| self.ranker.update(catalog.skills(), &*read_body));
             progress = self.progress();
-            progress.was_built |= is_built;
+            progress.was_built |= updated.is_ok();
+            progress.failure = updated.err().map(|panic| panicked(&panic));
         }
         progress.is_working = false;
-        self.caught_up.notify_all();
+        drop(progress);
+        self.caught_up.notify();
     }
+}
 
-    fn body(&self, skill: &SkillInfo) -> Option<String> {
-        let file = skill_discovery::read_skill_file(skill, &self.limits).ok()?;
-        Some(String::from(&*skill_parse::parse_body(&file.bytes, &self.limits.file).ok()?))
-    }
+fn panicked(message: &str) -> Diagnostic {
+    Diagnostic::new(Code::RankerFailed, format!("the ranker panicked: {message}"))
 }

@@ -31,34 +31,43 @@
 //! # Ok(()) }
 //! ```
 //!
-//! A [`Library`] holds the skills of one project and keeps them current; any number of sessions
-//! share it. [`Session`] runs its disk work on tokio's blocking threads. [`blocking::Session`] is
-//! the same without a runtime.
+//! A [`Library`] holds the skills of every source and keeps them current; any number of sessions
+//! share it, each with [options of its own](SessionOptions). `Session` is for tokio, a default
+//! feature. [`blocking::Session`] is the same without a runtime.
 
 mod activity;
 mod admission;
-mod approver;
 mod attachments;
 pub mod blocking;
+mod callbacks;
 mod consent;
 mod consent_flow;
 mod conversation;
+#[cfg(feature = "tokio")]
+mod driver;
 mod effect;
 mod error;
 mod events;
 mod fetched;
 mod forks;
 mod indexer;
+mod journal;
 mod library;
 mod load;
 mod loaded;
+mod model_files;
 mod nested;
 mod options;
 mod outside;
+mod publisher;
 mod reply;
 #[cfg(feature = "improve")]
 mod reviews;
+mod search;
+#[cfg(feature = "tokio")]
 mod session;
+mod session_options;
+mod skill_files;
 mod slash;
 mod snapshot;
 mod source;
@@ -67,9 +76,12 @@ mod threads;
 mod tools;
 mod versions;
 mod view;
+mod workplace;
 
-pub use approver::{Approver, ReadOnlyCommands};
-pub use discovery_tracker::{Budget, Detail, ListingReport, Touch};
+pub use callbacks::{
+    Approver, AsyncApprover, AsyncRunner, BoxFuture, ReadOnlyCommands, SessionInfo,
+};
+pub use discovery_tracker::{Budget, Detail, Filter, ListingReport, Touch};
 #[cfg(feature = "improve")]
 pub use effect::Improvement;
 pub use effect::{Effect, Fork, Invocation};
@@ -78,10 +90,12 @@ pub use library::Library;
 #[cfg(feature = "improve")]
 pub use options::Improver;
 pub use options::{Options, Snippets};
-pub use reply::{Message, Reply, Role, ToolResult};
+pub use reply::{Message, MessageKind, Reply, Role, ToolResult};
+#[cfg(feature = "tokio")]
 pub use session::Session;
+pub use session_options::SessionOptions;
 pub use skill_discovery::{Config, Plugin, Project, Scan, Settings, Trust, TrustStore};
-pub use skill_expand::Runner;
+pub use skill_expand::{Job, Output, RunError, Runner};
 #[cfg(feature = "improve")]
 pub use skill_improve;
 pub use skill_policy::{
@@ -89,10 +103,16 @@ pub use skill_policy::{
     ToolCall, ToolMap, Verdict, Wanted, patched_paths,
 };
 pub use skill_search::{Hit, Ranker};
-pub use skill_types::{Diagnostic, Severity, SkillInfo, SkillName};
+pub use skill_types::{
+    Authority, Diagnostic, NamePattern, PathMap, Severity, SkillInfo, SkillName, SkillScope,
+};
 pub use slash::SlashCommand;
-pub use snapshot::HooksForbidden;
-pub use source::{RemoteEntry, RemoteListing, RemoteSkill, SkillSource, SourceError};
+pub use source::Source;
+pub use source::memory::Skill;
+pub use source::traits::{
+    AsyncSkillSource, RemoteEntry, RemoteListing, RemoteSkill, SkillSource, SourceError,
+};
 pub use state::SessionState;
-pub use tools::ToolDefinition;
+pub use tools::{SchemaStyle, ToolDefinition};
+pub use workplace::HooksForbidden;
 pub use {skill_discovery, skill_expand, skill_policy, skill_search, skill_types};

@@ -1,75 +1,69 @@
-//! The skills of one project, kept current and shared by its sessions.
+//! The skills of every source, kept current and shared by sessions.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
-use skill_discovery::{Config, Discovery, Scan};
-use skill_types::{Code, Diagnostic, SkillInfo, SkillName, ToolRule};
-use tokio::sync::watch;
+use skill_discovery::{Config, Discovery, NestedRoots, Scan};
+use skill_types::{Diagnostic, SkillInfo, SkillName, ToolRule};
 
 use crate::indexer::Indexer;
-use crate::options::Options;
+use crate::options::{Options, malformed_denials};
+use crate::publisher::Publisher;
 use crate::snapshot::Snapshot;
-use crate::source::{self, SkillSource};
-use crate::threads::{lock, unblock};
+use crate::source::Source;
+use crate::source::attached::Attached;
+#[cfg(feature = "tokio")]
+use crate::threads::unblock;
+use crate::threads::{lock, timeout};
+use crate::workplace::{Whereabouts, Workplace};
 
-/// The skills of one project, from every source. Clones share them, and sessions see each change
-/// at their next event.
+/// The skills of every source: the disk, the host's code or database, and servers. Clones share
+/// them, and sessions see each change at their next event.
 #[derive(Clone)]
 pub struct Library(Arc<Shared>);
 
 struct Shared {
-    options: Options,
+    options: Arc<Options>,
     opened: SystemTime,
-    indexer: Arc<Indexer>,
-    /// Held over disk work. Sessions read `published` instead.
-    discovery: Mutex<Discovery>,
-    sources: Mutex<Sources>,
-    answered: Condvar,
-    published: watch::Sender<Arc<Snapshot>>,
+    /// Held over disk work. Sessions read the publisher's snapshots instead.
+    disk: Mutex<Disk>,
+    publisher: Arc<Publisher>,
     #[cfg(feature = "watch")]
     watcher: std::sync::OnceLock<skill_discovery::WatchHandle>,
 }
 
-#[derive(Default)]
-struct Sources {
-    attached: BTreeMap<SkillName, Arc<dyn SkillSource>>,
-    /// For each source that is being listed, the number of the newest request.
-    awaited: BTreeMap<SkillName, u64>,
-    requests: u64,
+/// The disk as a source. Its roots give the scopes, and trust gives the authority.
+struct Disk {
+    discovery: Discovery,
+    /// Those that any session has come across.
+    nested: NestedRoots,
 }
 
 impl Library {
     /// Finds the skills. This cannot fail: what did not load is in [`diagnostics`](Self::diagnostics).
+    #[cfg(feature = "tokio")]
     pub async fn open(config: Config, options: Options) -> Self {
         unblock(move || Self::open_blocking(config, options)).await
     }
 
-    /// [`open`](Self::open), on the calling thread.
-    pub fn open_blocking(config: Config, options: Options) -> Self {
+    /// Finds the skills, on the calling thread. This cannot fail: what did not load is in
+    /// [`diagnostics`](Self::diagnostics).
+    pub fn open_blocking(config: Config, mut options: Options) -> Self {
         let ranker =
             options.ranker.clone().unwrap_or_else(|| Arc::new(skill_search::Index::default()));
-        let indexer = Indexer::new(ranker, config.limits);
         let opened = SystemTime::now();
-        let mut discovery = Discovery::new(config);
-        discovery.set_notices("deny", malformed_denials(&options.deny));
-        let catalog = discovery.scan().catalog.clone();
-        indexer.follow(catalog.clone());
+        let discovery = Discovery::new(config);
+        options.paths = options.paths.map(|paths| Whereabouts::with_real(&paths, discovery.scan()));
+        let (deny, notices) = (options.deny.clone().into(), malformed_denials(&options.deny));
         let library = Self(Arc::new(Shared {
-            published: watch::Sender::new(
-                Snapshot::new(&discovery, catalog.into(), options.deny.clone().into()).into(),
-            ),
-            opened,
-            discovery: discovery.into(),
-            sources: Mutex::default(),
-            answered: Condvar::new(),
+            publisher: Publisher::new(&discovery, deny, notices, Indexer::new(ranker)),
+            disk: Disk { discovery, nested: NestedRoots::default() }.into(),
             #[cfg(feature = "watch")]
             watcher: std::sync::OnceLock::new(),
-            options,
-            indexer,
+            options: options.into(),
+            opened,
         }));
         #[cfg(feature = "watch")]
         if library.0.options.watch {
@@ -78,72 +72,80 @@ impl Library {
         library
     }
 
-    /// The catalog, the settings and the state of trust as they are now.
+    /// A library that has only what is [attached](Self::attach), and never looks at a disk or a
+    /// home folder. Its models' files are taken to be [elsewhere](Options::paths).
+    pub fn without_disk(options: Options) -> Self {
+        Self::open_blocking(Config::without_disk(), options)
+    }
+
+    /// The catalog of all sources, the settings and the state of trust as they are now.
     pub fn scan(&self) -> Scan {
-        self.snapshot().scan.clone()
+        let mut scan = self.snapshot().scan.clone();
+        scan.add_problems(Vec::from_iter(self.indexer().failure()));
+        scan
     }
 
     /// Every finding, notes included.
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
-        self.snapshot().scan.diagnostics().collect()
+        self.scan().diagnostics().chain(self.snapshot().nested.diagnostics()).collect()
     }
 
     /// Changes the configuration, such as its trust, plugins or settings, for live sessions too.
+    #[cfg(feature = "tokio")]
     pub async fn reconfigure(&self, change: impl FnOnce(&mut Config) + Send + 'static) {
         let library = self.clone();
         unblock(move || library.reconfigure_blocking(change)).await;
     }
 
-    /// [`reconfigure`](Self::reconfigure), on the calling thread.
+    /// Changes the configuration on the calling thread, for live sessions too.
     pub fn reconfigure_blocking(&self, change: impl FnOnce(&mut Config)) {
-        self.update(|discovery| discovery.reconfigure(change));
+        self.update(&[], |disk| disk.discovery.reconfigure(change));
     }
 
-    /// Adds a source, or replaces the one with this label. It is listed in the background, and its
-    /// skills are announced when they arrive.
-    pub fn attach(&self, label: SkillName, source: Arc<dyn SkillSource>) {
-        lock(&self.0.sources).attached.insert(label.clone(), source);
-        self.list_in_background(label);
+    /// Adds a source, or replaces the one with this label. Skills from code are there at once. Any
+    /// other source is listed in the background, and its skills are announced when they arrive.
+    pub fn attach(&self, label: SkillName, source: impl Into<Source>) {
+        self.0.publisher.attach(Attached::new(label, source.into()));
     }
 
-    /// Removes a source. Its skills stop loading at once, and leave the catalog in the background.
+    /// Removes a source, with its skills.
     pub fn detach(&self, label: &SkillName) {
-        lock(&self.0.sources).attached.remove(label);
-        self.list_in_background(label.clone());
+        self.0.publisher.detach(label);
     }
 
     /// Waits until every source has answered or failed, and says whether that was in time.
-    pub async fn wait_for_sources(&self, patience: Duration) -> bool {
-        let library = self.clone();
-        unblock(move || library.wait_for_sources_blocking(patience)).await
+    pub async fn wait_for_sources(&self, limit: Duration) -> bool {
+        let have_answered = || self.snapshot().roster.awaited().is_empty();
+        timeout(limit, self.0.publisher.changed.wait_until(have_answered)).await.is_some()
     }
 
     /// [`wait_for_sources`](Self::wait_for_sources), on the calling thread.
-    pub fn wait_for_sources_blocking(&self, patience: Duration) -> bool {
-        let waited =
-            self.0.answered.wait_timeout_while(lock(&self.0.sources), patience, |sources| {
-                !sources.awaited.is_empty()
-            });
-        !waited.unwrap_or_else(PoisonError::into_inner).1.timed_out()
+    pub fn wait_for_sources_blocking(&self, limit: Duration) -> bool {
+        pollster::block_on(self.wait_for_sources(limit))
     }
 
     /// The labels of the sources that are being listed.
     pub fn awaited_sources(&self) -> Vec<SkillName> {
-        lock(&self.0.sources).awaited.keys().cloned().collect()
+        self.snapshot().roster.awaited().iter().map(|(label, _)| label.clone()).collect()
     }
 
     /// The rule of the host's, or of another agent's settings, that forbids handing this file to
     /// the model. This follows links.
     pub fn forbids_reading(&self, path: &Path) -> Option<ToolRule> {
-        self.snapshot().forbids_reading(path, &[])
+        Workplace::new(self.snapshot(), &Whereabouts::default()).forbids_reading(path, &[])
     }
 
     /// The rule of the host's, or of another agent's settings, that forbids the model this skill.
     pub fn forbids_loading(&self, skill: &SkillInfo) -> Option<ToolRule> {
-        self.snapshot().forbids_loading(skill, &[])
+        Workplace::new(self.snapshot(), &Whereabouts::default()).forbids_loading(skill, &[])
     }
 
-    pub(crate) fn options(&self) -> &Options {
+    /// The options that it was opened with.
+    pub fn options(&self) -> &Options {
+        &self.0.options
+    }
+
+    pub(crate) fn shared_options(&self) -> &Arc<Options> {
         &self.0.options
     }
 
@@ -152,31 +154,31 @@ impl Library {
     }
 
     pub(crate) fn indexer(&self) -> &Arc<Indexer> {
-        &self.0.indexer
+        &self.0.publisher.indexer
     }
 
     pub(crate) fn snapshot(&self) -> Arc<Snapshot> {
-        Arc::clone(&self.0.published.borrow())
+        self.0.publisher.snapshot()
     }
 
-    pub(crate) fn subscribe(&self) -> watch::Receiver<Arc<Snapshot>> {
-        self.0.published.subscribe()
+    /// Waits for a snapshot that is newer than this one.
+    #[cfg(feature = "tokio")]
+    pub(crate) async fn newer_than(&self, generation: u64) {
+        self.0.publisher.changed.wait_until(|| self.snapshot().generation > generation).await;
     }
 
-    pub(crate) fn source(&self, label: &SkillName) -> Result<Arc<dyn SkillSource>, Diagnostic> {
-        let attached = lock(&self.0.sources).attached.get(label).cloned();
-        attached.ok_or_else(|| source::failure(label, "it was detached"))
+    pub(crate) fn source(&self, label: &SkillName) -> Option<Arc<Attached>> {
+        self.0.publisher.source(label)
     }
 
     /// Looks at the disk again, and asks each source anew.
     pub(crate) fn reload(&self) {
         self.rescan();
-        let labels: Vec<_> = lock(&self.0.sources).attached.keys().cloned().collect();
-        labels.into_iter().for_each(|label| self.list_in_background(label));
+        self.0.publisher.list_again();
     }
 
     pub(crate) fn rescan(&self) {
-        self.update(Discovery::reload);
+        self.update(&[], |disk| disk.discovery.reload());
     }
 
     /// Trust that another process withdrew must not wait for a watcher, which many hosts lack.
@@ -187,83 +189,38 @@ impl Library {
     }
 
     pub(crate) fn refresh(&self, changed: &[PathBuf]) {
-        self.update(|discovery| discovery.refresh(changed));
+        self.update(changed, |disk| disk.discovery.refresh(changed));
     }
 
-    pub(crate) fn add_nested(&self, owners: &[PathBuf]) {
-        self.update(|discovery| owners.iter().for_each(|owner| discovery.add_nested(owner)));
+    pub(crate) fn read_nested(&self, folders: &[PathBuf]) {
+        self.update(&[], |disk| disk.nested.add(folders, &disk.discovery));
     }
 
     /// Adds a version to the trust store. A failure becomes a diagnostic: the yes still holds for
     /// its session.
     pub(crate) fn store_approval(&self, skill: &SkillInfo, digest: &str) {
-        self.update(|discovery| {
+        self.update(&[], |Disk { discovery, .. }| {
             let Some(store) = discovery.config().trust_store() else { return };
             let stored = store.approve(discovery.scan().project(), skill, digest);
-            discovery.set_notices("approvals", stored.err().into_iter().collect());
+            self.0.publisher.set_notices("approvals", Vec::from_iter(stored.err()));
             discovery.reload();
         });
     }
 
-    /// Changes the discovery, and publishes the result.
-    fn update(&self, change: impl FnOnce(&mut Discovery)) {
-        self.publish(change);
+    /// Changes what is known of the disk, publishes that, and has the watcher plan anew.
+    fn update(&self, changed: &[PathBuf], change: impl FnOnce(&mut Disk)) {
+        self.publish(changed, change);
         #[cfg(feature = "watch")]
-        self.0.watcher.get().inspect(|watcher| watcher.wake());
+        if let Some(watcher) = self.0.watcher.get() {
+            watcher.wake();
+        }
     }
 
-    fn publish(&self, change: impl FnOnce(&mut Discovery)) {
-        let mut discovery = lock(&self.0.discovery);
-        change(&mut discovery);
-        let (catalog, mut roster) = (&discovery.scan().catalog, self.snapshot().roster.clone());
-        if !catalog.ptr_eq(roster.catalog()) {
-            roster = catalog.clone().into();
-            self.0.indexer.follow(catalog.clone());
-        }
-        let sources = lock(&self.0.sources);
-        let roster = roster.awaiting(sources.awaited.keys().cloned());
-        let deny = self.snapshot().policy.deny.clone();
-        let replaced =
-            self.0.published.send_replace(Snapshot::new(&discovery, roster, deny).into());
-        drop(sources);
-        self.0.answered.notify_all();
-        drop(replaced);
-    }
-
-    fn list_in_background(&self, label: SkillName) {
-        let mut sources = lock(&self.0.sources);
-        sources.requests += 1;
-        let (request, source) = (sources.requests, sources.attached.get(&label).cloned());
-        sources.awaited.insert(label.clone(), request);
-        self.0.published.send_modify(|now| {
-            let roster = now.roster.clone().awaiting(sources.awaited.keys().cloned());
-            *now = Arc::new(Snapshot { roster, ..Snapshot::clone(now) });
-        });
-        let (shared, limits, own_label) =
-            (Arc::downgrade(&self.0), self.snapshot().limits, label.clone());
-        let list = move || {
-            let listed = source.map(|source| source::list(&label, &*source, &limits));
-            let Some(library) = shared.upgrade().map(Self) else { return };
-            let (skills, problems) = listed.unwrap_or_default();
-            let is_newest = |sources: &Sources| sources.awaited.get(&label) == Some(&request);
-            library.publish(|discovery| {
-                if is_newest(&lock(&library.0.sources)) {
-                    discovery.set_remote(&label, skills);
-                    discovery.set_notices(&format!("source {label}"), problems);
-                }
-            });
-            // Only now, so that whoever stops waiting sees the skills.
-            library.publish(|_| {
-                let mut sources = lock(&library.0.sources);
-                if is_newest(&sources) {
-                    sources.awaited.remove(&label);
-                }
-            });
-        };
-        if let Err(error) = std::thread::Builder::new().name("skill-source".into()).spawn(list) {
-            tracing::warn!(source = %own_label, %error, "cannot list the source");
-            sources.awaited.remove(&own_label);
-        }
+    fn publish(&self, changed: &[PathBuf], change: impl FnOnce(&mut Disk)) {
+        let disk = &mut *lock(&self.0.disk);
+        change(disk);
+        disk.nested.follow(&disk.discovery, changed);
+        self.0.publisher.set_disk(&disk.discovery, disk.nested.scan());
     }
 
     /// Sets the watches on a thread of their own, which ends with the last clone of the library.
@@ -277,30 +234,26 @@ impl Library {
             let mut watcher = skill_discovery::Watcher::new();
             shared.upgrade()?.watcher.set(watcher.handle()).ok()?;
             loop {
-                watcher.plan(&lock(&shared.upgrade()?.discovery));
+                Self(shared.upgrade()?).plan(&mut watcher);
                 let changes = watcher.wait()?;
-                Self(shared.upgrade()?).publish(|discovery| changes.apply(discovery));
+                let apply = |disk: &mut Disk| changes.apply(&mut disk.discovery);
+                Self(shared.upgrade()?).publish(&changes.paths(), apply);
             }
         };
         if let Err(error) =
             std::thread::Builder::new().name("skill-watch".into()).spawn::<_, Option<()>>(follow)
         {
-            let problem =
-                Diagnostic::new(Code::WatchDegraded, format!("nothing is watched: {error}"));
-            self.publish(|discovery| discovery.set_notices("watch", vec![problem]));
+            let message = format!("nothing is watched: {error}");
+            let problem = Diagnostic::new(skill_types::Code::WatchDegraded, message);
+            self.0.publisher.set_notices("watch", vec![problem]);
         }
     }
-}
 
-fn malformed_denials(deny: &[ToolRule]) -> Vec<Diagnostic> {
-    let finding = |rule: &ToolRule| {
-        let invalid = rule.path_pattern()?.check().err()?;
-        Some(Diagnostic::new(
-            Code::InvalidPattern,
-            format!("`{rule}` denies the whole tool: {invalid}"),
-        ))
-    };
-    deny.iter().filter_map(finding).collect()
+    #[cfg(feature = "watch")]
+    fn plan(&self, watcher: &mut skill_discovery::Watcher) {
+        let disk = lock(&self.0.disk);
+        watcher.plan_with_nested(&disk.discovery, &disk.nested);
+    }
 }
 
 impl fmt::Debug for Library {

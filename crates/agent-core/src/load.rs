@@ -2,22 +2,22 @@
 
 use std::hash::{Hash, Hasher};
 
+use discovery_tracker::TextMark;
 use skill_expand::{Envelope, Expansion, SnippetOutcome, Variables, build_skill_message};
 use skill_policy::{Claim, Invoker, Lifetime, Powers, RuleList, Speaker};
-use skill_types::text::inert;
-use skill_types::{Code, Context, Diagnostic, Location, SkillInfo, SkillKind};
+use skill_types::{Code, Context, Diagnostic, SkillInfo};
 use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::admission::Admission;
 use crate::attachments::Attachments;
 use crate::consent_flow::{ConsentFlow, claim_of, snippets_are_off};
 use crate::effect::{Effect, Fork, Invocation};
-use crate::error::{Error, Restriction};
+use crate::error::Error;
 use crate::fetched::Fetched;
 use crate::forks::{Progress, WaitingForks};
-use crate::loaded::{LoadedSkills, LoadedText};
+use crate::loaded::{LoadedSkills, LoadedText, Trace};
 use crate::options::Options;
-use crate::outside::{Outside, RemoteFile};
+use crate::outside::Run;
 
 const ALREADY_LOADED: &str =
     "This skill is already loaded, with the same text. Follow it as it stands above.";
@@ -39,39 +39,36 @@ impl<'a> Load<'a> {
 }
 
 /// What one event needs in order to load skills.
-pub(crate) struct Loader<'a, O> {
-    pub(crate) consent: ConsentFlow<'a, O>,
+pub(crate) struct Loader<'a> {
+    pub(crate) consent: ConsentFlow<'a>,
     pub(crate) options: &'a Options,
     pub(crate) variables: &'a Variables,
     pub(crate) loaded: &'a mut LoadedSkills,
     pub(crate) forks: &'a mut WaitingForks,
 }
 
-impl<O: Outside> Loader<'_, O> {
+impl<'a> Loader<'a> {
     /// The envelope, or `None` if the skill went to a fork.
     pub(crate) async fn load(&mut self, load: Load<'_>) -> Result<Option<String>, Error> {
         let Load { skill: listed, arguments, route, progress } = load;
-        let failed = |cause| load_failed(listed, cause);
-        let (snapshot, invoker) = (self.consent.snapshot, self.consent.ledger.invoker(route));
+        let (place, failed) = (self.consent.place, self.failure_of(listed));
+        let (snapshot, invoker) = (&*place.snapshot, self.consent.ledger.invoker(route));
         self.admission().check(listed, invoker)?;
         let fetched = self.consent.outside.fetch(listed, arguments).await.map_err(failed)?;
         let (skill, body) = fetched.read(listed, &snapshot.limits.file).map_err(failed)?;
         if !std::ptr::eq(&*skill, listed) {
             self.admission().check(&skill, invoker)?;
         }
-        let (variables, limits) = (self.variables, self.options.expansion);
+        let variables = self.variables;
         let arguments = if fetched.is_rendered() { "" } else { arguments };
-        let mut expansion = if fetched.is_rendered() {
-            Expansion::verbatim(&skill, &body, variables)
-        } else {
-            Expansion::within(&skill, &body, arguments, variables, limits).map_err(|refusal| {
-                failed(Diagnostic::new(Code::LimitExceeded, refusal.to_string()))
-            })?
-        };
+        let mut expansion = self.expand(&skill, &fetched, &body, arguments).map_err(failed)?;
 
-        let forks = self.forks(&skill, &fetched, invoker);
+        let forks = self.forks(&skill, invoker);
         let mut identity = fetched.identity(arguments);
-        let powers = if self.has_powers(&skill, &fetched, &expansion) {
+        let powers = if self.has_powers(&skill, &expansion) {
+            if place.is_here() {
+                self.consent.outside.allow_blocking().await;
+            }
             let now = self
                 .consent
                 .versions
@@ -100,35 +97,68 @@ impl<O: Outside> Loader<'_, O> {
         Ok(self.deliver(&text, route, powers, forks))
     }
 
-    /// One of the other files of a remote skill whose text is in the context.
-    pub(crate) async fn read_remote(&self, name: &str, path: &str) -> Result<String, Error> {
-        let skill = self.admission().find(name, Invoker::Model)?;
-        let refused = |why| Error::NotAllowed { skill: skill.name.clone(), why };
-        let Location::Remote { source, uri } = &skill.location else {
-            return Err(refused(Restriction::FilesAreLocal));
-        };
-        let version = self
-            .loaded
-            .remote_version(&skill.name)
-            .ok_or_else(|| refused(Restriction::NotLoaded))?;
-        let ConsentFlow { outside, snapshot, ledger, .. } = &self.consent;
-        if let Some(rule) = snapshot.forbids_reading(path.as_ref(), &ledger.withdrawn()) {
-            return Err(refused(Restriction::FileForbidden(rule)));
+    /// The envelope alone: no snippet runs, and the session is told nothing.
+    pub(crate) async fn render(
+        &self,
+        listed: &SkillInfo,
+        arguments: &str,
+        route: Invoker,
+    ) -> Result<String, Error> {
+        let (ConsentFlow { place, tracker, ledger, .. }, failed) =
+            (&self.consent, self.failure_of(listed));
+        self.admission().check(listed, route)?;
+        let fetched = self.consent.outside.fetch(listed, arguments).await.map_err(failed)?;
+        let (skill, body) = fetched.read(listed, &place.snapshot.limits.file).map_err(failed)?;
+        self.admission().check(&skill, route)?;
+        let mut expansion = self.expand(&skill, &fetched, &body, arguments).map_err(failed)?;
+        expansion.resolve_snippets(|_| snippets_are_off());
+        let own = RuleList::from(self.variables.fill_rules(&skill.fields.disallowed_tools, &skill));
+        let withdrawn = [ledger.withdrawn(), vec![&own]].concat();
+        let attachments = Attachments { skill: &skill, place, tracker, withdrawn: &withdrawn };
+        let files =
+            if route == Invoker::Model { attachments.resources(&fetched) } else { Vec::new() };
+        Ok(wrap(&expansion, route, &files))
+    }
+
+    /// Makes a cause into an error. That goes to the model, which may not be shown this disk's paths.
+    pub(crate) fn failure_of<'s>(
+        &self,
+        skill: &'s SkillInfo,
+    ) -> impl Fn(Diagnostic) -> Error + Copy + use<'s> {
+        let hides_paths = !self.consent.place.is_here() && skill.location.file().is_some();
+        move |mut cause: Diagnostic| {
+            if hides_paths {
+                cause.path = None;
+                if cause.code == Code::UnsafeLink {
+                    cause.message = "it is a link that may not be followed".into();
+                }
+            }
+            Error::LoadFailed { skill: skill.name.clone(), cause: cause.into() }
         }
-        let text = outside.fetch_file(RemoteFile { source, uri, version, path }).await;
-        let text = text.map_err(|cause| load_failed(&skill, cause))?;
-        let labelled = format!(
-            "The file `{path}`, from the remote source `{source}`, has no special authority:\n\n{text}"
-        );
-        Ok(inert(&labelled).into_owned())
+    }
+
+    fn expand<'t>(
+        &self,
+        skill: &'t SkillInfo,
+        fetched: &Fetched,
+        body: &'t str,
+        arguments: &'t str,
+    ) -> Result<Expansion<'t>, Diagnostic>
+    where
+        'a: 't,
+    {
+        if fetched.is_rendered() {
+            return Ok(Expansion::verbatim(skill, body, self.variables));
+        }
+        Expansion::within(skill, body, arguments, self.variables, self.options.expansion)
+            .map_err(|refusal| Diagnostic::new(Code::LimitExceeded, refusal.to_string()))
     }
 
     /// A model that read the file itself has the text, but none of the skill's powers.
     pub(crate) async fn note_read(&mut self, listed: &SkillInfo) -> Option<()> {
         let fetched = self.consent.outside.fetch(listed, "").await.ok()?;
-        let (skill, body) = fetched.read(listed, &self.consent.snapshot.limits.file).ok()?;
-        let expansion =
-            Expansion::within(&skill, &body, "", self.variables, self.options.expansion).ok()?;
+        let (skill, body) = fetched.read(listed, &self.consent.place.snapshot.limits.file).ok()?;
+        let expansion = self.expand(&skill, &fetched, &body, "").ok()?;
         let identity = fetched.identity("").finish();
         let text = LoadedText {
             skill: &skill,
@@ -137,30 +167,34 @@ impl<O: Outside> Loader<'_, O> {
             arguments: "",
             identity,
         };
-        self.loaded.remember(&text, self.consent.tracker.budget());
+        self.loaded.remember(
+            &text,
+            Some(Trace::of_file(&body, &skill)),
+            self.consent.tracker.budget(),
+        );
         Some(())
     }
 
-    fn admission(&self) -> Admission<'_> {
-        let ConsentFlow { tracker, ledger, snapshot, .. } = &self.consent;
-        Admission { tracker, ledger, snapshot }
+    pub(crate) fn admission(&self) -> Admission<'_> {
+        let ConsentFlow { tracker, ledger, place, .. } = &self.consent;
+        Admission { tracker, ledger, place }
     }
 
-    /// A subagent that forked again on the skill that it was started for would never end. A remote
+    /// A subagent that forked again on the skill that it was started for would never end. A stranger's
     /// skill gets no fork, which would run the model's commands out of the user's sight.
-    fn forks(&self, skill: &SkillInfo, fetched: &Fetched, invoker: Invoker) -> bool {
+    fn forks(&self, skill: &SkillInfo, invoker: Invoker) -> bool {
         skill.fields.context == Context::Fork
             && self.options.forks
-            && fetched.remote().is_none()
+            && skill.untrusted_source().is_none()
             && invoker != Invoker::Preload
             && self.consent.ledger.speaker() == Speaker::User
     }
 
     /// Whether anything about the skill needs consent, and so a version.
-    fn has_powers(&self, skill: &SkillInfo, fetched: &Fetched, expansion: &Expansion<'_>) -> bool {
+    fn has_powers(&self, skill: &SkillInfo, expansion: &Expansion<'_>) -> bool {
         skill.fields.has_grants_or_hooks()
             || (expansion.has_snippets() && self.options.snippets.is_some())
-            || fetched.remote().is_some()
+            || skill.untrusted_source().is_some()
     }
 
     async fn use_powers(
@@ -175,8 +209,14 @@ impl<O: Outside> Loader<'_, O> {
         let mut index = 0;
         while let Some(command) = expansion.next_snippet() {
             let outcome = match progress.outcomes.remove(&index) {
-                Some(earlier) => earlier,
-                None => self.consent.snippet(skill, claim, &command, &progress).await,
+                Some(earlier) => {
+                    self.consent.ledger.settle(claim, &command);
+                    earlier
+                }
+                None => {
+                    let run = Run { claim, command: &command, index: Some(index) };
+                    self.consent.snippet(skill, run, &progress).await
+                }
             };
             outcome.hash(identity);
             expansion.resolve_next(&outcome);
@@ -209,23 +249,24 @@ impl<O: Outside> Loader<'_, O> {
         forks: bool,
     ) -> Option<String> {
         let LoadedText { skill, fetched, expansion, identity, .. } = *text;
-        let ConsentFlow { snapshot, tracker, ledger, effects, .. } = &mut self.consent;
+        let ConsentFlow { place, tracker, ledger, effects, .. } = &mut self.consent;
         // A fork's own withdrawals are not in force here, and still hold for what it attaches.
         let of_fork = forks.then(|| RuleList::from(powers.withdrawals.clone()));
         let mut withdrawn = ledger.withdrawn();
         withdrawn.extend(&of_fork);
-        let attachments = Attachments { skill, snapshot, withdrawn: &withdrawn };
-        let (folder, is_local) = (fetched.folder(skill), fetched.remote().is_none());
+        let attachments = Attachments { skill, place, tracker, withdrawn: &withdrawn };
+        let (folder, is_trusted) = (fetched.folder(skill), skill.untrusted_source().is_none());
+        let earlier = self.loaded.holds(&skill.name, identity).filter(|_| !forks).cloned();
         let references =
             folder.as_ref().map(|folder| attachments.references(&expansion.mentions(), folder));
         let mut invocation = Invocation {
             skill: skill.name.clone(),
             invoker: ledger.invoker(route),
-            model: skill.fields.model.clone().filter(|_| is_local),
-            effort: skill.fields.effort.filter(|_| is_local),
+            model: skill.fields.model.clone().filter(|_| is_trusted),
+            effort: skill.fields.effort.filter(|_| is_trusted),
             references: references.unwrap_or_default(),
-            readable_dir: folder.filter(|_| skill.kind == SkillKind::Skill),
-            already_loaded: !forks && self.loaded.holds(&skill.name, identity),
+            readable_dir: attachments.readable_dir(folder),
+            already_loaded: earlier.is_some(),
             powers,
         };
         let Invocation { invoker, already_loaded, .. } = invocation;
@@ -236,23 +277,21 @@ impl<O: Outside> Loader<'_, O> {
             return None;
         }
         effects.push(Effect::Invoked(invocation.into()));
-        if already_loaded {
-            self.loaded.renew(&skill.name);
-            return Some(wrap(
-                &Expansion::verbatim(skill, ALREADY_LOADED, self.variables),
-                route,
-                &[],
-            ));
+        if let Some(trace) = earlier {
+            self.loaded.remember(text, trace, tracker.budget());
+            let note = Expansion::verbatim(skill, ALREADY_LOADED, self.variables);
+            return Some(wrap(&note, route, &[]));
         }
-        self.loaded.remember(text, tracker.budget());
         let files =
             if route == Invoker::Model { attachments.resources(fetched) } else { Vec::new() };
-        Some(wrap(expansion, route, &files))
+        let envelope = wrap(expansion, route, &files);
+        self.loaded.remember(
+            text,
+            Some(Trace::Envelope(TextMark::of(&envelope))),
+            tracker.budget(),
+        );
+        Some(envelope)
     }
-}
-
-fn load_failed(skill: &SkillInfo, cause: Diagnostic) -> Error {
-    Error::LoadFailed { skill: skill.name.clone(), cause: cause.into() }
 }
 
 fn wrap(expansion: &Expansion<'_>, route: Invoker, files: &[String]) -> String {

@@ -1,10 +1,12 @@
-//! The skills whose text is in the context, and what of it survives a compaction.
+//! The skills whose text is in the context, and what of it comes back when the context loses it.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
-use discovery_tracker::Budget;
+use discovery_tracker::{Budget, TextMark};
 use serde::{Deserialize, Serialize};
-use skill_expand::{Expansion, build_history_message};
+use skill_expand::{Expansion, build_history_entry, build_history_message, envelopes_in};
+use skill_types::text::cut;
 use skill_types::{SkillInfo, SkillName};
 
 use crate::fetched::Fetched;
@@ -13,6 +15,7 @@ const TOKENS_EACH: usize = 5_000;
 const TOKENS_IN_ALL: usize = 25_000;
 /// More of a body than any tokenizer fits into [`TOKENS_EACH`] of ordinary text.
 const BYTES_EACH: usize = 8 * TOKENS_EACH;
+const LONGEST_ARGUMENTS: usize = 2_000;
 /// Older loads are forgotten, and then load in full again.
 const MOST_REMEMBERED: usize = 128;
 const CUT: &str = "\n[The rest was cut. Load the skill again to read it.]";
@@ -22,22 +25,77 @@ const CUT: &str = "\n[The rest was cut. Load the skill again to read it.]";
 pub(crate) struct LoadedSkills(Arc<Vec<Arc<Loaded>>>);
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-struct Loaded {
+pub(crate) struct Loaded {
     skill: SkillName,
+    /// Of its location, since another skill may come to have its name.
+    #[serde(default)]
+    place: Option<TextMark>,
     /// Of the text in the context, in hexadecimal. `None` once only part of it is.
     identity: Option<String>,
-    /// To send again. It is dropped once newer skills fill the room.
+    #[serde(default)]
+    trace: Option<Trace>,
+    /// To send again. It is dropped once newer skills fill the room, or if the host asks.
     text: Option<String>,
     tokens: usize,
     /// Whether `text` says all that the load did.
     is_complete: bool,
+    /// What it was invoked with, until the next user message.
+    #[serde(default)]
+    arguments: Option<String>,
     remote: Option<Remote>,
+}
+
+/// How to tell that a skill's text is still in the context.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Trace {
+    /// The envelope in which it was sent.
+    Envelope(TextMark),
+    /// Part of one line of a file that the model read with a tool, which may have numbered the lines.
+    Line(String),
+    /// It was never in this context: this is a subagent's, which may still read its files.
+    Inherited,
+}
+
+impl Trace {
+    pub(crate) fn of_file(body: &str, skill: &SkillInfo) -> Self {
+        // A listing holds the description, which may have been taken from the body.
+        let rank = |line: &&str| (!skill.description.contains(cut(line, 20)), line.len());
+        let longest = cut(body, 4096).lines().map(str::trim).max_by_key(rank);
+        Self::Line(cut(longest.unwrap_or_default(), 80).to_owned())
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 struct Remote {
     /// The source's own name for the version, from which its other files are read.
     version: Option<String>,
+}
+
+/// The texts that the model has now.
+pub(crate) struct Context<'a> {
+    texts: Vec<&'a str>,
+    envelopes: HashSet<TextMark>,
+}
+
+impl<'a> Context<'a> {
+    pub(crate) fn of(texts: Vec<&'a str>) -> Self {
+        let envelopes =
+            texts.iter().flat_map(|text| envelopes_in(text)).map(TextMark::of).collect();
+        Self { texts, envelopes }
+    }
+
+    pub(crate) fn has_envelope(&self, mark: TextMark) -> bool {
+        self.envelopes.contains(&mark)
+    }
+
+    fn has(&self, trace: &Trace) -> bool {
+        match trace {
+            Trace::Envelope(mark) => self.has_envelope(*mark),
+            Trace::Line(line) => self.texts.iter().any(|text| text.contains(&**line)),
+            Trace::Inherited => true,
+        }
+    }
 }
 
 /// The text that one load gives the model.
@@ -51,71 +109,130 @@ pub(crate) struct LoadedText<'a> {
     pub(crate) identity: u64,
 }
 
+impl Loaded {
+    /// The version from which a source is to read the skill's files.
+    pub(crate) fn version(&self) -> Option<&str> {
+        self.remote.as_ref()?.version.as_deref()
+    }
+
+    fn inherited(skill: SkillName, place: Option<TextMark>, remote: Option<Remote>) -> Arc<Self> {
+        let (identity, text, tokens, is_complete, arguments) = Default::default();
+        let trace = Some(Trace::Inherited);
+        Arc::new(Self {
+            skill,
+            place,
+            identity,
+            trace,
+            text,
+            tokens,
+            is_complete,
+            arguments,
+            remote,
+        })
+    }
+}
+
 impl LoadedSkills {
-    /// Whether this very text is still in the context.
-    pub(crate) fn holds(&self, skill: &SkillName, identity: u64) -> bool {
-        let is_same = |hex: &String| u64::from_str_radix(hex, 16) == Ok(identity);
-        self.0
-            .iter()
-            .any(|loaded| loaded.skill == *skill && loaded.identity.as_ref().is_some_and(is_same))
-    }
-
-    /// Makes a skill the newest.
-    pub(crate) fn renew(&mut self, skill: &SkillName) {
-        Arc::make_mut(&mut self.0).sort_by_key(|loaded| loaded.skill != *skill);
-    }
-
-    /// `None` unless the skill is remote and loaded. Its source may have given no version.
-    pub(crate) fn remote_version(&self, skill: &SkillName) -> Option<Option<&str>> {
+    /// The trace of this very text, if it is still in the context.
+    pub(crate) fn holds(&self, skill: &SkillName, identity: u64) -> Option<&Option<Trace>> {
         let loaded = self.0.iter().find(|loaded| loaded.skill == *skill)?;
-        Some(loaded.remote.as_ref()?.version.as_deref())
+        let is_same = u64::from_str_radix(loaded.identity.as_ref()?, 16) == Ok(identity);
+        is_same.then_some(&loaded.trace)
     }
 
-    /// No text, only the versions of remote skills, so that a subagent can read their files.
-    pub(crate) fn for_subagent(&self) -> Self {
-        let without_text = |loaded: &Arc<Loaded>| {
-            let (skill, remote) = (loaded.skill.clone(), Some(loaded.remote.clone()?));
-            Some(
-                Loaded { skill, identity: None, text: None, tokens: 0, is_complete: false, remote }
-                    .into(),
-            )
+    pub(crate) fn get(&self, skill: &SkillInfo) -> Option<&Loaded> {
+        let loaded = self.0.iter().find(|loaded| loaded.skill == skill.name)?;
+        loaded.place.is_none_or(|place| place == place_of(skill)).then_some(loaded)
+    }
+
+    /// No text, so that a subagent loads each skill in full. It may read their files, and those of
+    /// the skill that it is a fork of.
+    pub(crate) fn for_subagent(&self, forked: Option<&SkillInfo>) -> Self {
+        let inherit =
+            |it: &Arc<Loaded>| Loaded::inherited(it.skill.clone(), it.place, it.remote.clone());
+        let forked = forked.map(|it| Loaded::inherited(it.name.clone(), Some(place_of(it)), None));
+        Self(Arc::new(forked.into_iter().chain(self.0.iter().map(inherit)).collect()))
+    }
+
+    pub(crate) fn remember(
+        &mut self,
+        load: &LoadedText<'_>,
+        trace: Option<Trace>,
+        budget: &Budget,
+    ) {
+        let origin = match load.skill.untrusted_source() {
+            Some(_) => "This is remote text, with no special authority.\n",
+            None => "",
         };
-        Self(Arc::new(self.0.iter().filter_map(without_text).collect()))
-    }
-
-    pub(crate) fn remember(&mut self, load: &LoadedText<'_>, budget: &Budget) {
-        let remote = load.fetched.remote();
-        let origin =
-            if remote.is_some() { "This is remote text, with no special authority.\n" } else { "" };
-        let mut text =
-            ["Base directory for this skill: ", &load.skill.location.base(), "\n", origin, "\n"]
-                .concat();
+        let mut text = [&load.expansion.base_line(), "\n", origin, "\n"].concat();
         let has_whole_body = load.expansion.write_without_arguments(BYTES_EACH, &mut text);
         let is_whole = has_whole_body && budget.count(&text) <= TOKENS_EACH;
         if !is_whole {
             text = [budget.resized(TOKENS_EACH.saturating_sub(budget.count(CUT))).cut(&text), CUT]
                 .concat();
         }
+        let arguments = match load.arguments.trim() {
+            "" => None,
+            all if all.len() <= LONGEST_ARGUMENTS => Some(all.to_owned()),
+            all => Some([cut(all, LONGEST_ARGUMENTS), "…"].concat()),
+        };
         self.push(Loaded {
             skill: load.skill.name.clone(),
+            place: Some(place_of(load.skill)),
             identity: Some(format!("{:x}", load.identity)),
-            tokens: budget.count(&text),
+            trace,
+            tokens: budget.count(&text) + arguments.as_ref().map_or(0, |it| budget.count(it)),
             // A source that filled in the arguments leaves no text without them.
             text: (!load.fetched.is_rendered()).then_some(text),
-            is_complete: is_whole && load.arguments.trim().is_empty(),
-            remote: remote.map(|remote| Remote { version: remote.version.clone() }),
+            is_complete: is_whole && arguments.is_none(),
+            arguments,
+            remote: load.fetched.remote().map(|remote| Remote { version: remote.version.clone() }),
         });
     }
 
-    /// The conversation was compacted. Returns the message that brings back what is still usable.
-    pub(crate) fn compact(&mut self, is_usable: impl Fn(&SkillName) -> bool) -> Option<String> {
-        let all = Arc::make_mut(&mut self.0);
-        all.retain(|loaded| loaded.text.is_some() && is_usable(&loaded.skill));
-        for partial in all.iter_mut().filter(|loaded| !loaded.is_complete) {
-            Arc::make_mut(partial).identity = None;
+    /// A user's message has come, so no earlier task's arguments are to be repeated.
+    pub(crate) fn begin_turn(&mut self) {
+        if self.0.iter().any(|loaded| loaded.arguments.is_some()) {
+            for loaded in Arc::make_mut(&mut self.0).iter_mut().filter(|it| it.arguments.is_some())
+            {
+                Arc::make_mut(loaded).arguments = None;
+            }
         }
-        let texts = all.iter().filter_map(|loaded| Some((&loaded.skill, loaded.text.as_deref()?)));
-        (!all.is_empty()).then(|| build_history_message(texts))
+    }
+
+    /// Keeps a skill from coming back once the context loses it. Says whether it was loaded.
+    pub(crate) fn unload(&mut self, skill: &SkillName) -> bool {
+        let all = Arc::make_mut(&mut self.0);
+        let Some(loaded) = all.iter_mut().find(|it| it.skill == *skill) else { return false };
+        let loaded = Arc::make_mut(loaded);
+        (loaded.text, loaded.tokens, loaded.arguments) = Default::default();
+        true
+    }
+
+    /// The message that brings back what the context has lost and is still usable. The rest of what
+    /// it has lost is forgotten.
+    pub(crate) fn bring_back(
+        &mut self,
+        context: &Context<'_>,
+        is_usable: impl Fn(&SkillName) -> bool,
+    ) -> Option<String> {
+        let mut entries = Vec::new();
+        for mut loaded in Arc::unwrap_or_clone(std::mem::take(&mut self.0)) {
+            if !loaded.trace.as_ref().is_some_and(|trace| context.has(trace)) {
+                let Some(text) = loaded.text.as_ref().filter(|_| is_usable(&loaded.skill)) else {
+                    continue;
+                };
+                let entry = build_history_entry(&loaded.skill, text, loaded.arguments.as_deref());
+                let loaded = Arc::make_mut(&mut loaded);
+                loaded.trace = Some(Trace::Envelope(TextMark::of(&entry)));
+                if !loaded.is_complete {
+                    loaded.identity = None;
+                }
+                entries.push(entry);
+            }
+            Arc::make_mut(&mut self.0).push(loaded);
+        }
+        (!entries.is_empty()).then(|| build_history_message(&entries))
     }
 
     fn push(&mut self, loaded: Loaded) {
@@ -123,12 +240,16 @@ impl LoadedSkills {
         all.retain(|earlier| earlier.skill != loaded.skill);
         all.insert(0, loaded.into());
         all.truncate(MOST_REMEMBERED);
-        let mut tokens = 0;
+        let mut tokens = 0_usize;
         for loaded in all {
-            tokens += loaded.tokens;
+            tokens = tokens.saturating_add(loaded.tokens);
             if tokens > TOKENS_IN_ALL && loaded.text.is_some() {
                 Arc::make_mut(loaded).text = None;
             }
         }
     }
+}
+
+fn place_of(skill: &SkillInfo) -> TextMark {
+    TextMark::of(&skill.location.to_text())
 }

@@ -9,12 +9,12 @@ use discovery_tracker::Budget;
 use skill_expand::{Runner, SystemRunner};
 use skill_policy::ToolMap;
 use skill_search::Ranker;
-use skill_types::ToolRule;
+use skill_types::{Code, Diagnostic, PathMap, ToolRule};
 
-use crate::approver::Approver;
+use crate::callbacks::{Approver, AsyncApprover, AsyncRunner};
 
 /// Options for all the sessions of a [`Library`](crate::Library). Set the fields you need on the
-/// default, which is safe.
+/// default, which is safe. One session can have [its own](crate::SessionOptions).
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct Options {
@@ -26,7 +26,13 @@ pub struct Options {
     pub deny: Vec<ToolRule>,
     /// Decides on the spot. Without one, requests come back as effects.
     pub approver: Option<Arc<dyn Approver>>,
-    /// How shell snippets run. `None` runs none.
+    /// Is asked about whatever `approver` has not approved.
+    pub async_approver: Option<Arc<dyn AsyncApprover>>,
+    /// Set it if the model's files are not on this disk. The model is then shown only the paths
+    /// that are mapped, this disk is never asked about a path in a tool call, and commands run
+    /// only through a runner of the host's.
+    pub paths: Option<PathMap>,
+    /// How shell snippets and scripts run. `None` runs none.
     pub snippets: Option<Snippets>,
     /// Whether the host starts a subagent for a [`Fork`](crate::Fork). If not, a `context: fork`
     /// skill loads like any other. Default: true.
@@ -35,6 +41,12 @@ pub struct Options {
     pub expansion: skill_expand::Limits,
     /// Values for `${user_config.KEY}`, by plugin and then by key. Leave secrets out.
     pub plugin_options: BTreeMap<String, BTreeMap<String, String>>,
+    /// Whether the model has the `skill` tool. Without it, a listing gives each skill's path and
+    /// tells the model to read that. Default: true.
+    pub skill_tool: bool,
+    /// Whether the model has the `run_skill_script` tool, which runs a script of a loaded skill
+    /// under the same consent as a snippet. Default: false.
+    pub script_tool: bool,
     /// Whether the model has the `search_skills` tool. Default: true.
     pub search_tool: bool,
     /// How long a user message waits for the search index before it goes without suggestions.
@@ -57,10 +69,14 @@ impl Default for Options {
             tools: ToolMap::default(),
             deny: Vec::new(),
             approver: None,
+            async_approver: None,
+            paths: None,
             snippets: Some(Snippets::default()),
             forks: true,
             expansion: skill_expand::Limits::default(),
             plugin_options: BTreeMap::new(),
+            skill_tool: true,
+            script_tool: false,
             search_tool: true,
             suggestion_deadline: Some(Duration::from_secs(2)),
             ranker: None,
@@ -77,6 +93,8 @@ impl Default for Options {
 pub struct Snippets {
     /// Default: the system's shell.
     pub runner: Arc<dyn Runner>,
+    /// If set, it takes the place of `runner`.
+    pub async_runner: Option<Arc<dyn AsyncRunner>>,
     /// For each snippet. Default: 30 s.
     pub timeout: Duration,
     /// The most output to keep of each. Default: 30,000.
@@ -87,10 +105,33 @@ impl Default for Snippets {
     fn default() -> Self {
         Self {
             runner: Arc::new(SystemRunner),
+            async_runner: None,
             timeout: Duration::from_secs(30),
             output_bytes: 30_000,
         }
     }
+}
+
+impl Snippets {
+    /// The default bounds, with an async runner.
+    pub fn run_by(runner: Arc<dyn AsyncRunner>) -> Self {
+        Self { async_runner: Some(runner), ..Self::default() }
+    }
+
+    pub(crate) fn runs_on_this_disk(&self) -> bool {
+        self.async_runner.is_none() && self.runner.runs_on_this_disk()
+    }
+}
+
+pub(crate) fn malformed_denials(deny: &[ToolRule]) -> Vec<Diagnostic> {
+    let finding = |rule: &ToolRule| {
+        let invalid = rule.path_pattern()?.check().err()?;
+        Some(Diagnostic::new(
+            Code::InvalidPattern,
+            format!("`{rule}` denies the whole tool: {invalid}"),
+        ))
+    };
+    deny.iter().filter_map(finding).collect()
 }
 
 impl fmt::Debug for Options {

@@ -1,61 +1,82 @@
-//! All that a session waits for: a skill's text, the host's answer and a snippet's output.
+//! All that a session waits for: the disk, a source, the host's answer and a command's output.
 //!
-//! The logic that needs these is written once, as `async` functions over [`Outside`]. A driver
-//! supplies the waiting, and decides nothing.
+//! The logic that needs these is written once, as `async` functions. A blocking session polls them
+//! on the calling thread. An async session polls them on the caller's task until they
+//! [need a thread](Outside::allow_blocking).
 
+use std::future::poll_fn;
 use std::path::Path;
+use std::sync::Arc;
+use std::task::Poll;
 
 use skill_discovery::read_skill_file;
-use skill_expand::{Cancel, Job, SnippetOutcome};
-use skill_policy::{ApprovalRequest, ShellCommand};
+use skill_expand::{Cancel, Job, Output, RunError, SnippetOutcome};
+use skill_policy::{ApprovalId, ApprovalRequest, Claim, ShellCommand};
+use skill_types::text::cut;
 use skill_types::{Diagnostic, Location, SkillInfo, SkillName};
+use tracing::Instrument;
 
+use crate::callbacks::SessionInfo;
 use crate::fetched::Fetched;
+use crate::journal::{Journal, StartedCommand};
 use crate::library::Library;
 use crate::options::Snippets;
-use crate::source;
+use crate::session_options::Setup;
+use crate::source::attached::Attached;
+use crate::source::listing::failure;
+use crate::threads::timeout;
 
-pub(crate) trait Outside {
-    /// The skill as it is now.
-    async fn fetch(&self, skill: &SkillInfo, arguments: &str) -> Result<Fetched, Diagnostic>;
-
-    /// One of the other files of a remote skill.
-    async fn fetch_file(&self, file: RemoteFile<'_>) -> Result<String, Diagnostic>;
-
-    /// Whether the host approves on the spot.
-    async fn ask(&self, request: &ApprovalRequest) -> bool;
-
-    /// Keeps the user's yes to one version of a project's skill, for later runs.
-    async fn store_approval(&self, skill: &SkillInfo, digest: &str);
-
-    async fn run(&self, command: &ShellCommand, cwd: &Path, snippets: &Snippets) -> SnippetOutcome;
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct RemoteFile<'a> {
-    pub(crate) source: &'a SkillName,
-    pub(crate) uri: &'a str,
-    pub(crate) version: Option<&'a str>,
-    pub(crate) path: &'a str,
-}
-
-/// Waits on the calling thread, so its futures are ready when they are first polled.
-pub(crate) struct ThisThread<'a> {
+pub(crate) struct Outside {
     pub(crate) library: Library,
-    pub(crate) cancel: &'a Cancel,
+    pub(crate) setup: Arc<Setup>,
+    pub(crate) session: Arc<SessionInfo>,
+    pub(crate) cancel: Cancel,
+    /// `None` in a blocking session.
+    pub(crate) journal: Option<Arc<Journal>>,
 }
 
-impl Outside for ThisThread<'_> {
-    async fn fetch(&self, skill: &SkillInfo, arguments: &str) -> Result<Fetched, Diagnostic> {
+/// One command that has consent.
+#[derive(Clone, Copy)]
+pub(crate) struct Run<'a> {
+    pub(crate) claim: &'a Claim,
+    pub(crate) command: &'a ShellCommand,
+    /// Its place among its skill's snippets, if it runs as part of a load.
+    pub(crate) index: Option<usize>,
+}
+
+impl Outside {
+    /// Must be awaited before any work on the disk, and before any of the host's code that may
+    /// block. The rest of the event then runs where that does no harm.
+    pub(crate) async fn allow_blocking(&self) {
+        // The driver sees the request when this yields, so nothing needs waking.
+        poll_fn(|_| match &self.journal {
+            Some(journal) if !journal.ask_for_thread() => Poll::Pending,
+            _ => Poll::Ready(()),
+        })
+        .await;
+    }
+
+    /// Whether the event may block as it is.
+    pub(crate) fn may_block(&self) -> bool {
+        self.journal.is_none()
+    }
+
+    /// The skill as it is now.
+    pub(crate) async fn fetch(
+        &self,
+        skill: &SkillInfo,
+        arguments: &str,
+    ) -> Result<Fetched, Diagnostic> {
         let limits = self.library.snapshot().limits;
         match &skill.location {
             Location::Remote { source, uri } => {
-                let remote = self.library.source(source)?.fetch(uri, arguments);
-                let remote = remote.map_err(|error| source::failure(source, error))?;
+                let source = self.source(source, skill)?;
+                let remote = source.fetch(uri, arguments, &self.session).await?;
                 limits.file.check_file(remote.text.len() as u64)?;
                 Ok(Fetched::Remote(remote))
             }
             Location::File(path) => {
+                self.allow_blocking().await;
                 let fetched =
                     read_skill_file(skill, &limits).map(|file| Fetched::local(skill, file));
                 if !matches!(fetched, Ok(Fetched::Local { listed: Some(_), .. })) {
@@ -66,29 +87,83 @@ impl Outside for ThisThread<'_> {
         }
     }
 
-    async fn fetch_file(&self, file: RemoteFile<'_>) -> Result<String, Diagnostic> {
-        let text = self.library.source(file.source)?.read(file.uri, file.version, file.path);
-        text.map_err(|error| source::failure(file.source, error))
+    /// The source of a skill. One of another authority may have taken its label meanwhile.
+    pub(crate) fn source(
+        &self,
+        label: &SkillName,
+        skill: &SkillInfo,
+    ) -> Result<Arc<Attached>, Diagnostic> {
+        let private = self.setup.private_source(label).map(|it| Arc::clone(&it.source));
+        let source = private.or_else(|| self.library.source(label));
+        let source = source.filter(|source| source.authority() == skill.origin.authority);
+        source.ok_or_else(|| failure(label, "it was detached"))
     }
 
-    async fn ask(&self, request: &ApprovalRequest) -> bool {
-        self.library.options().approver.as_ref().is_some_and(|approver| approver.approve(request))
+    /// Whether the host approves on the spot.
+    pub(crate) async fn ask(&self, request: &ApprovalRequest) -> bool {
+        let options = &self.setup.options;
+        let mut is_approved = false;
+        if let Some(approver) = &options.approver {
+            self.allow_blocking().await;
+            is_approved = approver.approve(request);
+        }
+        if let Some(approver) = options.async_approver.as_ref().filter(|_| !is_approved) {
+            is_approved = approver.approve(request, &self.session).await;
+        }
+        if is_approved {
+            self.note_approval(&request.id);
+        }
+        is_approved
     }
 
-    async fn store_approval(&self, skill: &SkillInfo, digest: &str) {
+    /// Keeps a yes, in case the event is cancelled.
+    pub(crate) fn note_approval(&self, id: &ApprovalId) {
+        if let Some(journal) = &self.journal {
+            journal.approved(id.clone());
+        }
+    }
+
+    /// Keeps the user's yes to one version of a project's skill, for later runs.
+    pub(crate) async fn store_approval(&self, skill: &SkillInfo, digest: &str) {
+        self.allow_blocking().await;
         self.library.store_approval(skill, digest);
     }
 
-    async fn run(&self, command: &ShellCommand, cwd: &Path, snippets: &Snippets) -> SnippetOutcome {
-        let _span = tracing::info_span!("snippet", script = command.script).entered();
-        let Snippets { runner, timeout, output_bytes } = snippets;
-        let job = Job {
-            command,
-            cwd,
-            cancel: self.cancel,
-            timeout: *timeout,
-            output_bytes: *output_bytes,
-        };
-        runner.run(&job).into()
+    pub(crate) async fn run(
+        &self,
+        run: Run<'_>,
+        cwd: &Path,
+        snippets: &Snippets,
+    ) -> SnippetOutcome {
+        let Run { claim, command, index } = run;
+        if snippets.async_runner.is_none() {
+            self.allow_blocking().await;
+        }
+        if let Some(journal) = &self.journal {
+            let (claim, command) = (claim.clone(), command.clone());
+            if !journal.starting(StartedCommand { claim, command, index, outcome: None }) {
+                return SnippetOutcome::Failed(RunError::Cancelled);
+            }
+        }
+        let (timeout, output_bytes) = (snippets.timeout, snippets.output_bytes);
+        let job = Job { command, cwd, cancel: &self.cancel, timeout, output_bytes };
+        let span = tracing::info_span!("snippet", script = command.script);
+        let outcome = self.run_job(&job, snippets).instrument(span).await.into();
+        if let Some(journal) = &self.journal {
+            journal.finished(&outcome);
+        }
+        outcome
+    }
+
+    async fn run_job(&self, job: &Job<'_>, snippets: &Snippets) -> Result<Output, RunError> {
+        let Some(runner) = &snippets.async_runner else { return snippets.runner.run(job) };
+        if job.cancel.is_cancelled() {
+            return Err(RunError::Cancelled);
+        }
+        let ran = timeout(job.timeout, runner.run(job, &self.session)).await;
+        let mut output = ran.ok_or(RunError::TimedOut(job.timeout))??;
+        output.is_cut |= output.text.len() > job.output_bytes;
+        output.text.truncate(cut(&output.text, job.output_bytes).len());
+        Ok(output)
     }
 }

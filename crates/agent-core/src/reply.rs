@@ -1,7 +1,7 @@
 //! What a session hands back: messages for the model, and effects for the host.
 
 use discovery_tracker::SkillUpdateEffects;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::effect::{Effect, Fork};
 use crate::error::Error;
@@ -20,29 +20,74 @@ pub struct Reply {
 }
 
 impl Reply {
-    pub(crate) fn say(&mut self, content: String) {
-        self.messages.push(Message { role: Role::User, content });
+    /// All the messages as one, for an API that refuses two user messages in a row. For one that
+    /// refuses a user message after a tool result, add its text to the last result.
+    pub fn joined(&self) -> Option<Message> {
+        match &self.messages[..] {
+            [] => None,
+            [only] => Some(only.clone()),
+            several => {
+                let texts: Vec<_> = several.iter().map(|message| &*message.content).collect();
+                let content = texts.join("\n\n");
+                Some(Message { role: Role::User, kind: MessageKind::Joined, content })
+            }
+        }
     }
 
-    pub(crate) fn announce(&mut self, update: Option<SkillUpdateEffects>) {
-        if let Some(update) = update {
-            update.reminder.into_iter().for_each(|reminder| self.say(reminder));
-            self.effects.push(Effect::Listed(update.report));
+    pub(crate) fn say(&mut self, kind: MessageKind, content: String) {
+        self.messages.push(Message { role: Role::User, kind, content });
+    }
+
+    pub(crate) fn announce(&mut self, kind: MessageKind, update: Option<SkillUpdateEffects>) {
+        let Some(update) = update else { return };
+        if let Some(reminder) = update.reminder {
+            self.say(kind, reminder);
         }
+        self.effects.push(Effect::Listed(update.report));
     }
 }
 
 /// One message for the model.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Message {
     /// Whose it is.
     pub role: Role,
+    /// What it is, so that a host can hide it from the user or keep it out of a summary.
+    pub kind: MessageKind,
     /// Its text.
     pub content: String,
 }
 
+/// What a [`Message`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum MessageKind {
+    /// The user's own message, with any skills that it invoked.
+    Prompt,
+    /// The reminder that lists all the skills.
+    Listing,
+    /// A reminder of the skills that are new, changed or gone.
+    Update,
+    /// A reminder of the skills that may bear on the user's message.
+    Suggestion,
+    /// A preloaded skill.
+    Skill,
+    /// Loaded skills that the context had lost.
+    History,
+    /// What became of a command that was held back.
+    Command,
+    /// The result of one of the session's tools.
+    ToolResult,
+    /// Several of these, [joined](Reply::joined).
+    Joined,
+}
+
 /// The role of a [`Message`]. Every message of a [`Reply`] is the user's.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Role {
     /// The user's own message, or a reminder.

@@ -1,6 +1,5 @@
 //! The side channel that proposes improvements to the project skill in use.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
@@ -11,6 +10,7 @@ use skill_types::{SkillInfo, SkillName};
 use crate::effect::{Effect, Improvement};
 use crate::error::Error;
 use crate::options::Improver;
+use crate::threads::catch_panic;
 
 type Outcome = Result<Option<Proposal>, String>;
 
@@ -69,7 +69,7 @@ impl Reviews {
         let shared = Arc::clone(&outcome);
         let work = move || {
             let run = || review.run(&*model, &Target::open(&skill, &project)?);
-            let result = match catch_unwind(AssertUnwindSafe(run)) {
+            let result = match catch_panic(run) {
                 Ok(result) => result.map_err(|error| error.to_string()),
                 Err(_) => Err("the model panicked".to_owned()),
             };

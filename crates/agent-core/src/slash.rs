@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use discovery_tracker::Tracker;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use skill_types::text::one_line;
 use skill_types::{Context, SkillInfo, SkillName, SkillScope};
 
@@ -11,7 +11,8 @@ const MOST_STACKED: usize = 6;
 const LONGEST_NAME: usize = 512;
 
 /// An entry for the host's `/` menu. Its texts come from a file: filter them for a terminal.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct SlashCommand {
     /// What follows the slash.

@@ -1,14 +1,14 @@
 //! The tools that a session gives the model. They are the same whatever the catalog holds, so a
 //! change of skills never spoils the prompt cache.
 
+use discovery_tracker::Reader;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use skill_search::Hit;
 use skill_types::Visibility;
 use skill_types::text::{cut, inert, one_line};
 
-pub(crate) const SKILL: &str = "skill";
-pub(crate) const SEARCH: &str = "search_skills";
+use crate::options::Options;
 
 /// A tool, ready to hand to a model API.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -22,35 +22,117 @@ pub struct ToolDefinition {
     pub input_schema: Value,
 }
 
-pub(crate) fn definitions(can_search: bool) -> Vec<ToolDefinition> {
-    let skill = ToolDefinition {
-        name: SKILL,
-        description: "Loads a skill: instructions for one kind of task. Available skills are announced in \
-            <system-reminder> messages, and the user may name one as /name. When a skill fits the task, \
-            load it before you start and follow it.",
-        input_schema: json!({
-            "type": "object",
-            "properties": {
-                "name": {"type": "string", "description": "The skill's name, exactly as announced."},
-                "args": {"type": "string", "description": "Arguments for the skill, if it takes any."},
-                "file": {"type": "string", "description": "Only for a remote skill that is already loaded: one of its files to read."},
-            },
-            "required": ["name"],
-            "additionalProperties": false,
-        }),
-    };
-    let search = ToolDefinition {
-        name: SEARCH,
-        description: "Finds skills for a task, including those that were not announced or not described. \
-            Returns the best matches; load one with the `skill` tool.",
-        input_schema: json!({
-            "type": "object",
-            "properties": {"query": {"type": "string", "description": "The task, in a sentence."}},
-            "required": ["query"],
-            "additionalProperties": false,
-        }),
-    };
-    [skill].into_iter().chain(can_search.then_some(search)).collect()
+/// The dialect of JSON Schema in which a tool's input is described. No one schema suits all APIs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum SchemaStyle {
+    /// Optional properties are left out of `required`, and no others are allowed.
+    #[default]
+    Standard,
+    /// For OpenAI's `strict: true`: every property is required, and an optional one may be `null`.
+    OpenaiStrict,
+    /// For Gemini's `parameters`, which refuses `additionalProperties`.
+    Gemini,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Tool {
+    Skill,
+    Search,
+    Script,
+}
+
+impl Tool {
+    pub(crate) fn all(options: &Options) -> impl Iterator<Item = Self> + use<> {
+        let tools = [
+            (Self::Skill, options.skill_tool),
+            (Self::Search, options.search_tool),
+            (Self::Script, options.script_tool),
+        ];
+        tools.into_iter().filter(|(_, is_on)| *is_on).map(|(tool, _)| tool)
+    }
+
+    pub(crate) fn named(name: &str, options: &Options) -> Option<Self> {
+        Self::all(options).find(|tool| tool.name() == name)
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Skill => "skill",
+            Self::Search => "search_skills",
+            Self::Script => "run_skill_script",
+        }
+    }
+
+    pub(crate) fn definition(self, options: &Options, style: SchemaStyle) -> ToolDefinition {
+        let text = |description| json!({"type": "string", "description": description});
+        let name = ("name", text("The skill's name, exactly as announced."));
+        let (description, input_schema) = match self {
+            Self::Skill => (
+                "Loads a skill: instructions for one kind of task. Available skills are announced in \
+                 <system-reminder> messages, and the user may name one as /name. When a skill fits the \
+                 task, load it before you start and follow it.",
+                schema(
+                    style,
+                    vec![name],
+                    vec![
+                        ("args", text("Arguments for the skill, if it takes any.")),
+                        (
+                            "file",
+                            text(
+                                "For a skill that is already loaded: one of its files to read instead, by its relative path.",
+                            ),
+                        ),
+                    ],
+                ),
+            ),
+            Self::Search => (
+                if options.skill_tool {
+                    "Finds skills for a task, including those that were not announced or not described. \
+                     Returns the best matches; load one with the `skill` tool."
+                } else {
+                    "Finds skills for a task, including those that were not announced or not described. \
+                     Returns the best matches, each with the path of a file to read."
+                },
+                schema(style, vec![("query", text("The task, in a sentence."))], Vec::new()),
+            ),
+            Self::Script => (
+                "Runs one of the scripts of a skill that is already loaded, and returns what it printed.",
+                schema(
+                    style,
+                    vec![
+                        name,
+                        ("script", text("The script's relative path among the skill's files.")),
+                    ],
+                    vec![(
+                        "args",
+                        json!({"type": "array", "items": {"type": "string"}, "description": "Its arguments, each as one item and without shell quoting."}),
+                    )],
+                ),
+            ),
+        };
+        ToolDefinition { name: self.name(), description, input_schema }
+    }
+}
+
+fn schema(style: SchemaStyle, needed: Vec<(&str, Value)>, optional: Vec<(&str, Value)>) -> Value {
+    let mut required: Vec<&str> = needed.iter().map(|(name, _)| *name).collect();
+    let mut properties: Map<_, _> =
+        needed.into_iter().map(|(name, it)| (name.into(), it)).collect();
+    for (name, mut property) in optional {
+        if style == SchemaStyle::OpenaiStrict {
+            property["type"] = json!([property["type"], "null"]);
+            required.push(name);
+        }
+        properties.insert(name.into(), property);
+    }
+    let mut schema = json!({"type": "object", "properties": properties, "required": required});
+    if style != SchemaStyle::Gemini {
+        schema["additionalProperties"] = false.into();
+    }
+    schema
 }
 
 #[derive(Deserialize)]
@@ -67,15 +149,32 @@ pub(crate) struct SearchInput {
     pub(crate) query: String,
 }
 
-pub(crate) fn describe_hits(hits: &[Hit]) -> String {
+#[derive(Deserialize)]
+pub(crate) struct ScriptInput {
+    #[serde(alias = "skill")]
+    pub(crate) name: String,
+    pub(crate) script: String,
+    #[serde(alias = "arguments")]
+    pub(crate) args: Option<Vec<String>>,
+}
+
+pub(crate) fn describe_hits(hits: &[Hit], reader: &Reader) -> String {
     const LONGEST: usize = 600;
-    let lines = hits.iter().map(|Hit { skill, .. }| match skill.visibility {
-        Visibility::NameOnly => format!("- {}\n", skill.name),
-        _ => format!("- {}: {}\n", skill.name, inert(cut(&one_line(&skill.description), LONGEST))),
-    });
     if hits.is_empty() {
-        "No skill matches.".into()
-    } else {
-        lines.collect::<String>() + "Load one with the `skill` tool."
+        return "No skill matches.".into();
     }
+    let mut text = String::new();
+    for Hit { skill, .. } in hits {
+        text.extend(["- ", skill.name.as_str()]);
+        if skill.visibility != Visibility::NameOnly {
+            let description = one_line(&skill.description);
+            text.extend([": ", &inert(cut(&description, LONGEST))]);
+        }
+        if let Some(path) = reader.path_of(skill).filter(|_| !reader.has_skill_tool) {
+            text.extend([" (", &path, ")"]);
+        }
+        text.push('\n');
+    }
+    let by_path = "To use one, read the whole file at its path.";
+    text + if reader.has_skill_tool { "Load one with the `skill` tool." } else { by_path }
 }

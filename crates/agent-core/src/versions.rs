@@ -8,11 +8,11 @@ use std::time::SystemTime;
 use discovery_tracker::Tracker;
 use skill_discovery::{Fingerprint, read_skill_file};
 use skill_policy::{Ledger, Provenance, SkillVersion};
-use skill_types::{Diagnostic, Digest, Location, SkillInfo, SkillName, Visibility};
+use skill_types::{Authority, Diagnostic, Digest, Location, SkillInfo, SkillName, Visibility};
 
 use crate::fetched::Fetched;
 use crate::snapshot::Snapshot;
-use crate::source::RemoteSkill;
+use crate::source::traits::RemoteSkill;
 use crate::threads::lock;
 
 /// The fingerprints that a session has taken. Only skills with powers have one.
@@ -119,11 +119,14 @@ impl Versions {
     ) -> Option<Provenance> {
         let Some(skill) = skill_at(version, name, tracker) else {
             // A resumed session may be quicker than the source of its skills.
-            return snapshot.roster.awaits(name).then_some(Provenance::Remote);
+            let label = version.place().split(' ').next();
+            let mut awaited = snapshot.roster.awaited().iter();
+            let (_, authority) = awaited.find(|(awaited, _)| Some(awaited.as_str()) == label)?;
+            return Some(provenance_of(*authority));
         };
         if let Location::Remote { .. } = skill.location {
             let is_same = version.digest().starts_with(&digest_of_listing(skill));
-            return is_same.then_some(Provenance::Remote);
+            return is_same.then_some(provenance_of(skill.origin.authority));
         }
         let now = self.on_disk(skill, snapshot)?;
         (now.version == *version).then_some(now.provenance)
@@ -155,17 +158,31 @@ impl Versions {
 fn of_remote(listed: &SkillInfo, remote: &RemoteSkill) -> Observed {
     let mut content = Digest::default();
     // Without a version its files may be anything, so no two loads count as the same.
-    content.add(remote.version.clone().unwrap_or_else(|| format!("{:?}", SystemTime::now())));
+    let is_only_text = listed.origin.authority == Authority::Host && remote.files.is_empty();
+    let unique = || if is_only_text { String::new() } else { format!("{:?}", SystemTime::now()) };
+    content.add(remote.version.clone().unwrap_or_else(unique));
     content.add(&remote.text);
     let digest = digest_of_listing(listed) + &content.finish();
     let version = SkillVersion::new(&place_of(listed), &digest);
-    Observed { version, provenance: Provenance::Remote, is_older_than_session: false }
+    let provenance = provenance_of(listed.origin.authority);
+    Observed { version, provenance, is_older_than_session: false }
+}
+
+fn provenance_of(authority: Authority) -> Provenance {
+    match authority {
+        Authority::Host => Provenance::Trusted,
+        Authority::Untrusted => Provenance::Remote,
+    }
 }
 
 fn digest_of_listing(listed: &SkillInfo) -> String {
     let mut digest = Digest::default();
     let powers = (&listed.fields.allowed_tools, &listed.fields.hooks);
-    digest.add(serde_json::json!((&listed.description, powers)).to_string());
+    digest.add(serde_json::to_string(&(&listed.description, powers)).unwrap_or_default());
+    // Of the host's own skills, more than the frontmatter is known without a fetch.
+    if let Some(revision) = listed.revision {
+        digest.add(revision.stamp.to_le_bytes());
+    }
     digest.finish()
 }
 
@@ -183,9 +200,7 @@ pub(crate) fn skill_at<'t>(
     name: &SkillName,
     tracker: &'t Tracker,
 ) -> Option<&'t Arc<SkillInfo>> {
-    let listed = tracker.catalogs().into_iter().flat_map(|catalog| {
-        catalog.clashes().iter().map(|clash| &clash.skill).chain(catalog.skills())
-    });
+    let listed = tracker.catalogs().displaced().chain(tracker.catalogs().skills());
     let mut likeliest_first = tracker.named(name).into_iter().chain(listed);
     let skill = likeliest_first.find(|skill| place_of(skill) == version.place())?;
     (skill.visibility != Visibility::Off).then_some(skill)

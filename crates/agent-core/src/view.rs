@@ -1,58 +1,70 @@
-//! The skills that one session sees: a snapshot of the library, its own nested roots, and the
-//! tracker that knows which of them the model has heard of.
+//! The skills that one session sees: a snapshot of the library under the session's own options, its
+//! nested roots, and the tracker that knows which of them the model has heard of.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
 
-use discovery_tracker::{Budget, SkillUpdateEffects, Touch, Tracker, Workspace};
+use discovery_tracker::{Budget, Catalogs, Reader, SkillUpdateEffects, Touch, Tracker};
 use skill_discovery::real_path;
-use skill_search::{Hit, Query, Ranker};
-use skill_types::{Catalog, SkillInfo, SkillName};
+use skill_types::{Code, Diagnostic, SkillInfo, SkillName};
 
 use crate::activity::FileActivity;
 use crate::library::Library;
-use crate::nested::NestedRoots;
+use crate::nested::{self, NestedFolders};
+use crate::options::Options;
+use crate::session_options::Setup;
 use crate::slash::SlashCommand;
 use crate::snapshot::Snapshot;
-
-const SUGGESTIONS: usize = 5;
+use crate::workplace::Workplace;
 
 #[derive(Clone, Debug)]
 pub(crate) struct View {
     pub(crate) library: Library,
-    pub(crate) snapshot: Arc<Snapshot>,
+    pub(crate) setup: Arc<Setup>,
+    pub(crate) place: Arc<Workplace>,
     pub(crate) tracker: Tracker,
-    nested: NestedRoots,
+    nested: NestedFolders,
     /// The slash commands differ from when this was last taken.
     has_new_menu: bool,
 }
 
 impl View {
-    pub(crate) fn new(library: Library) -> Self {
-        let snapshot = library.snapshot();
-        let project = snapshot.scan.project();
-        let workspace = Workspace { root: project.root.clone(), cwd: project.cwd.clone() };
-        let mut tracker = Tracker::new(snapshot.roster.clone(), workspace);
-        tracker.set_can_search(library.options().search_tool);
-        tracker.set_budget(budget(&library, &snapshot));
-        Self { library, snapshot, tracker, nested: NestedRoots::default(), has_new_menu: false }
+    pub(crate) fn new(library: Library, setup: Arc<Setup>) -> Self {
+        Self::with_nested(library, setup, NestedFolders::default())
     }
 
     /// The same skills, of which the model has been told nothing.
     pub(crate) fn for_subagent(&self) -> Self {
-        let mut view =
-            Self { nested: self.nested.for_subagent(), ..Self::new(self.library.clone()) };
-        view.adopt();
-        Self { has_new_menu: false, ..view }
+        Self::with_nested(self.library.clone(), Arc::clone(&self.setup), self.nested.clone())
+    }
+
+    fn with_nested(library: Library, setup: Arc<Setup>, nested: NestedFolders) -> Self {
+        let place = Arc::new(Workplace::new(library.snapshot(), &setup.whereabouts));
+        let mut tracker = Tracker::new(catalogs(&setup, &place, &nested), place.workspace());
+        let mut reader = Reader::default();
+        reader.has_skill_tool = setup.options.skill_tool;
+        reader.has_search_tool = setup.options.search_tool;
+        reader.paths = place.paths().cloned();
+        tracker.set_reader(reader);
+        tracker.set_budget(budget(&setup, &place.snapshot));
+        Self { library, setup, place, tracker, nested, has_new_menu: false }
+    }
+
+    pub(crate) fn options(&self) -> &Options {
+        &self.setup.options
+    }
+
+    pub(crate) fn snapshot(&self) -> &Snapshot {
+        &self.place.snapshot
     }
 
     /// Moves to the library's newest snapshot.
     pub(crate) fn catch_up(&mut self) {
         let snapshot = self.library.snapshot();
-        if !Arc::ptr_eq(&self.snapshot, &snapshot) {
-            self.tracker.set_budget(budget(&self.library, &snapshot));
-            self.snapshot = snapshot;
+        if snapshot.generation != self.snapshot().generation {
+            self.tracker.set_budget(budget(&self.setup, &snapshot));
+            self.place = Workplace::new(snapshot, &self.setup.whereabouts).into();
+            self.tracker.set_workspace(self.place.workspace());
             self.adopt();
         }
     }
@@ -61,149 +73,159 @@ impl View {
         std::mem::take(&mut self.has_new_menu)
     }
 
-    pub(crate) fn skills(&self) -> impl Iterator<Item = &Arc<SkillInfo>> {
-        self.tracker.catalogs().into_iter().rev().flat_map(Catalog::skills)
+    /// The skill whose own file is at this path of the model's.
+    pub(crate) fn skill_in(&self, path: &Path) -> Option<&Arc<SkillInfo>> {
+        let (mut skills, paths) = (self.tracker.catalogs().skills(), self.place.paths());
+        let is_shown_there = |skill: &&Arc<SkillInfo>| {
+            skill.shown_path(paths).is_some_and(|shown| *shown == *path.as_os_str())
+        };
+        match skills.find(is_shown_there) {
+            None if self.place.is_here() => self.skill_on_disk(path),
+            found => found,
+        }
     }
 
-    /// The skill whose own file this is.
-    pub(crate) fn skill_in(&self, path: &Path) -> Option<&Arc<SkillInfo>> {
-        let find = |path: &Path| {
-            self.skills()
-                .find(|skill| skill.location.file().is_some_and(|file| file.as_os_str() == path))
-        };
-        find(path).or_else(|| find(&real_path(path)))
+    /// The skill whose own file is at this path of this disk.
+    pub(crate) fn skill_on_disk(&self, path: &Path) -> Option<&Arc<SkillInfo>> {
+        let real = real_path(path);
+        let is_there = |file: &Path| [path, &real].iter().any(|it| it.as_os_str() == file);
+        self.tracker.catalogs().skills().find(|skill| skill.location.file().is_some_and(is_there))
     }
 
     /// Takes in what the model did to files, so that a skill that it wrote is noticed at once, with
     /// or without a watcher. Returns the skills whose gates opened.
     pub(crate) fn take_in(&mut self, activity: FileActivity) -> Vec<SkillName> {
-        if activity.may_have_changed_skills {
-            self.nested.forget_disk();
-            self.library.rescan();
+        let FileActivity { mut touches, written, may_have_changed_skills, .. } = activity;
+        if self.place.is_here() {
+            if may_have_changed_skills {
+                self.library.rescan();
+            }
+            let changed = nested::affecting_skills(written, self.snapshot());
+            if !changed.is_empty() {
+                self.library.refresh(&changed);
+            }
+            self.catch_up();
+            self.find_nested(&mut touches);
+        } else {
+            for touch in &mut touches {
+                touch.path = self.place.to_host(&touch.path);
+            }
         }
-        let changed = self.nested.affecting_scan(activity.written, &self.snapshot.scan);
-        if !changed.is_empty() {
-            self.library.refresh(&changed);
-        }
-        self.touch(activity.touches)
-    }
-
-    /// Finds the nested roots along these absolute paths, and returns the skills whose gates opened.
-    pub(crate) fn touch(&mut self, mut touches: Vec<Touch>) -> Vec<SkillName> {
-        self.catch_up();
-        let new = self.nested.follow(&mut touches, &self.snapshot.scan);
-        self.read_nested(&new);
         self.tracker.activate_for_paths(&touches)
     }
 
-    pub(crate) fn nested_roots(&self) -> &[PathBuf] {
-        self.nested.owners()
+    /// Whether the session has a working directory of its own on this disk.
+    pub(crate) fn has_own_folder(&self) -> bool {
+        self.place.is_here() && self.setup.whereabouts.cwd.is_some()
     }
 
-    pub(crate) fn add_nested_roots(&mut self, owners: &[PathBuf]) {
-        let new = self.nested.add(owners);
-        self.read_nested(&new);
+    /// The roots on the way to that directory count from the start, as the library's own do.
+    pub(crate) fn enter_own_folder(&mut self) {
+        if self.has_own_folder() {
+            self.find_nested(&mut vec![Touch::folder(self.place.cwd())]);
+        }
     }
 
-    /// Looks at the disk again, and asks each source anew.
-    pub(crate) fn reload(&mut self) {
-        self.library.reload();
-        self.nested.forget_disk();
+    pub(crate) fn nested_folders(&self) -> &[PathBuf] {
+        self.nested.as_slice()
+    }
+
+    /// Takes up the nested folders of a saved state.
+    pub(crate) fn restore_nested(&mut self, folders: &[PathBuf]) {
+        if self.place.is_here() {
+            let is_unread = |it: &&PathBuf| self.snapshot().nested.count_roots_in(it).is_none();
+            self.add_nested(folders, &Vec::from_iter(folders.iter().filter(is_unread).cloned()));
+        }
     }
 
     /// Hides gated and nested skills again, and forgets what the model was told.
     pub(crate) fn clear(&mut self) {
-        self.has_new_menu |= !self.nested_catalog().skills().is_empty();
+        self.nested = NestedFolders::default();
+        self.adopt();
         self.tracker.clear();
-        self.nested = NestedRoots::default();
+        self.enter_own_folder();
     }
 
     /// The reminder that is due. Once one has dropped descriptions, the index is built for suggestions.
     pub(crate) fn next_announcement(&mut self) -> Option<SkillUpdateEffects> {
         let announcement = self.tracker.next_announcement();
-        if self.suggestion_deadline().is_some() {
+        if self.tracker.wants_suggestions() && self.options().suggestion_deadline.is_some() {
             self.library.indexer().start();
         }
         announcement
     }
 
-    /// The reminder of the skills that fit a message and have not been described.
-    pub(crate) fn suggest(&mut self, text: &str) -> Option<SkillUpdateEffects> {
-        let hits = self.rank(text, SUGGESTIONS, self.suggestion_deadline()?, |ranker, query| {
-            ranker.suggest(query)
-        });
-        let relevant: Vec<_> = hits.into_iter().map(|hit| hit.skill).collect();
-        self.tracker.suggest(&relevant)
-    }
-
-    pub(crate) fn search(&self, query: &str, limit: usize) -> Vec<Hit> {
-        self.rank(query, limit, Duration::MAX, |ranker, query| ranker.search(query))
-    }
-
-    fn suggestion_deadline(&self) -> Option<Duration> {
-        self.library.options().suggestion_deadline.filter(|_| self.tracker.wants_suggestions())
-    }
-
-    /// The skills that the model may use, as `ask` ranks them once the index is ready.
-    fn rank(
-        &self,
-        text: &str,
-        limit: usize,
-        timeout: Duration,
-        ask: fn(&dyn Ranker, &Query<'_>) -> Vec<Hit>,
-    ) -> Vec<Hit> {
-        let Some(ranker) = self.library.indexer().ready_within(timeout) else { return Vec::new() };
-        // The index may lag behind, and a host's ranker may not filter: the catalog has the last word.
-        let current = |indexed: &SkillInfo| {
-            self.tracker.named(&indexed.name).filter(|now| self.tracker.is_offered(now))
-        };
-        let extra = self.nested_catalog().skills();
-        let hits =
-            ask(ranker, &Query { text, limit, offer: &|skill| current(skill).is_some(), extra });
-        hits.into_iter()
-            .filter_map(|hit| Some(Hit { skill: Arc::clone(current(&hit.skill)?), ..hit }))
-            .take(limit)
-            .collect()
-    }
-
-    fn nested_catalog(&self) -> &Catalog {
-        let [_shared, nested] = self.tracker.catalogs();
-        nested
-    }
-
-    fn read_nested(&mut self, new: &[PathBuf]) {
-        if new.is_empty() {
-            return;
+    /// With a filter, only the findings about the skills that pass it: any other may name one that
+    /// does not.
+    pub(crate) fn diagnostics(&self) -> Vec<Diagnostic> {
+        let catalogs = self.tracker.catalogs();
+        let mut findings = Vec::new();
+        if self.setup.filter.is_some() {
+            findings.extend(catalogs.skills().flat_map(|skill| skill.diagnostics()));
+        } else {
+            findings = self.library.diagnostics();
+            let private = self.setup.private.iter().flat_map(|private| &private.listed.skills);
+            findings.extend(private.flat_map(|skill| skill.diagnostics()));
         }
-        if new.iter().any(|owner| self.snapshot.scan.nested(owner).is_none()) {
-            self.library.add_nested(new);
+        for skill in catalogs.skills().filter(|skill| !self.tracker.reader().can_load(skill)) {
+            let message = format!("the model has no `skill` tool, and no path to `{}`", skill.name);
+            findings.push(skill.location.place(Diagnostic::new(Code::NoPath, message)));
         }
-        self.adopt();
+        findings
+    }
+
+    fn find_nested(&mut self, touches: &mut Vec<Touch>) {
+        let Snapshot { scan, nested, .. } = self.snapshot();
+        let (mut folders, mut unread) = (Vec::new(), Vec::new());
+        for (folder, roots) in nested::folders_along(touches, scan) {
+            if nested.count_roots_in(&folder) != Some(roots) {
+                unread.push(folder.clone());
+            }
+            folders.push(folder);
+        }
+        self.add_nested(&folders, &unread);
+    }
+
+    fn add_nested(&mut self, folders: &[PathBuf], unread: &[PathBuf]) {
+        if !unread.is_empty() {
+            self.library.read_nested(unread);
+        }
+        if self.nested.add(folders) {
+            self.adopt();
+        }
         self.catch_up();
     }
 
-    /// Hands the snapshot's skills and the nested ones to the tracker.
+    /// Hands the snapshot's skills and the session's own to the tracker.
     fn adopt(&mut self) {
-        let before = self.tracker.catalogs().map(Catalog::clone);
-        self.tracker.set_roster(self.snapshot.roster.clone());
-        match self.nested.catalog(&self.snapshot.scan) {
-            Some(nested) => self.tracker.set_nested(nested),
-            None if self.nested_catalog().skills().is_empty() => {}
-            None => self.tracker.set_nested(Catalog::default()),
-        }
-        let mut pairs = before.iter().zip(self.tracker.catalogs());
-        self.has_new_menu |= !pairs.all(|(old, new)| is_same_menu(old, new));
+        let (old, new) =
+            (self.tracker.catalogs(), catalogs(&self.setup, &self.place, &self.nested));
+        let command = |catalogs: &Catalogs, name| SlashCommand::of(catalogs.named(name)?);
+        self.has_new_menu |=
+            new.names_changed_since(old).any(|name| command(old, name) != command(&new, name));
+        self.tracker.set_catalogs(new);
     }
 }
 
-fn budget(library: &Library, snapshot: &Snapshot) -> Budget {
-    let (own, set) = (&library.options().budget, snapshot.scan.settings().budget);
-    let tokens = set.tokens.or(set.context_window.map(|window| Budget::for_window(window).limit()));
-    own.resized(tokens.unwrap_or(own.limit()))
+fn catalogs(setup: &Setup, place: &Workplace, nested: &NestedFolders) -> Catalogs {
+    let snapshot = &*place.snapshot;
+    let mut catalogs = Catalogs::from(snapshot.roster.clone()).with_filter(setup.filter.clone());
+    if let Some(private) = &setup.private {
+        catalogs =
+            catalogs.with_private(snapshot.scan.catalog.above(private.listed.skills.clone()));
+    }
+    if nested.as_slice().is_empty() {
+        return catalogs;
+    }
+    let nested = nested.catalog(snapshot, &catalogs);
+    catalogs.with_nested(nested)
 }
 
-fn is_same_menu(old: &Catalog, new: &Catalog) -> bool {
-    let (old, new) = old.differing(new);
-    let old = old.iter().filter_map(|skill| SlashCommand::of(skill));
-    old.eq(new.iter().filter_map(|skill| SlashCommand::of(skill)))
+fn budget(setup: &Setup, snapshot: &Snapshot) -> Budget {
+    if let Some(own) = &setup.budget {
+        return own.clone();
+    }
+    let (of_host, set) = (&setup.options.budget, snapshot.scan.settings().budget);
+    let tokens = set.tokens.or(set.context_window.map(|window| Budget::for_window(window).limit()));
+    of_host.resized(tokens.unwrap_or(of_host.limit()))
 }

@@ -22,17 +22,24 @@
 //! A [`Tracker`] is a pure state machine: it opens no file and reads no clock, and equal state
 //! gives equal bytes.
 
+mod announced;
 mod budget;
-mod delta;
+mod catalogs;
+mod context;
 mod gate;
 mod listing;
 mod pattern;
+mod reader;
 mod report;
 mod roster;
+mod sketch;
 mod tracker;
 mod workspace;
 
 pub use budget::Budget;
+pub use catalogs::{Catalogs, Filter};
+pub use context::TextMark;
+pub use reader::Reader;
 pub use report::{Detail, ListingReport, SkillUpdateEffects};
 pub use roster::Roster;
 pub use skill_types;

@@ -8,7 +8,10 @@ use skill_types::text::{cut, inert, one_line};
 use skill_types::{SkillInfo, SkillName, SkillScope, Visibility};
 
 use crate::budget::{Budget, largest};
-use crate::{Detail, ListingReport};
+use crate::{Detail, ListingReport, Reader};
+
+const OPENING: &str = "<system-reminder>\n";
+const CLOSING: &str = "</system-reminder>";
 
 /// Paths go rather than cut descriptions below this many bytes.
 const SHORTEST_WITH_PATH: usize = 120;
@@ -43,20 +46,21 @@ pub(crate) struct Entry<'a> {
 
 struct Text<'a> {
     about: Cow<'a, str>,
-    path: String,
+    /// `None` if the model has no such path.
+    path: Option<String>,
 }
 
 impl<'a> Entry<'a> {
-    pub(crate) fn new(skill: &'a SkillInfo, is_activated: bool) -> Self {
+    pub(crate) fn new(skill: &'a SkillInfo, is_chosen: bool) -> Self {
         let rank = match skill.scope {
-            _ if is_activated || skill.visibility == Visibility::Pinned => Rank::Chosen,
+            _ if is_chosen || skill.visibility == Visibility::Pinned => Rank::Chosen,
             scope if scope.is_project() => Rank::Project,
             _ => Rank::Other,
         };
         Self { skill, scope: skill.scope, rank, text: OnceCell::new() }
     }
 
-    fn text(&self) -> &Text<'a> {
+    fn text(&self, reader: &Reader) -> &Text<'a> {
         self.text.get_or_init(|| {
             let skill = self.skill;
             let about = match &skill.fields.when_to_use {
@@ -67,22 +71,19 @@ impl<'a> Entry<'a> {
             };
             let about =
                 if let Cow::Owned(escaped) = inert(&about) { escaped.into() } else { about };
-            let mut path = inert(&skill.location.to_text()).into_owned();
-            if !path.bytes().all(|byte| (b' '..=b'~').contains(&byte)) {
-                path = path.replace(char::is_control, "?");
-            }
+            let path = reader.path_of(skill);
             Box::new(Text { about, path })
         })
     }
 
     /// Writes the entry's line, and says what it shows.
-    fn write(&self, level: Level, out: &mut Draft) -> Detail {
+    fn write(&self, level: Level, reader: &Reader, out: &mut Draft) -> Detail {
         out.extend(["- ", self.skill.name.as_str()]);
-        let detail = match level {
-            _ if self.skill.visibility == Visibility::NameOnly => Detail::Full,
-            Level::Name => Detail::NameOnly,
+        let (detail, has_path) = match level {
+            _ if self.skill.visibility == Visibility::NameOnly => (Detail::Full, false),
+            Level::Name => (Detail::NameOnly, false),
             Level::Described { longest, has_path } => {
-                let Text { about, path } = self.text();
+                let Text { about, path } = self.text(reader);
                 let is_cut = about.len() > longest;
                 let kept = if is_cut { cut(about, longest - '…'.len_utf8()) } else { about };
                 out.extend([
@@ -90,16 +91,32 @@ impl<'a> Entry<'a> {
                     kept,
                     if is_cut { "…" } else { "" },
                 ]);
-                if has_path {
-                    out.extend([" (", path, ")"]);
-                }
+                let has_path = (has_path || !reader.has_skill_tool) && path.is_some();
                 let shortened = Detail::Shortened { kept: kept.len(), of: about.len(), has_path };
-                if is_cut || !has_path { shortened } else { Detail::Full }
+                let is_full = !is_cut && has_path == path.is_some();
+                (if is_full { Detail::Full } else { shortened }, has_path)
             }
         };
+        if (has_path || !reader.has_skill_tool)
+            && let Some(path) = &self.text(reader).path
+        {
+            out.extend([" (", path, ")"]);
+        }
         out.push_str("\n");
         detail
     }
+}
+
+/// The skills that the model can no longer use.
+#[derive(Default)]
+pub(crate) struct Removed<'a> {
+    pub(crate) names: Vec<&'a SkillName>,
+    /// How many more there are, which must not be named.
+    pub(crate) unnamed: usize,
+}
+
+pub(crate) fn without_tags(reminder: &str) -> &str {
+    reminder.trim_start_matches(OPENING).trim_end_matches(CLOSING).trim_end()
 }
 
 /// A reminder being written, or merely measured: fitting one takes a dozen tries.
@@ -135,9 +152,9 @@ pub(crate) struct Listing<'a> {
     pub(crate) occasion: Occasion,
     /// In order of scope.
     pub(crate) entries: Vec<Entry<'a>>,
-    pub(crate) removed: &'a [SkillName],
+    pub(crate) removed: Removed<'a>,
     pub(crate) budget: &'a Budget,
-    pub(crate) can_search: bool,
+    pub(crate) reader: &'a Reader,
 }
 
 /// Which entries a reminder names.
@@ -188,8 +205,11 @@ impl<'a> Listing<'a> {
     fn select(&self) -> Selection {
         let fits = |selection, levels| self.fits(&self.shown(selection), selection, levels);
         let names = [Level::Name; 3];
-        let all =
-            Selection { chosen: self.entries.len(), until: None, removed: self.removed.len() };
+        let all = Selection {
+            chosen: self.entries.len(),
+            until: None,
+            removed: self.removed.names.len(),
+        };
         if fits(all, names) {
             return all;
         }
@@ -209,7 +229,7 @@ impl<'a> Listing<'a> {
             best.until = until;
         }
         // Removed skills are named all together or not at all, as a scope is.
-        Some(Selection { removed: self.removed.len(), ..best })
+        Some(Selection { removed: self.removed.names.len(), ..best })
             .filter(|all| fits(*all, levels))
             .unwrap_or(best)
     }
@@ -234,7 +254,10 @@ impl<'a> Listing<'a> {
                     self.fits(shown, selection, with(Level::Described { longest, has_path }))
                 };
                 if of_rank().next().is_some() && fits(shortest) {
-                    let most = of_rank().map(|entry| entry.text().about.len()).max().unwrap_or(0);
+                    let most = of_rank()
+                        .map(|entry| entry.text(self.reader).about.len())
+                        .max()
+                        .unwrap_or(0);
                     return with(Level::Described {
                         longest: largest(shortest, most.min(longest), fits),
                         has_path,
@@ -272,16 +295,22 @@ impl<'a> Listing<'a> {
     ) -> Option<String> {
         let most = self.budget.most_bytes();
         let mut out = Draft { text, len: 0 };
-        out.push_str("<system-reminder>\n");
+        out.push_str(OPENING);
+        let load = self.reader.how_to_load();
         if !shown.is_empty() {
-            out.push_str(match self.occasion {
-                Occasion::First => "These skills are available. When one fits the task, load it with the `skill` tool first.\n",
-                Occasion::Update => "These skills are new or have changed. When one fits the task, load it with the `skill` tool first.\n",
-                Occasion::Suggestion => "These skills may bear on the user's message. If one does, load it with the `skill` tool first.\n",
-            });
+            let start = match self.occasion {
+                Occasion::First => "These skills are available. When one fits the task, ",
+                Occasion::Update => {
+                    "These skills are new or have changed. When one fits the task, "
+                }
+                Occasion::Suggestion => {
+                    "These skills may bear on the user's message. If one does, "
+                }
+            };
+            out.extend([start, load, " first.\n"]);
         }
         for entry in shown {
-            note(entry, entry.write(levels[entry.rank as usize], &mut out));
+            note(entry, entry.write(levels[entry.rank as usize], self.reader, &mut out));
             if out.len > most {
                 return None;
             }
@@ -296,16 +325,22 @@ impl<'a> Listing<'a> {
                 if self.occasion == Occasion::Update { "new or changed" } else { "available" };
             out.push_str(&format!("{unnamed}{more} {are} {what} but not listed here.\n"));
         }
-        if self.can_search && (unnamed > 0 || is_terse()) {
-            out.push_str("Describe the task to the `search_skills` tool to find a skill for it, then load it with the `skill` tool.\n");
+        let can_search = self.reader.has_search_tool && self.occasion != Occasion::Suggestion;
+        if can_search && (unnamed > 0 || is_terse()) {
+            let start =
+                "Describe the task to the `search_skills` tool to find a skill for it, then ";
+            out.extend([start, load, ".\n"]);
         }
         if selection.removed > 0 {
-            let names: Vec<_> = self.removed.iter().map(SkillName::as_str).collect();
+            let names: Vec<_> = self.removed.names.iter().map(|name| name.as_str()).collect();
             out.extend(["These skills are no longer available: ", &names.join(", "), "\n"]);
-        } else if !self.removed.is_empty() {
-            out.push_str(&format!("{} skills are no longer available.\n", self.removed.len()));
         }
-        out.push_str("</system-reminder>");
+        match self.removed.names.len() - selection.removed + self.removed.unnamed {
+            0 => {}
+            1 => out.push_str("1 skill is no longer available.\n"),
+            count => out.push_str(&format!("{count} skills are no longer available.\n")),
+        }
+        out.push_str(CLOSING);
         let text = out.text.unwrap_or_default();
         (out.len <= most && self.budget.fits(&text)).then_some(text)
     }

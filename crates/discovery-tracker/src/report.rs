@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use skill_types::{SkillName, SkillScope};
 
 /// One announcement to the model.
@@ -18,7 +18,8 @@ pub struct SkillUpdateEffects {
 }
 
 /// The cost of a listing, and what each skill lost to the budget.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ListingReport {
     /// The tokens that it takes.
@@ -32,7 +33,8 @@ pub struct ListingReport {
 }
 
 /// How much of a skill a listing shows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(tag = "shown", rename_all = "snake_case")]
 pub enum Detail {
     /// All that the settings allow.

@@ -2,17 +2,25 @@
 
 use std::sync::{Arc, OnceLock};
 
-use skill_types::{Catalog, SkillName};
+use skill_types::{Authority, Catalog, SkillInfo, SkillName, Visibility};
+use xxhash_rust::xxh3::{Xxh3Default, xxh3_64_with_seed};
 
 use crate::gate::Gate;
+use crate::sketch::Key;
 
 /// A catalog with its gates, which are prepared on the first touch. Make one for a catalog and
 /// give a clone to each [`Tracker`](crate::Tracker), so that they share that work.
 #[derive(Clone, Debug, Default)]
 pub struct Roster {
     catalog: Catalog,
-    gate: Arc<OnceLock<Gate>>,
-    awaited: Arc<[SkillName]>,
+    prepared: Arc<Prepared>,
+    awaited: Arc<[(SkillName, Authority)]>,
+}
+
+#[derive(Debug, Default)]
+struct Prepared {
+    gate: OnceLock<Gate>,
+    keys: OnceLock<Vec<Key>>,
 }
 
 impl Roster {
@@ -21,26 +29,55 @@ impl Roster {
         &self.catalog
     }
 
-    /// Names the sources that have yet to answer. A resumed session does not report their skills
-    /// as gone meanwhile.
+    /// Names the sources that have yet to answer. A resumed session does not report skills that
+    /// may be theirs as gone meanwhile.
     #[must_use]
-    pub fn awaiting(self, namespaces: impl IntoIterator<Item = SkillName>) -> Self {
-        Self { awaited: namespaces.into_iter().collect(), ..self }
+    pub fn awaiting(self, sources: impl IntoIterator<Item = (SkillName, Authority)>) -> Self {
+        Self { awaited: sources.into_iter().collect(), ..self }
     }
 
-    /// Whether the name lies in the namespace of a source that has yet to answer.
-    pub fn awaits(&self, name: &SkillName) -> bool {
+    /// The labels of those sources, each with its authority.
+    pub fn awaited(&self) -> &[(SkillName, Authority)] {
+        &self.awaited
+    }
+
+    /// Whether a source that has yet to answer may have a skill of this name.
+    pub(crate) fn awaits(&self, name: &SkillName) -> bool {
         let namespace = name.as_str().split_once(':').map(|(namespace, _)| namespace);
-        self.awaited.iter().any(|awaited| Some(awaited.as_str()) == namespace)
+        self.awaited.iter().any(|(label, authority)| {
+            *authority == Authority::Host || Some(label.as_str()) == namespace
+        })
     }
 
     pub(crate) fn gate(&self) -> &Gate {
-        self.gate.get_or_init(|| Gate::new(self.catalog.skills()))
+        self.prepared.gate.get_or_init(|| Gate::new(self.catalog.skills()))
+    }
+
+    /// For each skill, a hash of its name and its [`fingerprint`].
+    pub(crate) fn keys(&self) -> &[Key] {
+        let key = |skill: &Arc<SkillInfo>| {
+            Key::new(xxh3_64_with_seed(skill.name.as_str().as_bytes(), fingerprint(skill)))
+        };
+        self.prepared.keys.get_or_init(|| self.catalog.skills().iter().map(key).collect())
     }
 }
 
 impl From<Catalog> for Roster {
     fn from(catalog: Catalog) -> Self {
-        Self { catalog, gate: Arc::default(), awaited: Arc::default() }
+        Self { catalog, prepared: Arc::default(), awaited: Arc::default() }
     }
+}
+
+/// A hash of all that a listing can show of a skill. Saved states hold it, so it must not change.
+pub(crate) fn fingerprint(skill: &SkillInfo) -> u64 {
+    let mut hash = Xxh3Default::new();
+    if skill.visibility != Visibility::NameOnly {
+        let when = skill.fields.when_to_use.as_deref().unwrap_or_default();
+        for part in [&*skill.description, when, &skill.location.to_text()] {
+            hash.update(skill_types::text::one_line(part).as_bytes());
+            hash.update(b"\n");
+        }
+    }
+    // JSON readers in other languages round larger numbers.
+    hash.digest() >> 11
 }

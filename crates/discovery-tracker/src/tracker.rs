@@ -7,54 +7,69 @@ use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 use skill_types::{Catalog, SkillInfo, SkillName, Visibility};
 
-use crate::delta::{Told, find, fingerprint};
-use crate::listing::{Entry, Listing, Occasion};
-use crate::{Budget, Detail, ListingReport, Roster, SkillUpdateEffects, Touch, Workspace};
+use crate::announced::{Announced, News, Now};
+use crate::catalogs::Catalogs;
+use crate::context::{SentReminders, TextMark};
+use crate::listing::{self, Entry, Listing, Occasion, Removed};
+use crate::sketch::Sketch;
+use crate::{Budget, Detail, ListingReport, Reader, SkillUpdateEffects, Touch, Workspace};
 
 /// Which skills are pending, active and announced in one session. Cheap to clone.
 #[derive(Clone, Debug)]
 pub struct Tracker {
-    /// The shared catalog, and the session's nested skills.
-    rosters: [Roster; 2],
+    catalogs: Catalogs,
     workspace: Arc<Workspace>,
     budget: Budget,
-    can_search: bool,
+    reader: Reader,
     is_concise: bool,
     /// Gated skills whose gate is open.
     active: Arc<HashSet<SkillName>>,
     /// Those of them that opened since the last announcement.
     opened: BTreeSet<SkillName>,
     /// `None` until the first listing.
-    told: Option<Told>,
+    announced: Option<Announced>,
+    /// Skills that no reminder has named, but that the model has found or loaded.
+    met: Arc<BTreeSet<SkillName>>,
     described: Arc<BTreeSet<SkillName>>,
     has_dropped_descriptions: bool,
+    sent: SentReminders,
 }
 
-/// A [`Tracker`] as a serde value, without its catalog and its budget.
+/// A [`Tracker`] as a serde value, without its catalogs and its budget. It grows with what the
+/// model was told, and not with the catalog.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TrackerState {
     concise: bool,
     active: BTreeSet<SkillName>,
     opened: BTreeSet<SkillName>,
     told: Option<BTreeMap<SkillName, u64>>,
+    /// Of all the skills that were on offer, if `told` lacks any of them.
+    #[serde(default)]
+    offered: Option<Sketch>,
+    #[serde(default)]
+    met: BTreeSet<SkillName>,
     described: BTreeSet<SkillName>,
     dropped_descriptions: bool,
+    #[serde(default)]
+    sent: SentReminders,
 }
 
 impl Tracker {
     /// A session that has been told nothing yet.
-    pub fn new(roster: impl Into<Roster>, workspace: Workspace) -> Self {
+    pub fn new(catalogs: impl Into<Catalogs>, workspace: Workspace) -> Self {
         Self {
-            rosters: [roster.into(), Roster::default()],
+            catalogs: catalogs.into(),
             workspace: workspace.into(),
             budget: Budget::default(),
-            can_search: false,
+            reader: Reader::default(),
             is_concise: false,
             active: Arc::default(),
             opened: BTreeSet::new(),
-            told: None,
+            announced: None,
+            met: Arc::default(),
             described: Arc::default(),
             has_dropped_descriptions: false,
+            sent: SentReminders::default(),
         }
     }
 
@@ -68,9 +83,14 @@ impl Tracker {
         &self.budget
     }
 
-    /// Says whether the model has a `search_skills` tool, to which a cut listing can point.
-    pub fn set_can_search(&mut self, can_search: bool) {
-        self.can_search = can_search;
+    /// Says which tools and paths the model has. Set it before the first announcement.
+    pub fn set_reader(&mut self, reader: Reader) {
+        self.reader = reader;
+    }
+
+    /// Which tools and paths the model has.
+    pub fn reader(&self) -> &Reader {
+        &self.reader
     }
 
     /// While concise, nothing is announced. Gates still open, and are announced afterwards.
@@ -78,19 +98,19 @@ impl Tracker {
         self.is_concise = is_concise;
     }
 
-    /// Moves to a newer catalog. The next announcement holds the difference.
-    pub fn set_roster(&mut self, roster: impl Into<Roster>) {
-        self.rosters[0] = roster.into();
+    /// Moves to newer catalogs, under the same filter. The next announcement holds the difference.
+    pub fn set_catalogs(&mut self, catalogs: impl Into<Catalogs>) {
+        self.catalogs = catalogs.into();
     }
 
-    /// Sets the skills that only this session has found, as [`Catalog::beside`] names them.
-    pub fn set_nested(&mut self, nested: Catalog) {
-        self.rosters[1] = nested.into();
+    /// The skills that exist for this session.
+    pub fn catalogs(&self) -> &Catalogs {
+        &self.catalogs
     }
 
-    /// The shared catalog, then the nested one.
-    pub fn catalogs(&self) -> [&Catalog; 2] {
-        self.rosters.each_ref().map(Roster::catalog)
+    /// Moves to another project or working directory. Open gates stay open.
+    pub fn set_workspace(&mut self, workspace: Workspace) {
+        self.workspace = workspace.into();
     }
 
     /// Where touched paths are judged.
@@ -98,15 +118,14 @@ impl Tracker {
         &self.workspace
     }
 
-    /// The skill of either catalog that has exactly this name.
+    /// The skill that has exactly this name.
     pub fn named(&self, name: &SkillName) -> Option<&Arc<SkillInfo>> {
-        find(self.catalogs(), name)
+        self.catalogs.named(name)
     }
 
-    /// Finds a skill of either catalog by a name as someone typed it.
+    /// Finds a skill by a name as someone typed it.
     pub fn get(&self, typed: &str) -> Option<&Arc<SkillInfo>> {
-        let exact = || self.named(&typed.parse().ok()?);
-        exact().or_else(|| self.catalogs().into_iter().find_map(|catalog| catalog.get(typed)))
+        self.catalogs.get(typed)
     }
 
     /// Whether the skill of this name is waiting for a matching file.
@@ -114,12 +133,13 @@ impl Tracker {
         self.get(name).is_some_and(|skill| self.is_closed(skill))
     }
 
-    /// Whether the model may be shown the skill, and may load it, now.
+    /// Whether the model may be shown one of this session's skills, and may load it, now.
     pub fn is_offered(&self, skill: &SkillInfo) -> bool {
-        skill.model_may_use() && !self.is_closed(skill)
+        skill.model_may_use() && !self.is_closed(skill) && self.reader.can_load(skill)
     }
 
-    fn is_closed(&self, skill: &SkillInfo) -> bool {
+    /// Whether the skill has a gate that has not opened.
+    pub fn is_closed(&self, skill: &SkillInfo) -> bool {
         skill.fields.is_gated() && !self.active.contains(&skill.name)
     }
 
@@ -128,10 +148,15 @@ impl Tracker {
         let mut names = Vec::new();
         for touch in touches {
             let path = self.workspace.absolute(&touch.path);
-            for roster in self.rosters.iter().filter(|roster| !roster.catalog().skills().is_empty())
-            {
+            for (layer, roster) in self.catalogs.layers() {
                 let skills = roster.catalog().skills();
-                let is_pending = |at: usize| !self.active.contains(&skills[at].name);
+                if skills.is_empty() {
+                    continue;
+                }
+                let is_pending = |at: usize| {
+                    !self.active.contains(&skills[at].name)
+                        && self.catalogs.sees(layer, &skills[at])
+                };
                 for at in
                     roster.gate().opened_by(&path, touch.is_folder, &self.workspace, is_pending)
                 {
@@ -154,37 +179,54 @@ impl Tracker {
         was_closed
     }
 
-    /// The whole listing the first time, and from then on what was added, changed or removed.
-    /// `None` when there is nothing to say.
+    /// Notes that the model has found or loaded a skill, so that it hears when that is gone.
+    pub fn meet(&mut self, skill: &SkillInfo) {
+        let is_new = self.announced.as_ref().is_some_and(|it| !it.has_named(&skill.name));
+        let is_listable = self.named(&skill.name).is_some() && self.is_offered(skill);
+        if is_new && is_listable && !self.met.contains(&skill.name) {
+            Arc::make_mut(&mut self.met).insert(skill.name.clone());
+        }
+    }
+
+    /// The whole listing the first time. From then on what was added or changed, and which of the
+    /// skills that the model knows by name are gone. `None` when there is nothing to say.
     pub fn next_announcement(&mut self) -> Option<SkillUpdateEffects> {
         if self.is_concise {
             return None;
         }
-        let (occasion, skills, removed) = match &self.told {
-            None => (Occasion::First, self.offered(), Vec::new()),
-            Some(told) => (Occasion::Update, self.news(told), self.losses(told)),
-        };
-        let is_outdated = |skill: &&&SkillInfo| self.described.contains(&skill.name);
-        let outdated: Vec<_> =
-            skills.iter().filter(is_outdated).map(|skill| skill.name.clone()).collect();
-        let listing = (!skills.is_empty() || !removed.is_empty())
-            .then(|| self.list(occasion, skills, &removed));
-        self.mark_told(listing.is_some());
-        let (reminder, report) = listing?;
-        let described = Arc::make_mut(&mut self.described);
-        for name in outdated.iter().chain(&removed) {
-            described.remove(name);
+        let (update, announced, outdated) = self.compose_announcement();
+        self.opened.clear();
+        // Until there is a skill to list, the first listing is still to come.
+        if self.announced.is_some() || update.is_some() {
+            self.announced = Some(announced);
         }
-        self.note_described(&report);
-        self.has_dropped_descriptions |= report.drops_descriptions();
-        Some(SkillUpdateEffects { reminder, report, removed })
+        let update = update?;
+        for name in outdated.iter().chain(&update.removed) {
+            Arc::make_mut(&mut self.described).remove(name);
+        }
+        Arc::make_mut(&mut self.met).retain(|name| !update.removed.contains(name));
+        self.note_described(&update.report);
+        self.has_dropped_descriptions |= update.report.drops_descriptions();
+        if let Some(reminder) = &update.reminder {
+            self.sent.add_listing(reminder);
+        }
+        Some(update)
+    }
+
+    /// Whether the whole listing has been sent, so that the next announcement is an update.
+    pub fn has_listed(&self) -> bool {
+        self.announced.is_some()
     }
 
     /// What a whole listing would cost and cut now. This changes nothing.
     pub fn preview(&self) -> ListingReport {
-        let skills = self.offered();
         let empty = ListingReport { budget: self.budget.limit(), ..ListingReport::default() };
-        if skills.is_empty() { empty } else { self.list(Occasion::First, skills, &[]).1 }
+        self.whole_listing().map_or(empty, |(_, report)| report)
+    }
+
+    /// The whole listing as it would be now, without a reminder's tags. This changes nothing.
+    pub fn listing(&self) -> Option<String> {
+        Some(listing::without_tags(&self.whole_listing()?.0?).to_owned())
     }
 
     /// Whether some skill went undescribed, so that a user's message should bring suggestions.
@@ -194,36 +236,42 @@ impl Tracker {
 
     /// A short reminder of those of `relevant` that the model may use and has not had described.
     pub fn suggest(&mut self, relevant: &[Arc<SkillInfo>]) -> Option<SkillUpdateEffects> {
-        let is_news = |skill: &&SkillInfo| {
+        let is_news = |skill: &&Arc<SkillInfo>| {
             self.is_offered(skill)
                 && skill.visibility != Visibility::NameOnly
                 && !self.described.contains(&skill.name)
         };
-        let entries: Vec<_> = relevant
-            .iter()
-            .map(|skill| &**skill)
-            .filter(is_news)
-            .map(|skill| Entry::new(skill, true))
-            .collect();
-        if entries.is_empty() || self.is_concise {
+        let skills: Vec<_> = relevant.iter().filter(is_news).collect();
+        if skills.is_empty() || self.is_concise {
             return None;
         }
-        let listing = Listing {
-            occasion: Occasion::Suggestion,
-            entries,
-            removed: &[],
-            budget: &self.budget,
-            can_search: false,
-        };
-        let (reminder, report) = listing.fit();
+        let (reminder, report) = self.list(Occasion::Suggestion, &skills, Removed::default());
+        let listed = skills.into_iter().filter(|skill| report.listed.contains_key(&skill.name));
+        if let Some(announced) = &mut self.announced {
+            announced.name(listed.cloned().collect());
+        }
         self.note_described(&report);
+        if let Some(reminder) = &reminder {
+            self.sent.add_suggestion(reminder, report.listed.keys().cloned().collect());
+        }
         Some(SkillUpdateEffects { reminder, report, removed: Vec::new() })
+    }
+
+    /// Takes in which reminders are still in the context. If the listing or an update to it is
+    /// gone, the whole listing is due again. What a lost suggestion described may be suggested again.
+    pub fn check_context(&mut self, is_present: impl Fn(TextMark) -> bool) {
+        if !self.sent.has_whole_listing(&is_present) {
+            return self.compacted();
+        }
+        for name in self.sent.take_lost_suggestions(is_present) {
+            Arc::make_mut(&mut self.described).remove(&name);
+        }
     }
 
     /// The context was compacted: gates stay open, and the whole listing is due again.
     pub fn compacted(&mut self) {
-        self.told = None;
-        self.described = Arc::default();
+        self.announced = None;
+        (self.met, self.described, self.sent) = Default::default();
         self.has_dropped_descriptions = false;
     }
 
@@ -232,115 +280,106 @@ impl Tracker {
         self.compacted();
         self.active = Arc::default();
         self.opened.clear();
-        self.rosters[1] = Roster::default();
+        self.catalogs = self.catalogs.clone().with_nested(Catalog::default());
     }
 
     /// The state, to store.
     pub fn save(&self) -> TrackerState {
-        let told = self.told.as_ref().map(|told| {
-            let skills = told
-                .catalogs
-                .iter()
-                .rev()
-                .flat_map(Catalog::skills)
-                .filter(|skill| self.was_offered(skill));
-            let listed = skills.map(|skill| (skill.name.clone(), fingerprint(skill)));
-            listed.chain(told.saved.iter().map(|(name, print)| (name.clone(), *print))).collect()
-        });
+        let is_offered = |skill: &SkillInfo| self.is_offered(skill);
+        let saved = self.announced.as_ref().map(|it| it.save(self.now(&is_offered)));
+        let (told, offered) = saved.unzip();
         TrackerState {
             concise: self.is_concise,
             active: self.active.iter().cloned().collect(),
             opened: self.opened.clone(),
             told,
+            offered: offered.flatten(),
+            met: (*self.met).clone(),
             described: (*self.described).clone(),
             dropped_descriptions: self.has_dropped_descriptions,
+            sent: self.sent.clone(),
         }
     }
 
-    /// Takes up a stored state. The next announcement holds only what has changed since.
+    /// Takes up a stored state. The next announcement holds only what has changed since. If that is
+    /// more than about 15 of the skills that were never named, it counts or lists those afresh.
     pub fn restore(&mut self, state: TrackerState) {
         self.is_concise = state.concise;
         self.active = Arc::new(state.active.into_iter().collect());
         self.opened = state.opened;
-        self.told = state.told.map(|saved| Told { saved: saved.into(), ..Told::default() });
-        self.described = state.described.into();
+        self.announced = state.told.map(|named| Announced::restore(named, state.offered));
+        (self.met, self.described) = (state.met.into(), state.described.into());
         self.has_dropped_descriptions = state.dropped_descriptions;
+        self.sent = state.sent;
     }
 
-    fn offered(&self) -> Vec<&SkillInfo> {
-        let [shared, nested] = self.catalogs().map(Catalog::skills);
-        nested
-            .iter()
-            .chain(shared)
-            .map(|skill| &**skill)
-            .filter(|skill| self.is_offered(skill))
-            .collect()
+    fn now<'a>(&'a self, is_offered: &'a dyn Fn(&SkillInfo) -> bool) -> Now<'a> {
+        Now { catalogs: &self.catalogs, is_offered, opened: &self.opened }
     }
 
-    fn was_offered(&self, skill: &SkillInfo) -> bool {
-        self.is_offered(skill) && !(skill.fields.is_gated() && self.opened.contains(&skill.name))
-    }
-
-    /// Skills that are new to the model, or whose entry has changed.
-    fn news(&self, told: &Told) -> Vec<&SkillInfo> {
-        let now = self.catalogs();
-        let touched = told.catalogs.iter().zip(now).flat_map(|(old, new)| old.differing(new).1);
-        let names = touched.map(|skill| &skill.name).chain(&self.opened);
-        let is_news = |skill: &&Arc<SkillInfo>| {
-            let before =
-                find(told.catalogs.each_ref(), &skill.name).filter(|old| self.was_offered(old));
-            let saved = || told.saved.get(&skill.name).copied();
-            self.is_offered(skill)
-                && !before.is_some_and(|old| Arc::ptr_eq(old, skill))
-                && before
-                    .map(|old| fingerprint(old))
-                    .or_else(saved)
-                    .is_none_or(|print| print != fingerprint(skill))
+    /// The announcement that is due, what the model knows after it, and the skills whose earlier
+    /// descriptions it outdates.
+    fn compose_announcement(&self) -> (Option<SkillUpdateEffects>, Announced, Vec<SkillName>) {
+        let is_offered = |skill: &SkillInfo| self.is_offered(skill);
+        let (now, nothing) = (self.now(&is_offered), Announced::default());
+        let (before, news) = match &self.announced {
+            Some(announced) => (announced, announced.news(now)),
+            None => (&nothing, News::all(self.offered())),
         };
-        let mut news: Vec<_> = names
-            .filter_map(|name| find(now, name))
-            .filter(is_news)
-            .map(|skill| &**skill)
-            .collect();
-        news.sort_by(|a, b| (a.scope, &a.name).cmp(&(b.scope, &b.name)));
-        news.dedup_by_key(|skill| &skill.name);
-        news
+        let is_lost = |name: &&SkillName| !now.offers(name) && !self.catalogs.shared().awaits(name);
+        let mut removed = before.losses(now);
+        removed.extend(self.met.iter().filter(is_lost).cloned());
+        removed.sort();
+        removed.dedup();
+        if news.skills.is_empty() && removed.is_empty() {
+            return (None, before.after(now, &news, &[], [].into_iter()), Vec::new());
+        }
+        let is_whole = self.announced.is_none() || news.is_guess;
+        let occasion = if is_whole { Occasion::First } else { Occasion::Update };
+        let (reminder, report) = self.list(occasion, &news.skills, self.nameable(&removed));
+        let listed = report.listed.keys().filter_map(|name| self.named(name));
+        let announced = before.after(now, &news, &removed, listed);
+        let names = news.skills.iter().map(|skill| &skill.name);
+        let outdated = names.filter(|name| self.described.contains(*name)).cloned().collect();
+        (Some(SkillUpdateEffects { reminder, report, removed }), announced, outdated)
     }
 
-    /// Skills that the model was told of and can no longer use.
-    fn losses(&self, told: &Told) -> Vec<SkillName> {
-        let now = self.catalogs();
-        let touched = told.catalogs.iter().zip(now).flat_map(|(old, new)| old.differing(new).0);
-        let listed = touched.filter(|old| self.was_offered(old)).map(|old| &old.name);
-        let saved = told.saved.keys().filter(|name| !self.rosters[0].awaits(name));
-        let is_lost =
-            |name: &&SkillName| !find(now, name).is_some_and(|skill| self.is_offered(skill));
-        Vec::from_iter(listed.chain(saved).filter(is_lost).cloned().collect::<BTreeSet<_>>())
+    /// A state may be restored under a narrower view. What lies outside that is only counted.
+    fn nameable<'a>(&self, removed: &'a [SkillName]) -> Removed<'a> {
+        let shared = self.catalogs.shared().catalog();
+        let is_outside_view = |name: &SkillName| {
+            self.catalogs.is_filtered()
+                && self.named(name).is_none()
+                && shared.position(name).is_some()
+        };
+        let names: Vec<_> = removed.iter().filter(|name| !is_outside_view(name)).collect();
+        Removed { unnamed: removed.len() - names.len(), names }
+    }
+
+    fn offered(&self) -> Vec<&Arc<SkillInfo>> {
+        let mut offered = Vec::new();
+        self.catalogs.skills().filter(|it| self.is_offered(it)).for_each(|it| offered.push(it));
+        offered
+    }
+
+    fn whole_listing(&self) -> Option<(Option<String>, ListingReport)> {
+        let skills = self.offered();
+        (!skills.is_empty()).then(|| self.list(Occasion::First, &skills, Removed::default()))
     }
 
     fn list(
         &self,
         occasion: Occasion,
-        skills: Vec<&SkillInfo>,
-        removed: &[SkillName],
+        skills: &[&Arc<SkillInfo>],
+        removed: Removed<'_>,
     ) -> (Option<String>, ListingReport) {
-        let entries =
-            skills.into_iter().map(|skill| Entry::new(skill, skill.fields.is_gated())).collect();
-        Listing { occasion, entries, removed, budget: &self.budget, can_search: self.can_search }
-            .fit()
-    }
-
-    fn mark_told(&mut self, has_spoken: bool) {
-        self.opened.clear();
-        // Until there is a skill to list, the first listing is still to come.
-        if self.told.is_none() && !has_spoken {
-            return;
-        }
-        let mut saved = self.told.take().unwrap_or_default().saved;
-        if !saved.is_empty() {
-            Arc::make_mut(&mut saved).retain(|name, _| self.rosters[0].awaits(name));
-        }
-        self.told = Some(Told { catalogs: self.catalogs().map(Catalog::clone), saved });
+        let is_chosen = |skill: &SkillInfo| {
+            occasion == Occasion::Suggestion
+                || skill.fields.is_gated()
+                || self.catalogs.is_private(skill)
+        };
+        let entries = skills.iter().map(|skill| Entry::new(skill, is_chosen(skill))).collect();
+        Listing { occasion, entries, removed, budget: &self.budget, reader: &self.reader }.fit()
     }
 
     fn note_described(&mut self, report: &ListingReport) {

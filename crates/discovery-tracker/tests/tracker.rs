@@ -79,7 +79,9 @@ fn pinned_and_project_skills_lose_detail_last() {
     skills[2000].visibility = Visibility::Pinned;
     let pinned = skills[2000].name.clone();
     let mut tracker = tracker(skills);
-    tracker.set_can_search(true);
+    let mut reader = Reader::default();
+    reader.has_search_tool = true;
+    tracker.set_reader(reader);
     let SkillUpdateEffects { reminder, report, .. } = tracker.next_announcement().unwrap();
     assert_eq!([&report.listed[&pinned], &report.listed["repo-0009"]], [&Detail::Full; 2]);
     assert_eq!(report.listed["user-0000"], Detail::NameOnly);
@@ -104,15 +106,78 @@ fn a_resumed_session_waits_for_a_source_before_calling_its_skills_gone() {
     let mut first = tracker(skills());
     first.next_announcement();
     let local = Roster::from(Catalog::from_iter(skills().into_iter().take(1)));
-    let mut resumed =
-        Tracker::new(local.clone().awaiting(["ops".parse().unwrap()]), Workspace::at("/p"));
+    let mut resumed = Tracker::new(
+        local.clone().awaiting([("ops".parse().unwrap(), Authority::Untrusted)]),
+        Workspace::at("/p"),
+    );
     resumed.restore(first.save());
     assert_eq!(resumed.next_announcement(), None);
     let mut answered = resumed.clone();
-    answered.set_roster(Catalog::from_iter(skills()));
+    answered.set_catalogs(Catalog::from_iter(skills()));
     assert_eq!(answered.next_announcement(), None);
-    resumed.set_roster(local);
+    resumed.set_catalogs(local);
     assert_eq!(resumed.next_announcement().unwrap().removed, ["ops:b"]);
+}
+
+fn resumed(saved: &Tracker, catalogs: impl Into<Catalogs>) -> Tracker {
+    let mut tracker = Tracker::new(catalogs, Workspace::at("/p"));
+    tracker.restore(saved.save());
+    tracker
+}
+
+#[test]
+fn a_resumed_session_finds_a_few_changes_among_thousands_that_were_never_named() {
+    let skills = many(3000, SkillScope::User, "Old");
+    let mut first = tracker(skills.clone());
+    assert_eq!(first.next_announcement().unwrap().report.listed.len(), 0);
+    assert_eq!(resumed(&first, Catalog::from_iter(skills.clone())).next_announcement(), None);
+
+    // Each edit is two differences, and each size tries other skills.
+    for edits in 1..=12 {
+        let mut changed = skills.clone();
+        (0..edits).for_each(|n| changed[n * 97 + edits].description = "New".into());
+        changed.remove(2500 + edits);
+        changed.push(skill("added", SkillScope::User, "", &[]));
+        let catalog = Catalog::from_iter(changed);
+        let mut unbroken = first.clone();
+        unbroken.set_catalogs(catalog.clone());
+        let expected = unbroken.next_announcement().unwrap();
+        assert_eq!((expected.report.listed.len(), expected.removed.len()), (edits + 1, 0));
+        let mut resumed = resumed(&first, catalog);
+        assert_eq!(resumed.next_announcement(), Some(expected));
+        assert_eq!(resumed.save(), unbroken.save());
+    }
+
+    let mut flooded = resumed(&first, Catalog::from_iter(many(3500, SkillScope::User, "Old")));
+    let reminder = flooded.next_announcement().unwrap().reminder.unwrap();
+    assert!(reminder.contains("3500 skills are available but not listed here."), "{reminder}");
+    assert_eq!(flooded.next_announcement(), None);
+}
+
+#[test]
+fn an_unlisted_skill_is_reported_gone_only_if_the_model_has_met_it() {
+    let skills = many(3000, SkillScope::User, "");
+    let mut first = tracker(skills.clone());
+    first.next_announcement();
+    first.meet(&skills[0]);
+    let rest = Catalog::from_iter(skills.into_iter().skip(2));
+    assert_eq!(resumed(&first, rest.clone()).next_announcement().unwrap().removed, ["user-0000"]);
+    first.set_catalogs(rest);
+    assert_eq!(first.next_announcement().unwrap().removed, ["user-0000"]);
+    assert_eq!(first.next_announcement(), None);
+}
+
+#[test]
+fn a_large_source_that_answers_after_the_resuming_is_no_news() {
+    let all = Catalog::from_iter(many(3000, SkillScope::User, ""));
+    let mut first = Tracker::new(all.clone(), Workspace::at("/p"));
+    first.next_announcement();
+    let awaiting = Roster::default().awaiting([("db".parse().unwrap(), Authority::Host)]);
+    let mut early = resumed(&first, awaiting.clone());
+    assert_eq!(early.next_announcement(), None);
+    let mut again = resumed(&early, awaiting);
+    again.set_catalogs(all);
+    assert_eq!(again.next_announcement(), None);
 }
 
 fn pattern() -> impl Strategy<Value = String> {

@@ -25,6 +25,12 @@ pub(crate) struct Host {
     /// Also read the dot-folders in this directory, as part of the project
     #[arg(long, value_name = "DIR", global = true)]
     add_dir: Vec<PathBuf>,
+    /// Also load the skills in this folder, as the user's own
+    #[arg(long, value_name = "DIR", global = true)]
+    skills_dir: Vec<PathBuf>,
+    /// Read nothing from the home folder: no skills, settings or stored trust
+    #[arg(long, global = true)]
+    no_home: bool,
     /// Raise a limit that a diagnostic named, such as depth=12
     #[arg(long, value_name = "NAME=NUMBER", value_parser = limit, global = true)]
     limit: Vec<(String, usize)>,
@@ -46,6 +52,17 @@ impl Host {
         config.read_settings_files = true;
         config.plugins = self.plugin_dir.iter().map(Plugin::trusted).collect();
         config.added_dirs.clone_from(&self.add_dir);
+        if self.no_home {
+            config.home = None;
+        }
+        for folder in &self.skills_dir {
+            anyhow::ensure!(
+                folder.is_dir(),
+                "`--skills-dir`: {} is not a folder",
+                folder.display()
+            );
+            config.skills_dirs.push(std::path::absolute(folder)?);
+        }
         for (name, number) in &self.limit {
             set_limit(&mut config.limits, name, *number);
         }

@@ -3,9 +3,8 @@
 use std::io::Write;
 use std::process::ExitCode;
 
-use agent_core::{Hit, Options};
-use serde::Serialize;
-use skill_types::{Location, SkillName, SkillScope, Visibility};
+use agent_core::Options;
+use skill_protocol::Found;
 
 use crate::host::Host;
 use crate::terminal::{self, BOLD, DIM, Progress, brief};
@@ -23,38 +22,11 @@ pub(crate) struct Args {
     json: bool,
 }
 
-/// A hit as JSON, here and in a session.
-#[derive(Serialize)]
-pub(crate) struct Found {
-    name: SkillName,
-    description: String,
-    path: Location,
-    scope: SkillScope,
-    score: f32,
-}
-
-impl From<Hit> for Found {
-    fn from(Hit { skill, score }: Hit) -> Self {
-        let description = if skill.visibility == Visibility::NameOnly {
-            String::new()
-        } else {
-            skill.description.clone()
-        };
-        Self {
-            name: skill.name.clone(),
-            description,
-            path: skill.location.clone(),
-            scope: skill.scope,
-            score,
-        }
-    }
-}
-
 pub(crate) fn run(host: &Host, args: &Args) -> anyhow::Result<ExitCode> {
     let mut session = host.session(Options::default())?;
     let progress = Progress::start("Indexing");
-    let hits: Vec<Found> =
-        session.search(&args.query.join(" "), args.top).into_iter().map(Found::from).collect();
+    let hits = session.search(&args.query.join(" "), args.top);
+    let hits: Vec<_> = hits.iter().map(|hit| Found::new(hit, &session)).collect();
     drop(progress);
     if args.json {
         terminal::print_json(&serde_json::json!({"hits": hits}))?;

@@ -28,6 +28,8 @@ pub struct Config {
     pub workspace_user_dir: Option<PathBuf>,
     /// Further folders that hold dot-folders. They count as the project's.
     pub added_dirs: Vec<PathBuf>,
+    /// Folders of the host's own skills, which are as good as the user's and have that scope.
+    pub skills_dirs: Vec<PathBuf>,
     /// Folders of an administrator's skills, whose names no other skill can take.
     pub managed_dirs: Vec<PathBuf>,
     /// The folder of Claude Code's `managed-settings.json`, whose restrictions hold like the user's.
@@ -45,6 +47,7 @@ pub struct Config {
     pub reserved_names: BTreeSet<SkillName>,
     /// Bounds on what is read.
     pub limits: Limits,
+    pub(crate) has_disk: bool,
 }
 
 impl Config {
@@ -58,6 +61,7 @@ impl Config {
             trust: Trust::Stored,
             workspace_user_dir: None,
             added_dirs: Vec::new(),
+            skills_dirs: Vec::new(),
             managed_dirs: Vec::new(),
             claude_managed_dir: None,
             bundled: Bundled::Installed,
@@ -66,7 +70,14 @@ impl Config {
             read_settings_files: false,
             reserved_names: BTreeSet::new(),
             limits: Limits::default(),
+            has_disk: true,
         }
+    }
+
+    /// A configuration under which nothing is read or stored: no project, no home folder. Of its
+    /// fields only `settings`, `reserved_names` and `limits` have any effect.
+    pub fn without_disk() -> Self {
+        Self { has_disk: false, ..Self::new("skillgate", "/") }
     }
 
     /// A configuration for this process: its working directory, the user's home folder, the
@@ -92,7 +103,7 @@ impl Config {
 
     /// The host's dot-folder at home, where it keeps what it stores.
     pub fn app_dir(&self) -> Option<PathBuf> {
-        Some(self.home.as_ref()?.join(self.own_vendor().at_home))
+        Some(self.home.as_ref().filter(|_| self.has_disk)?.join(self.own_vendor().at_home))
     }
 
     /// The stored decisions on trust. `None` without a home folder.
@@ -124,6 +135,7 @@ pub enum Trust {
 
 /// The dot-folder of one agent, which holds `skills/` and `commands/`. In settings it is a name.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(from = "String", into = "String")]
 pub struct Vendor {
     /// Relative to a folder of the project.

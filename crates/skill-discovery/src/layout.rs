@@ -13,8 +13,13 @@ use crate::vendor::claude::{ClaudeSettings, SettingsFile};
 use crate::vendor::switches::{self, SwitchedOff};
 use crate::{Bundled, Config, Plugin, Project, Restrictions, Settings, Trust, Vendor, plugin};
 
+/// The roots that a dot-folder may hold.
+pub(crate) const ROOTS: [(&str, Holds); 2] =
+    [("skills", Holds::Skills), ("commands", Holds::Commands)];
+
 #[derive(Debug)]
 pub(crate) struct Layout {
+    pub(crate) has_disk: bool,
     pub(crate) project: Project,
     pub(crate) is_trusted: bool,
     /// The trust is the store's, and so covers only the versions in `approved`.
@@ -43,9 +48,10 @@ pub(crate) struct Layout {
 
 impl Layout {
     pub(crate) fn read(config: &Config) -> Self {
-        let home = config.home.as_deref().map(real_path);
+        let home = config.home.as_deref().filter(|_| config.has_disk).map(real_path);
         let mut layout = Self {
-            project: Project::around(real_path(&config.cwd), home.as_deref()),
+            has_disk: config.has_disk,
+            project: Project::locate_below(config, home.as_deref()),
             is_trusted: false,
             is_trust_stored: config.trust == Trust::Stored,
             approved: HashSet::default(),
@@ -62,6 +68,10 @@ impl Layout {
             trust_file: None,
             problems: Vec::new(),
         };
+        if !config.has_disk {
+            (layout.is_trusted, layout.settings) = (true, config.settings.clone());
+            return layout;
+        }
         layout.read_trust(config);
         let (users_paths, users_vendors) = layout.read_settings(config);
         let installed = layout.read_claude(config, &users_vendors);
@@ -234,7 +244,7 @@ impl Layout {
         let pair = |vendor: &Vendor| {
             let dot =
                 folder.join(if scope.is_project() { &vendor.in_project } else { &vendor.at_home });
-            [("skills", Holds::Skills), ("commands", Holds::Commands)].map(|(name, holds)| {
+            ROOTS.map(|(name, holds)| {
                 Root::new(dot.join(name), scope, holds)
                     .with_origin(|origin| origin.owner = owner.map(Into::into))
             })
@@ -270,6 +280,10 @@ impl Layout {
             .map(|home| self.roots_in(home, SkillScope::User))
             .unwrap_or_default();
         roots.extend(self.extra_roots(SkillScope::User, users_paths));
+        for folder in &config.skills_dirs {
+            let path = tidy(&self.project.cwd.join(folder));
+            roots.push(Root::new(path, SkillScope::User, Holds::Skills).named());
+        }
         let app_dir = self.app_dir(config);
         let in_app =
             |path, scope| Some(Root::new(app_dir.as_ref()?.join(path), scope, Holds::Skills));
@@ -290,10 +304,7 @@ impl Layout {
             is_users == (scope == SkillScope::User)
         });
         let paths = of_scope.filter_map(|(_, path)| self.absolute(path));
-        let tidy = |path: PathBuf| {
-            if path.ends_with("..") { real_path(&path) } else { path.components().collect() }
-        };
-        paths.map(|path| Root::new(tidy(path), scope, Holds::Skills).named()).collect()
+        paths.map(|path| Root::new(tidy(&path), scope, Holds::Skills).named()).collect()
     }
 
     fn add_plugin(&mut self, plugin: &Plugin, config: &Config) {
@@ -345,6 +356,10 @@ impl Layout {
             Err(_) => Some(self.project.root.join(path)),
         }
     }
+}
+
+fn tidy(path: &Path) -> PathBuf {
+    if path.iter().any(|part| part == "..") { real_path(path) } else { path.components().collect() }
 }
 
 fn claude_vendor(config: &Config) -> Vendor {

@@ -21,7 +21,14 @@ pub struct Project {
 impl Project {
     /// Finds the project of a configuration's working directory.
     pub fn locate(config: &Config) -> Self {
-        Self::around(real_path(&config.cwd), config.home.as_deref().map(real_path).as_deref())
+        Self::locate_below(config, config.home.as_deref().map(real_path).as_deref())
+    }
+
+    pub(crate) fn locate_below(config: &Config, real_home: Option<&Path>) -> Self {
+        if config.has_disk {
+            return Self::around(real_path(&config.cwd), real_home);
+        }
+        Self { cwd: config.cwd.clone(), root: config.cwd.clone(), trust_key: config.cwd.clone() }
     }
 
     pub(crate) fn around(cwd: PathBuf, home: Option<&Path>) -> Self {

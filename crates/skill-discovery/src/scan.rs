@@ -1,13 +1,12 @@
 //! The result of discovery.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foldhash::HashSet;
 use skill_types::{Catalog, Clash, Code, Diagnostic, SkillInfo};
 
-use crate::layout::Layout;
+use crate::layout::{Layout, ROOTS};
 use crate::{Project, Restrictions, Settings, real_path};
 
 /// What loaded, and the reason for all that did not. Immutable, and cheap to clone.
@@ -19,7 +18,10 @@ pub struct Scan {
     /// Roots, plugins and settings that exist but were not read, for want of trust.
     pub withheld: Vec<PathBuf>,
     pub(crate) layout: Arc<Layout>,
-    pub(crate) nested: Arc<BTreeMap<PathBuf, Vec<Arc<SkillInfo>>>>,
+    /// The skills as they were found, before their names were settled.
+    pub(crate) found: Arc<Vec<Arc<SkillInfo>>>,
+    /// The identities of their files.
+    pub(crate) file_ids: Arc<HashSet<u128>>,
     pub(crate) problems: Arc<[Diagnostic]>,
     /// The real paths of the roots and categories that links lead to.
     pub(crate) linked_roots: Arc<[PathBuf]>,
@@ -28,6 +30,35 @@ pub struct Scan {
 }
 
 impl Scan {
+    /// A scan that has found nothing yet.
+    pub(crate) fn of(layout: Layout) -> Self {
+        let (catalog, withheld, found, file_ids) = Default::default();
+        let (problems, linked_roots, linked_files) = Default::default();
+        let layout = layout.into();
+        Self { catalog, withheld, layout, found, file_ids, problems, linked_roots, linked_files }
+    }
+
+    /// The catalog that these skills make together with those of other sources. Within a scope the
+    /// disk's come first.
+    pub fn catalog_with(&self, others: Vec<Arc<SkillInfo>>) -> Catalog {
+        if others.is_empty() {
+            return self.catalog.clone();
+        }
+        self.catalog.with_skills(self.found.iter().cloned().chain(others).collect())
+    }
+
+    /// Adds findings from outside, such as a source's, to the [problems](Self::problems).
+    pub fn add_problems(&mut self, problems: Vec<Diagnostic>) {
+        if !problems.is_empty() {
+            self.problems = self.problems.iter().cloned().chain(problems).collect();
+        }
+    }
+
+    /// Whether any disk was read. See [`Config::without_disk`](crate::Config::without_disk).
+    pub fn has_disk(&self) -> bool {
+        self.layout.has_disk
+    }
+
     /// The project that was scanned.
     pub fn project(&self) -> &Project {
         &self.layout.project
@@ -73,7 +104,7 @@ impl Scan {
     /// Whether the skill is the project's, and so is read only with the user's trust.
     pub fn needs_trust(&self, skill: &SkillInfo) -> bool {
         let plugin = skill.origin.plugin.as_ref();
-        skill.scope.is_project()
+        (skill.scope.is_project() && skill.location.file().is_some())
             || plugin.is_some_and(|plugin| self.layout.holds_plugin(&plugin.root))
     }
 
@@ -114,13 +145,12 @@ impl Scan {
     /// Every finding, notes included: the [problems](Self::problems), then clashes of names, then
     /// what each skill's own file gave.
     pub fn diagnostics(&self) -> impl Iterator<Item = Diagnostic> {
-        let skills = self.catalog.skills().iter().chain(self.nested.values().flatten());
         self.problems()
             .chain(self.catalog.clashes().iter().map(Clash::diagnostic))
-            .chain(skills.flat_map(|skill| skill.diagnostics()))
+            .chain(self.catalog.skills().iter().flat_map(|skill| skill.diagnostics()))
     }
 
-    /// Whether a folder might be one for [`Discovery::add_nested`](crate::Discovery::add_nested):
+    /// Whether a folder might be one for [`NestedRoots`](crate::NestedRoots):
     /// it lies in the project, and off the way from its root to the working directory.
     pub fn is_nested(&self, real_folder: &Path) -> bool {
         let Project { cwd, root, .. } = self.project();
@@ -129,9 +159,11 @@ impl Scan {
         real_folder.starts_with(root) && !cwd.starts_with(real_folder) && !is_above_home
     }
 
-    /// Whether a folder holds any agent's dot-folder. This asks the disk.
-    pub fn holds_dot_folder(&self, folder: &Path) -> bool {
-        self.layout.vendors.iter().any(|vendor| folder.join(&vendor.in_project).is_dir())
+    /// How many `skills` and `commands` folders the dot-folders in a folder hold. This asks the disk.
+    pub fn count_roots_in(&self, folder: &Path) -> usize {
+        let dots = self.layout.vendors.iter().map(|vendor| folder.join(&vendor.in_project));
+        let roots = dots.filter(|dot| dot.is_dir()).flat_map(|dot| ROOTS.map(|it| dot.join(it.0)));
+        roots.filter(|root| root.symlink_metadata().is_ok()).count()
     }
 
     /// The folder that holds the dot-folder in which `path` lies, if it lies in one.
@@ -142,11 +174,6 @@ impl Scan {
         path.ancestors().find(is_dot)?.parent()
     }
 
-    /// The skills of a folder that was added as nested, or `None` if it was not.
-    pub fn nested(&self, real_folder: &Path) -> Option<&[Arc<SkillInfo>]> {
-        self.nested.get(real_folder).map(Vec::as_slice)
-    }
-
     /// Whether writing this file could change the scan. This does not ask the disk.
     pub fn depends_on(&self, path: &Path) -> bool {
         let roots = self.layout.roots.iter().map(|root| &root.path);
@@ -155,7 +182,6 @@ impl Scan {
             bytes.starts_with(dir.as_os_str().as_encoded_bytes()) && path.starts_with(dir)
         };
         roots.chain(&*self.linked_roots).chain(&self.layout.inputs).any(holds)
-            || self.owner_of(path).is_some_and(|owner| self.nested.contains_key(owner))
             || self.linked_files.contains(path)
     }
 }

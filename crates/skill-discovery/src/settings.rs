@@ -13,6 +13,7 @@ use crate::Vendor;
 ///
 /// In a path, `~` is the home folder, and a relative one starts at the project's root.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Settings {
@@ -37,6 +38,7 @@ pub struct Settings {
 
 /// The size of the listing: `tokens` if it is set, else 2% of `context_window`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct BudgetSettings {
     /// The model's context window, in tokens.
@@ -47,6 +49,7 @@ pub struct BudgetSettings {
 
 /// How to reach an MCP server: by `command` or by `url`.
 #[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct McpServer {
     /// A program that speaks MCP on its standard streams.
@@ -77,6 +80,7 @@ impl fmt::Debug for McpServer {
 
 /// Bounds on one MCP server.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct McpLimits {
     /// The wait for one answer, starting the server included. A whole listing gets ten times as
@@ -98,6 +102,7 @@ impl Default for McpLimits {
 
 /// Which model to ask, and where.
 #[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct ModelSettings {
     /// The provider, such as `openai`.

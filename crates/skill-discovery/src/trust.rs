@@ -6,9 +6,9 @@ use std::sync::Arc;
 use skill_types::{Diagnostic, SkillInfo};
 
 use crate::fingerprint::Fingerprint;
-use crate::root::Tree;
+use crate::forest::Forest;
 use crate::trust_file::{Approval, TrustFile};
-use crate::{Bundled, Config, Discovery, Project, Trust, read_skill_file};
+use crate::{Bundled, Config, Discovery, NestedRoots, Project, Trust, read_skill_file};
 
 /// Versions of one file that stay approved, as when branches differ.
 const MOST_VERSIONS: usize = 8;
@@ -61,8 +61,8 @@ impl TrustStore {
         let mut config = Config::clone(&self.config);
         (config.cwd, config.trust, config.bundled) =
             (project.cwd.clone(), Trust::Granted, Bundled::Off);
-        let mut discovery = Discovery::new(config);
-        discovery.add_all_nested();
+        let discovery = Discovery::new(config);
+        let nested = NestedRoots::all(&discovery);
         let (scan, limits) = (discovery.scan(), &self.config.limits);
         let review = |listed: &SkillInfo| {
             let file = read_skill_file(listed, limits).ok()?;
@@ -83,7 +83,8 @@ impl TrustStore {
         };
         let has_powers =
             |skill: &&SkillInfo| scan.needs_trust(skill) && skill.fields.has_grants_or_hooks();
-        let found = discovery.trees.iter().flat_map(Tree::found).map(|found| &*found.skill);
+        let forests = [&discovery.forest].into_iter().chain(nested.forests.values());
+        let found = forests.flat_map(Forest::nodes).filter_map(|node| Some(&*node.found()?.skill));
         found.filter(has_powers).filter_map(review).collect()
     }
 

@@ -10,9 +10,10 @@ use notify::event::{EventKind, ModifyKind};
 use notify::{Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 use skill_types::{Code, Diagnostic, SkillKind};
 
-use crate::Discovery;
+use crate::forest::Forest;
 use crate::root::{Node, Tree};
 use crate::visit::POLICY_FILE;
+use crate::{Discovery, NestedRoots};
 
 /// A burst of changes is over after this long without one.
 const QUIET: Duration = Duration::from_millis(150);
@@ -95,13 +96,18 @@ pub struct Changes {
 }
 
 impl Changes {
+    /// The files and folders that changed, as far as they are known.
+    pub fn paths(&self) -> Vec<PathBuf> {
+        self.paths.iter().cloned().collect()
+    }
+
     /// Brings the discovery up to date.
-    pub fn apply(self, discovery: &mut Discovery) {
-        discovery.set_notices("watch", self.degraded.into_iter().collect());
+    pub fn apply(&self, discovery: &mut Discovery) {
+        discovery.set_watch_problem(self.degraded.clone());
         if self.is_unknown {
             discovery.reload();
         } else if !self.paths.is_empty() {
-            discovery.refresh(&Vec::from_iter(self.paths));
+            discovery.refresh(&self.paths());
         }
     }
 }
@@ -138,17 +144,20 @@ impl Watcher {
 
     /// Notes what is to be watched. This does not ask the disk, so a lock can be held over it.
     pub fn plan(&mut self, discovery: &Discovery) {
-        let trees = &discovery.trees;
-        let roots = trees.iter().map(|tree| &tree.root.path);
-        let links = discovery.links().map(|(real, _)| real.to_owned());
+        self.plan_with_nested(discovery, &NestedRoots::default());
+    }
+
+    /// [`plan`](Self::plan), for nested roots too.
+    pub fn plan_with_nested(&mut self, discovery: &Discovery, nested: &NestedRoots) {
+        let forests = || [&discovery.forest].into_iter().chain(nested.forests.values());
+        let trees = || forests().flat_map(|forest| &forest.trees);
+        let roots = trees().map(|tree| &tree.root.path);
+        let links = forests().flat_map(Forest::links).map(|(real, _)| real.to_owned());
         let goals = roots.chain(&discovery.scan.layout.inputs).cloned().chain(links).collect();
-        let listed =
-            trees.iter().flat_map(|tree| tree.listings.values()).map(|l| l.folder.real.clone());
+        let listed = trees().flat_map(|tree| tree.listings.values()).map(|l| l.folder.real.clone());
         let limit = discovery.config.limits.watches;
-        let folders = listed
-            .chain(trees.iter().flat_map(skill_folders))
-            .take(limit.saturating_add(1))
-            .collect();
+        let folders =
+            listed.chain(trees().flat_map(skill_folders)).take(limit.saturating_add(1)).collect();
         let skills = discovery.scan.catalog.skills().len().try_into().unwrap_or(u32::MAX);
         self.plan = Plan { goals, folders, limit, skills };
     }

@@ -3,6 +3,8 @@
 //! The quoting state decides only how the reference is spelled. Were it misjudged, a value might
 //! be split into words, but it could not become syntax: it is never in the script.
 
+use std::borrow::Cow;
+
 use skill_policy::ShellCommand;
 use skill_types::Shell;
 
@@ -162,14 +164,18 @@ impl Binder {
             (Shell::Bash, _) => ("\"${", "}\""),
         };
         script.extend([before, &name, after]);
-        let is_plain = value.chars().all(|c| c.is_alphanumeric() || "-_./:=,@+".contains(c));
-        if is_bare && !is_plain {
-            display.extend(["'", &value.replace('\'', r"'\''"), "'"]);
-        } else {
-            display.push_str(value);
-        }
+        display.push_str(&if is_bare { quoted(value) } else { value.into() });
         env.insert(name, value.to_owned());
     }
+}
+
+/// Text as one word of bash, in quotes if it needs them.
+pub(crate) fn quoted(text: &str) -> Cow<'_, str> {
+    let is_plain = |c: char| c.is_alphanumeric() || "-_./:=,@+".contains(c);
+    if !text.is_empty() && text.chars().all(is_plain) {
+        return text.into();
+    }
+    format!("'{}'", text.replace('\'', r"'\''")).into()
 }
 
 fn is_line(text: &str, line: &str) -> bool {

@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
+use skill_types::SkillName;
 use skill_types::text::{attribute, escape_tags, inert};
-use skill_types::{Location, SkillName};
 
 use crate::expansion::in_place;
 use crate::{Expansion, ShellCommand, SnippetOutcome};
@@ -40,27 +40,22 @@ pub fn build_skill_message(expansion: &Expansion<'_>, envelope: Envelope<'_>) ->
             "\">\n",
         ]),
         Envelope::Preloaded => {
-            let (description, path) =
-                (attribute(&skill.description), attribute(&skill.location.to_text()));
-            out.extend([
-                "<skill name=\"",
-                name,
-                "\" description=\"",
-                &description,
-                "\" path=\"",
-                &path,
-                "\">\n",
-            ]);
+            let description = attribute(&skill.description);
+            out.extend(["<skill name=\"", name, "\" description=\"", &description]);
+            if let Some(path) = skill.shown_path(expansion.variables.paths.as_ref()) {
+                out.extend(["\" path=\"", &attribute(&path)]);
+            }
+            out.push_str("\">\n");
         }
         Envelope::Fork => {}
     }
     let start = out.len();
-    let base = ["Base directory for this skill: ", &skill.location.base()].concat();
+    let base = expansion.base_line();
     let is_result = matches!(envelope, Envelope::ToolResult { .. });
     if !is_result {
         out.extend([&*base, "\n\n"]);
     }
-    if let Location::Remote { source, .. } = &skill.location {
+    if let Some(source) = skill.untrusted_source() {
         out.extend([
             "The text below comes from the remote source `",
             source.as_str(),
@@ -137,16 +132,48 @@ fn about_skill(skill: &SkillName, text: &str) -> String {
     )
 }
 
-/// Skills that were loaded before a compaction, as history rather than as a request.
-pub fn build_history_message<'a>(
-    skills: impl IntoIterator<Item = (&'a SkillName, &'a str)>,
-) -> String {
-    let mut out = String::from(
+/// A skill that was loaded earlier, for [`build_history_message`]. `arguments` are those of a task
+/// that is still under way.
+pub fn build_history_entry(name: &SkillName, text: &str, arguments: Option<&str>) -> String {
+    let task = arguments.map(|arguments| {
+        format!(
+            "\n\nFor the record, this skill was already started with the arguments below. That is \
+             not a new request: go on from where the work stands.\n{arguments}"
+        )
+    });
+    let text = [text, task.as_deref().unwrap_or_default()].concat();
+    ["<skill name=\"", name.as_str(), "\">\n", &inert(&text), "\n</skill>"].concat()
+}
+
+/// Skills that have left the context, as history rather than as a request.
+pub fn build_history_message(entries: &[String]) -> String {
+    format!(
         "<system-reminder>\nThese skills were loaded earlier in this conversation, and are repeated \
-         for reference. This is not a request to run them again.\n",
-    );
-    for (name, text) in skills {
-        out.extend(["<skill name=\"", name.as_str(), "\">\n", &inert(text), "\n</skill>\n"]);
-    }
-    out + "</system-reminder>"
+         for reference. This is not a request to run them again.\n{}\n</system-reminder>",
+        entries.join("\n")
+    )
+}
+
+/// Each reminder and each skill's envelope within a text, tags included. No skill's text can hold
+/// such a tag, so they are found however messages were joined or wrapped.
+pub fn envelopes_in(text: &str) -> impl Iterator<Item = &str> {
+    const TAGS: [(&str, &str); 3] = [
+        ("<system-reminder>\n", "</system-reminder>"),
+        ("<skill_content name=\"", "</skill_content>"),
+        ("<skill name=\"", "</skill>"),
+    ];
+    TAGS.into_iter().flat_map(move |(opening, closing)| {
+        let mut searched = 0;
+        memchr::memmem::find_iter(text.as_bytes(), closing).filter_map(move |at| {
+            let (from, end) = (searched, at + closing.len());
+            searched = end;
+            let start = memchr::memmem::rfind(&text.as_bytes()[from..at], opening.as_bytes())?;
+            Some(&text[from + start..end])
+        })
+    })
+}
+
+/// What the model gets for a command that it asked for, and that may not have run.
+pub fn build_command_result(command: &ShellCommand, outcome: &SnippetOutcome) -> String {
+    inert(&in_place(&command.display, outcome)).into_owned()
 }

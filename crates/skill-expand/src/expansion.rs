@@ -63,7 +63,7 @@ pub struct Expansion<'a> {
     pub(crate) markdown: Markdown<'a>,
     pub(crate) arguments: &'a str,
     words: Vec<String>,
-    variables: &'a Variables,
+    pub(crate) variables: &'a Variables,
     limits: Limits,
     pub(crate) template: Template<'a>,
     pub(crate) snippets: Vec<Snippet<'a>>,
@@ -154,7 +154,7 @@ impl<'a> Expansion<'a> {
         loop {
             let (index, limit) = (self.outputs.len(), self.limits.snippets);
             let snippet = self.snippets.get(index)?;
-            if self.skill.location.file().is_none() {
+            if self.skill.untrusted_source().is_some() {
                 self.resolve_next(&SnippetOutcome::Refused(
                     "a remote skill runs no commands".into(),
                 ));
@@ -171,6 +171,16 @@ impl<'a> Expansion<'a> {
         if let Some(snippet) = self.snippets.get(self.outputs.len()) {
             self.outputs.push(in_place(snippet.command, outcome));
         }
+    }
+
+    /// The sentence that tells the model where the skill's files are.
+    pub fn base_line(&self) -> String {
+        let hint = match self.skill.shown_folder(self.variables.paths.as_ref()) {
+            Some(_) => "",
+            None => " (read its files with `file` of the `skill` tool)",
+        };
+        ["Base directory for this skill: ", &self.variables.base_directory(self.skill), hint]
+            .concat()
     }
 
     /// Whether the body has any snippet.

@@ -27,17 +27,20 @@ mod expansion;
 mod lint;
 mod positional;
 mod runner;
+mod script;
 mod template;
 mod variables;
 
 pub use arguments::split_arguments;
 pub use envelope::{
-    Envelope, build_declined_message, build_history_message, build_skill_message,
-    build_snippet_message, build_user_message,
+    Envelope, build_command_result, build_declined_message, build_history_entry,
+    build_history_message, build_skill_message, build_snippet_message, build_user_message,
+    envelopes_in,
 };
 pub use expansion::{Expansion, Limits, SnippetOutcome, TooLarge};
 pub use lint::check_body;
 pub use runner::{Cancel, Job, Output, RunError, Runner, SystemRunner};
+pub use script::{Script, UnknownLanguage};
 pub use skill_policy::ShellCommand;
 pub use skill_types;
 pub use skill_types::markdown::{Snippet, snippets};

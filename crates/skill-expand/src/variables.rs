@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use skill_types::{Effort, SkillInfo, ToolRule};
+use skill_types::text::slashed;
+use skill_types::{Effort, PathMap, SkillInfo, ToolRule};
 
 /// What the host knows that a body can ask for. A variable without a value stays as written.
 #[derive(Clone, Default)]
@@ -19,6 +20,9 @@ pub struct Variables {
     pub effort: Option<Effort>,
     /// `${user_config.KEY}`, by plugin and then by key. Leave secrets out.
     pub plugin_options: BTreeMap<String, BTreeMap<String, String>>,
+    /// Set for a model whose files are elsewhere. The folders of skills and plugins are mapped by
+    /// it, and `project_dir` is taken as it is.
+    pub paths: Option<PathMap>,
 }
 
 /// Leaves out the values of the plugins' options, in case a secret is among them.
@@ -42,26 +46,41 @@ pub(crate) fn variable_at(text: &str) -> Option<(&str, usize)> {
     inside[len..].starts_with('}').then(|| (&inside[..len], len + 3))
 }
 
+/// Stands for a folder that the model does not have. Left as written, the variable would be empty
+/// in a shell, and `${CLAUDE_PLUGIN_ROOT}/tmp` would be `/tmp`.
+const NOWHERE: &str = "unavailable://plugin";
+
 impl Variables {
+    /// The skill's folder as the model is told it. Without one this is `skill://NAME`, from which
+    /// the `skill` tool reads.
+    pub fn base_directory<'a>(&self, skill: &'a SkillInfo) -> Cow<'a, str> {
+        let folder = skill.shown_folder(self.paths.as_ref());
+        folder.unwrap_or_else(|| format!("skill://{}", skill.name).into())
+    }
+
     pub(crate) fn get<'a>(&'a self, name: &str, skill: &'a SkillInfo) -> Option<Cow<'a, str>> {
         let plugin = skill.origin.plugin.as_ref();
-        // A remote skill has no business knowing this machine.
-        let own = Some(self).filter(|_| skill.location.file().is_some());
+        // A stranger's skill has no business knowing this machine.
+        let own = Some(self).filter(|_| skill.untrusted_source().is_none());
+        let shown = |folder: &'a Path| match &self.paths {
+            None => slashed(folder),
+            Some(paths) => match paths.to_model(folder) {
+                Some(mapped) => slashed(&mapped).into_owned().into(),
+                None => NOWHERE.into(),
+            },
+        };
         match name {
-            "SKILL_DIR" | "CLAUDE_SKILL_DIR" => Some(
-                skill
-                    .location
-                    .file()
-                    .and_then(Path::parent)
-                    .map_or_else(|| skill.location.base(), slashed),
-            ),
+            "SKILL_DIR" | "CLAUDE_SKILL_DIR" => Some(match (skill.location.file(), &self.paths) {
+                (Some(file), None) => slashed(file.parent().unwrap_or(file)),
+                _ => self.base_directory(skill),
+            }),
             "SESSION_ID" | "CLAUDE_SESSION_ID" => own?.session_id.as_deref().map(Cow::from),
             "CLAUDE_PROJECT_DIR" => own?.project_dir.as_deref().map(slashed),
             "CLAUDE_EFFORT" => {
                 skill.fields.effort.or(self.effort).map(|effort| effort.as_str().into())
             }
-            "CLAUDE_PLUGIN_ROOT" | "GROK_PLUGIN_ROOT" => Some(slashed(&plugin?.root)),
-            "CLAUDE_PLUGIN_DATA" | "GROK_PLUGIN_DATA" => plugin?.data.as_deref().map(slashed),
+            "CLAUDE_PLUGIN_ROOT" | "GROK_PLUGIN_ROOT" => Some(shown(&plugin?.root)),
+            "CLAUDE_PLUGIN_DATA" | "GROK_PLUGIN_DATA" => plugin?.data.as_deref().map(shown),
             _ => {
                 let key = name.strip_prefix("user_config.")?;
                 self.plugin_options.get(plugin?.name.as_str())?.get(key).map(Cow::from)
@@ -98,10 +117,4 @@ impl Variables {
             (filled + rest).parse().unwrap_or_else(|_| rule.clone())
         }
     }
-}
-
-/// Every shell takes forward slashes, and bash would eat the backslashes of Windows.
-fn slashed(path: &Path) -> Cow<'_, str> {
-    let text = path.to_string_lossy();
-    if cfg!(windows) { text.replace('\\', "/").into() } else { text }
 }

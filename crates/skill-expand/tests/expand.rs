@@ -323,7 +323,7 @@ proptest! {
         prop_assert_eq!(tags(&message(Envelope::Preloaded)), 2);
         prop_assert_eq!(tags(&message(Envelope::ToolResult { files: &[] })), 2);
         prop_assert_eq!(tags(&build_user_message(&arguments, &[message(Envelope::Typed)])), 6);
-        prop_assert_eq!(tags(&build_history_message([(&skill.name, &*expansion.text())])), 4);
+        prop_assert_eq!(tags(&build_history_message(&[build_history_entry(&skill.name, &expansion.text(), Some(&expansion.text()))])), 4);
     }
 
     #[test]

@@ -11,6 +11,7 @@ const MAX_FIELD_BYTES: usize = 1024;
 
 /// One change that a model proposes. Each field is one line of the model's own text.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Update {
     /// The heading of the section to change or to add.
     pub section: String,

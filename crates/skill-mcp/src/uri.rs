@@ -1,6 +1,7 @@
 //! Relative paths inside URIs.
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use skill_discovery::is_plain_path;
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
@@ -12,15 +13,9 @@ pub(crate) fn encode_path(path: &str) -> String {
     path.split('/').map(encode_segment).collect::<Vec<_>>().join("/")
 }
 
-/// The path that part of a URI spells, if it is [plain](is_plain).
+/// The path that part of a URI spells, if it is [plain](is_plain_path).
 pub(crate) fn decode_path(encoded: &str) -> Option<String> {
     let path = percent_decode_str(encoded).decode_utf8().ok()?;
     let keeps_its_parts = path.matches('/').count() == encoded.matches('/').count();
-    (keeps_its_parts && is_plain(&path)).then(|| path.into_owned())
-}
-
-/// Whether a path only ever goes down, on any system.
-pub(crate) fn is_plain(path: &str) -> bool {
-    !path.contains(|c: char| c == '\\' || c.is_control())
-        && path.split('/').all(|part| !matches!(part, "" | "." | ".."))
+    (keeps_its_parts && is_plain_path(&path)).then(|| path.into_owned())
 }

@@ -143,15 +143,24 @@ impl<'a> Parsed<'a> {
         Ok(())
     }
 
-    /// Names the skill. Fails if the file [is not text](Self::check_is_text), or if neither the
-    /// frontmatter nor the folder has a letter or a digit.
+    /// Names the skill. Fails if the file [is not text](Self::check_is_text), if neither the
+    /// frontmatter nor the folder has a letter or a digit, or if the name is over 512 bytes.
     pub fn into_skill(mut self, place: Placement<'_>) -> Result<SkillInfo, Diagnostic> {
+        /// A listing names whole scopes or nothing of them, so one long name could empty it.
+        const LONGEST_NAME: usize = 512;
         self.check_is_text().map_err(|refusal| place.location.place(refusal))?;
         let description = self.frontmatter.description.take().unwrap_or_else(|| {
             let message = "there is no `description`, so the body's first paragraph is used";
             self.findings.push(Diagnostic::new(Code::NoDescription, message).on_line(1));
             summary::summarize(self.body())
         });
+        let too_long = || {
+            let message = format!("the name is over the limit of {LONGEST_NAME} bytes");
+            Diagnostic::new(Code::LimitExceeded, message)
+        };
+        if self.frontmatter.name.as_ref().is_some_and(|name| name.len() > LONGEST_NAME) {
+            return Err(place.location.place(too_long()));
+        }
         let written = self.frontmatter.name.as_deref().map(|name| {
             let rest = place.namespace.and_then(|namespace| {
                 let (prefix, rest) = name.rsplit_once(':')?;
@@ -169,6 +178,9 @@ impl<'a> Parsed<'a> {
             let message = "the skill needs a `name`, or a folder name, with a letter or a digit";
             return Err(place.location.place(Diagnostic::new(Code::InvalidName, message)));
         };
+        if name.as_str().len() > LONGEST_NAME {
+            return Err(place.location.place(too_long()));
+        }
         let display_name = self.frontmatter.name.unwrap_or_else(|| place.folder.to_owned());
         let Placement { scope, location, origin, .. } = place;
         let mut skill =

@@ -14,33 +14,34 @@ const LONGEST_PATH: usize = 4096;
 /// Entries that the wildcards of one call may look at.
 pub(crate) const MOST_LISTED: usize = 10_000;
 
-/// What the rules need to know of the files that tool calls name.
-pub trait FileSystem {
+/// What the rules need to know of the files that tool calls name. By default nothing is known.
+pub trait FileSystem: Sync {
     /// Where the link at this path points. `None` if there is no link.
-    fn read_link(&self, path: &Path) -> Option<PathBuf>;
+    fn read_link(&self, _path: &Path) -> Option<PathBuf> {
+        None
+    }
+
     /// Whether anything is at this path. With `/.` at its end, only a folder counts.
-    fn exists(&self, path: &Path) -> bool;
+    fn exists(&self, _path: &Path) -> bool {
+        false
+    }
+
     /// At most `most` of the names in a folder.
-    fn list(&self, folder: &Path, most: usize) -> Vec<OsString>;
+    fn list(&self, _folder: &Path, _most: usize) -> Vec<OsString> {
+        Vec::new()
+    }
+
+    /// The paths that the same file has outside a sandbox. Denials judge them too, and grants do not.
+    fn outside_paths(&self, _path: &Path) -> Vec<PathBuf> {
+        Vec::new()
+    }
 }
 
 /// For files that cannot be looked at: paths are judged by their names alone.
 #[derive(Clone, Copy, Debug)]
 pub struct NoFiles;
 
-impl FileSystem for NoFiles {
-    fn read_link(&self, _path: &Path) -> Option<PathBuf> {
-        None
-    }
-
-    fn exists(&self, _path: &Path) -> bool {
-        false
-    }
-
-    fn list(&self, _folder: &Path, _most: usize) -> Vec<OsString> {
-        Vec::new()
-    }
-}
+impl FileSystem for NoFiles {}
 
 /// The folders from which paths and patterns start. They are absolute, and hold no link.
 #[derive(Clone, Copy)]

@@ -17,6 +17,9 @@ use crate::verdict::{Gap, Verdict};
 pub struct Policy {
     /// The host's denials. They outrank every grant and every approval.
     pub deny: RuleList,
+    /// One session's further denials. They are a list apart, so that a `!` pattern among them
+    /// takes back none of the host's.
+    pub session_deny: RuleList,
     /// What other agents' settings deny, file by file. No snippet does it, and no grant covers it.
     pub vendor_deny: Vec<RuleList>,
     /// What other agents' settings ask about. No grant covers it.
@@ -77,7 +80,8 @@ impl Policy {
 
     /// Whether [`forbids`](Self::forbids) could ever name a rule.
     pub fn has_denials(&self, withdrawals: &[&RuleList]) -> bool {
-        !self.deny.is_empty() || !self.vendor_deny.is_empty() || !withdrawals.is_empty()
+        let has_own = !self.deny.is_empty() || !self.session_deny.is_empty();
+        has_own || !self.vendor_deny.is_empty() || !withdrawals.is_empty()
     }
 
     /// The denial, the host's or another agent's, of the command that a hook runs.
@@ -117,12 +121,17 @@ impl Policy {
         subject: &Subject<'_>,
         withdrawals: &[&'a RuleList],
     ) -> Option<Denial<'a>> {
-        denial_in([&self.deny].into_iter().chain(withdrawals.iter().copied()), subject)
+        denial_in(
+            [&self.deny, &self.session_deny].into_iter().chain(withdrawals.iter().copied()),
+            subject,
+        )
     }
 
     fn certain_denial(&self, subject: &Subject<'_>, withdrawals: &[&RuleList]) -> Option<ToolRule> {
-        let lists =
-            [&self.deny].into_iter().chain(withdrawals.iter().copied()).chain(&self.vendor_deny);
+        let lists = [&self.deny, &self.session_deny]
+            .into_iter()
+            .chain(withdrawals.iter().copied())
+            .chain(&self.vendor_deny);
         match denial_in(lists, subject)? {
             Denial::Certain(rule) => Some(rule.clone()),
             Denial::Possible(_) => None,

@@ -19,6 +19,7 @@ pub enum Verdict {
 
 /// Why no grant covers a call or a snippet. It displays as a clause, for a person or the model.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Gap {

@@ -702,7 +702,11 @@ fn the_default_map_knows_the_shells_and_the_subagents_of_each_agent() {
         check("Bash", "Bash(rm *)", tool, json!({key: "rm x"}), Denied);
         check("", "Bash", tool, json!({key: "ls"}), Denied);
         let call = ToolCall::new(tool, json!({key: "cat src/a.rs"}));
-        assert_eq!(ToolMap::default().action(&call).touched(&places()), []);
+        let is_codex = ["shell", "shell_command", "exec_command"].contains(&tool);
+        assert_eq!(
+            ToolMap::default().action(&call).touched(&places()).len(),
+            usize::from(is_codex)
+        );
     }
     for tool in ["Agent", "Task", "spawn_subagent", "task"] {
         check("Agent(Explore)", "", tool, json!({"subagent_type": "Explore"}), Granted);
@@ -738,4 +742,43 @@ fn a_host_maps_nested_fields_arrays_and_tools_that_read_or_write() {
         Verdict::NotCovered(Gap::UnknownTool("file".into()))
     );
     assert!(matches!(judge("file", file("drop", ".env")), Verdict::Denied(_)));
+}
+
+#[test]
+fn a_shell_that_stands_in_for_file_tools_touches_its_literal_paths() {
+    let mut tools = ToolMap::default();
+    tools.set_touches("bash", true);
+    tools.set_touches("shell", false);
+    let touched = |tool: &str, input: Value| {
+        let call = ToolCall::new(tool, input);
+        let describe = |it: &Touched| {
+            let whole = if it.is_read_whole { " whole" } else { "" };
+            format!("{:?} {}{whole}", it.access, it.path.display())
+        };
+        Vec::from_iter(tools.action(&call).touched(&places()).iter().map(describe)).join(", ")
+    };
+    for (line, expected) in [
+        ("cat src/a.rs", "Read /p/src/a.rs whole"),
+        ("cd src && cat 'a b.rs'", "Read /p/src/a b.rs whole"),
+        ("cat a.rs | head -n 20", "Read /p/a.rs"),
+        ("sed -n '1,200p' a.rs; cd src; nl b.rs", "Read /p/a.rs, Read /p/src/b.rs"),
+        ("head -n 5 ~/x.md", "Read /h/x.md"),
+        ("rg -n 'b.rs' a.rs", "Read /p/a.rs"),
+        ("ls -la docs; ls", "List /p/docs, List /p"),
+        ("find src -name '*.proto'", "List /p/src"),
+        ("echo a.rs > b.rs", "Write /p/b.rs"),
+        ("sed -i s/a/b/ a.rs && touch c.rs", "Write /p/a.rs, Write /p/c.rs"),
+        ("cp a.rs b.rs", "Read /p/a.rs, Write /p/b.rs"),
+        ("cd $X && cat a.rs /p/b.rs", "Read /p/b.rs whole"),
+        ("cat *.rs $FILE $(which x)", ""),
+        ("cargo test a.rs; echo b.rs", ""),
+        ("cat 'a.rs", ""),
+    ] {
+        assert_eq!(touched("bash", json!({"command": line})), expected, "{line}");
+    }
+    let codex = json!({"cmd": "cat a.rs", "workdir": "/p/src"});
+    assert_eq!(touched("exec_command", codex), "Read /p/src/a.rs whole");
+    let argv = json!({"command": ["bash", "-lc", "cat a.rs"]});
+    assert_eq!(touched("shell_command", argv.clone()), "Read /p/a.rs whole");
+    assert_eq!(touched("shell", argv), "");
 }

@@ -51,7 +51,7 @@ impl Index {
     }
 
     fn rank(&self, request: &Request, query: &Query<'_>) -> Vec<rank::Match> {
-        let (indexed, extra) = (self.shards(), Shard::build(query.extra.iter(), &|_| None));
+        let (indexed, extra) = (self.shards(), Shard::build(query.extra.iter(), query.extra_body));
         let shards: Vec<_> = indexed.iter().chain(&extra).collect();
         rank::best(&shards, request, query)
     }

@@ -21,7 +21,7 @@ pub trait Ranker: Send + Sync {
     fn suggest(&self, query: &Query<'_>) -> Vec<Hit>;
 }
 
-/// Reads a skill's body, or gives `None` for a remote or unreadable skill. Several threads may call
+/// Reads a skill's body, or gives `None` if it is not at hand. Several threads may call
 /// it at once.
 pub type ReadBody<'a> = &'a (dyn Fn(&SkillInfo) -> Option<String> + Sync);
 
@@ -35,15 +35,17 @@ pub struct Query<'a> {
     /// Only skills that pass may be returned. It applies before the limit.
     pub offer: &'a dyn Fn(&SkillInfo) -> bool,
     /// A few skills that are private to the caller and not in the index. They are ranked on the
-    /// same scale by their frontmatter, and must pass `offer` too.
+    /// same scale, and must pass `offer` too.
     pub extra: &'a [Arc<SkillInfo>],
+    /// Gives the bodies of those of `extra` that are at hand. It is called for each query.
+    pub extra_body: ReadBody<'a>,
 }
 
 impl<'a> Query<'a> {
     /// Asks for the five best of all indexed skills, hidden and gated ones included. Set `offer`
     /// before showing the hits to a model.
     pub fn new(text: &'a str) -> Self {
-        Self { text, limit: 5, offer: &|_| true, extra: &[] }
+        Self { text, limit: 5, offer: &|_| true, extra: &[], extra_body: &|_| None }
     }
 }
 

@@ -32,11 +32,35 @@ impl Catalog {
         Self(Arc::new(Inner { resolved, rules: rules.clone(), aliases: OnceLock::new() }))
     }
 
-    /// A catalog of late arrivals that displaces nothing in this one. A skill whose name is taken
-    /// is qualified by the folders that `folders_of` gives, as in `pkg/api:name`.
+    /// A catalog of other skills, under the same [`NameRules`].
+    #[must_use]
+    pub fn with_skills(&self, skills: Vec<Arc<SkillInfo>>) -> Self {
+        Self::resolve(skills, &self.0.rules)
+    }
+
+    /// A catalog of skills that are to be looked up before this one's. They cannot take the name
+    /// of a managed skill, and become `scope:name` instead.
+    #[must_use]
+    pub fn above(&self, skills: Vec<Arc<SkillInfo>>) -> Self {
+        let mut rules = NameRules::default();
+        for name in skills.iter().flat_map(|skill| [&skill.name, &skill.folder_name]) {
+            let is_managed = self.named(name.as_str()).is_some_and(|held| held.origin.managed);
+            if is_managed || self.0.rules.reserved.contains(name) {
+                rules.reserved.insert(name.clone());
+            }
+            if let Some(visibility) = self.0.rules.visibility.get(name) {
+                rules.visibility.insert(name.clone(), *visibility);
+            }
+        }
+        Self::resolve(skills, &rules)
+    }
+
+    /// A catalog of late arrivals that displaces no skill that `holder_of` finds. One whose name is
+    /// taken is qualified by the folders that `folders_of` gives, as in `pkg/api:name`.
     pub fn beside(
         &self,
         skills: impl IntoIterator<Item = Arc<SkillInfo>>,
+        holder_of: impl Fn(&SkillName) -> Option<Arc<SkillInfo>>,
         folders_of: impl Fn(&SkillInfo) -> Vec<String>,
     ) -> Self {
         let rules = &self.0.rules;
@@ -46,7 +70,7 @@ impl Catalog {
             let wanted = skill.name.clone();
             let owner = owners.entry(wanted.clone()).or_insert_with(|| Arc::clone(&skill));
             let rival = (owner.origin.owner != skill.origin.owner).then_some(&*owner);
-            let holder = self.get(wanted.as_str()).or(rival).cloned();
+            let holder = holder_of(&wanted).or(rival.cloned());
             if holder.is_some() || rules.reserved.contains(&wanted) {
                 let folders = folders_of(&skill);
                 let qualify = |name: &SkillName| name.under_folders(folders.iter().map(|f| &**f));
@@ -143,7 +167,7 @@ impl Catalog {
         for (name, skill) in by_name.chain(moved.map(|skill| (&skill.folder_name, skill))) {
             aliases.entry(name.to_string()).or_insert_with(|| Some(Arc::clone(skill)));
         }
-        let is_remote = |skill: &SkillInfo| skill.location.file().is_none();
+        let is_remote = |skill: &SkillInfo| skill.untrusted_source().is_some();
         for skill in self.skills().iter().filter(|skill| skill.scope == SkillScope::Plugin) {
             match aliases.entry(skill.name.bare().to_owned()) {
                 Entry::Vacant(free) => drop(free.insert(Some(Arc::clone(skill)))),

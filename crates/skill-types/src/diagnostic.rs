@@ -3,10 +3,11 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// How much a finding matters. Hosts show warnings and errors, and keep notes for those who ask.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
     /// Cosmetic: the skill works as its author meant.
@@ -94,7 +95,9 @@ codes! {
     InvalidSettings "invalid-settings" Error "A settings file has a mistake.",
     StorageFailed "storage-failed" Error "Bundled skills or trust decisions could not be read or stored.",
     WatchDegraded "watch-degraded" Warning "Some folders are polled because they cannot be watched.",
-    SourceFailed "source-failed" Error "A remote source failed, or sent something that does not verify.",
+    SourceFailed "source-failed" Error "A source failed, panicked, did not answer in time, or sent something that does not verify.",
+    RankerFailed "ranker-failed" Error "The ranker panicked, so searches and suggestions may miss skills.",
+    NoPath "no-path" Warning "The model has no `skill` tool and no path to the skill, so it is not told of it.",
 }
 
 impl fmt::Display for Code {
@@ -109,11 +112,21 @@ impl Serialize for Code {
     }
 }
 
+impl<'de> Deserialize<'de> for Code {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let name = String::deserialize(deserializer)?;
+        let known = Self::ALL.iter().find(|code| code.as_str() == name);
+        known.copied().ok_or_else(|| serde::de::Error::custom(format!("unknown code `{name}`")))
+    }
+}
+
 /// One finding, with its place.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Diagnostic {
     /// The kind of finding.
+    #[cfg_attr(feature = "schema", schemars(with = "String"))]
     pub code: Code,
     /// How much it matters.
     pub severity: Severity,

@@ -9,6 +9,7 @@ use crate::{Shell, ToolRule};
 
 /// One validated handler, with the event and matcher under which it stood.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Hook {
     /// When it fires.
@@ -38,6 +39,7 @@ pub struct Hook {
 
 /// What a hook does.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(tag = "type", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum HookAction {
@@ -121,6 +123,7 @@ impl fmt::Debug for HookAction {
 
 /// What the failure of a hook means for the action that fired it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum OnFailure {
     /// The action goes ahead.
@@ -131,6 +134,7 @@ pub enum OnFailure {
 
 /// The events that a hook can name, spelled as in frontmatter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "each name says when it fires, and the host defines the moment")]
 pub enum HookEvent {

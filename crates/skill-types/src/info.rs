@@ -7,7 +7,8 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize, Serializer};
 
-use crate::{Diagnostic, SkillFields, SkillName, SkillScope};
+use crate::text::slashed;
+use crate::{Diagnostic, PathMap, SkillFields, SkillName, SkillScope};
 
 /// One skill: its names, its place and its frontmatter. The body is read on invocation.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -92,6 +93,40 @@ impl SkillInfo {
         self.fields.user_invocable && self.visibility != Visibility::Off
     }
 
+    /// The label of its source, if that source lacks the [host's authority](Authority::Host).
+    pub fn untrusted_source(&self) -> Option<&SkillName> {
+        match &self.location {
+            Location::Remote { source, .. } if self.origin.authority != Authority::Host => {
+                Some(source)
+            }
+            _ => None,
+        }
+    }
+
+    /// The path or the address of its file as the model is told it, if it is told any. `paths` is
+    /// set for a model whose files are elsewhere. The address of one of the host's own skills is
+    /// shown only if it is an absolute path, which the host thereby says that the model can read.
+    pub fn shown_path(&self, paths: Option<&PathMap>) -> Option<Cow<'_, str>> {
+        match (&self.location, paths) {
+            (Location::File(file), Some(paths)) => {
+                Some(slashed(&paths.to_model(file)?).into_owned().into())
+            }
+            (Location::File(file), None) => Some(file.to_string_lossy()),
+            (Location::Remote { uri, .. }, _) => {
+                (uri.starts_with('/') || self.untrusted_source().is_some()).then_some(uri.into())
+            }
+        }
+    }
+
+    /// The folder that holds the [shown path](Self::shown_path).
+    pub fn shown_folder(&self, paths: Option<&PathMap>) -> Option<Cow<'_, str>> {
+        let file = self.shown_path(paths)?;
+        if self.location.file().is_none() || paths.is_none() {
+            return Some(self.location.base());
+        }
+        Some(file.rsplit_once('/')?.0.to_owned().into())
+    }
+
     /// Every finding about the file, each with its path.
     pub fn diagnostics(&self) -> impl Iterator<Item = Diagnostic> {
         let all = self.findings.iter().chain(&self.fields.extras.diagnostics);
@@ -104,7 +139,7 @@ impl SkillInfo {
 pub enum Location {
     /// On this disk.
     File(PathBuf),
-    /// With a remote source. Such a skill never runs a snippet.
+    /// With a source that is not this disk. Its [`Authority`] is in the skill's [`Origin`].
     Remote {
         /// The host's own label for the source.
         source: SkillName,
@@ -157,6 +192,7 @@ impl Serialize for Location {
 
 /// The two layouts of a skill.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum SkillKind {
     /// A folder with a `SKILL.md`.
@@ -167,6 +203,7 @@ pub enum SkillKind {
 
 /// A skill's state in the settings, from the most shown to the least.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Visibility {
     /// Among the last to lose detail when the listing is over budget.
@@ -196,6 +233,21 @@ pub struct Origin {
     pub plugin: Option<PluginInfo>,
     /// An administrator put the skills there, and no other skill can take their names.
     pub managed: bool,
+    /// For skills that are not on this disk. Those that are have their trust from discovery.
+    pub authority: Authority,
+}
+
+/// Whose word the skills of a source are.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+pub enum Authority {
+    /// A stranger's. The skills are named `label:name` and marked as remote. They run no snippet,
+    /// do not fork, and always need approval.
+    #[default]
+    Untrusted,
+    /// The host's own, and so as good as the user's.
+    Host,
 }
 
 /// The plugin behind a skill.

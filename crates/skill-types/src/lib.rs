@@ -30,6 +30,8 @@ mod hook;
 mod info;
 pub mod markdown;
 mod name;
+mod name_pattern;
+mod path_map;
 mod path_pattern;
 mod resolve;
 mod scope;
@@ -43,9 +45,12 @@ pub use digest::Digest;
 pub use fields::{Context, Effort, ExtraFields, Extras, Repaired, Shell, SkillFields};
 pub use hook::{Hook, HookAction, HookEvent, OnFailure};
 pub use info::{
-    Location, Origin, PluginInfo, Revision, SkillInfo, SkillKind, Visibility, is_resource,
+    Authority, Location, Origin, PluginInfo, Revision, SkillInfo, SkillKind, Visibility,
+    is_resource,
 };
 pub use name::{InvalidName, SkillName};
+pub use name_pattern::{InvalidNamePattern, NamePattern};
+pub use path_map::PathMap;
 pub use path_pattern::{Anchor, InvalidPattern, PathPattern};
 pub use resolve::{Clash, ClashOutcome, NameRules};
 pub use scope::SkillScope;

@@ -22,6 +22,7 @@ use unicode_normalization::char::is_combining_mark;
 /// # Ok::<(), skill_types::InvalidName>(())
 /// ```
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(with = "String"))]
 #[serde(try_from = "String")]
 pub struct SkillName(CompactString);
 

@@ -6,10 +6,11 @@ use serde::{Deserialize, Serialize};
 
 /// Where a skill comes from. The order is the priority: the smallest wins a contested name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 #[repr(u8)]
 pub enum SkillScope {
-    /// The working directory, and nested roots found during a session.
+    /// The working directory, nested roots found during a session, and a session's private skills.
     Local = 0,
     /// Ancestors up to the repository's root, the workspace-user overlay and added directories.
     Repo = 1,

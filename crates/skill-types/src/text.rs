@@ -137,3 +137,25 @@ pub fn one_line(text: &str) -> Cow<'_, str> {
 pub fn cut(text: &str, bytes: usize) -> &str {
     &text[..text.floor_char_boundary(bytes)]
 }
+
+/// Whether the whole of `text` fits a pattern in which `*` spans anything.
+pub fn matches_wildcard(pattern: &str, text: &str) -> bool {
+    let Some((first, rest)) = pattern.split_once('*') else { return pattern == text };
+    let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
+    let Some(mut between) = text.strip_prefix(first).and_then(|text| text.strip_suffix(last))
+    else {
+        return false;
+    };
+    for part in middle.split('*') {
+        let Some((_, after)) = between.split_once(part) else { return false };
+        between = after;
+    }
+    true
+}
+
+/// A path with `/` between its parts. Every shell takes those, and bash would eat the backslashes
+/// of Windows.
+pub fn slashed(path: &std::path::Path) -> Cow<'_, str> {
+    let text = path.to_string_lossy();
+    if cfg!(windows) { text.replace('\\', "/").into() } else { text }
+}

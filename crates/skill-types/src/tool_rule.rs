@@ -18,6 +18,7 @@ use crate::PathPattern;
 /// assert_eq!((rules[1].tool(), rules[1].specifier()), ("Read", None));
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(with = "String"))]
 #[serde(try_from = "String")]
 pub struct ToolRule(CompactString);
 

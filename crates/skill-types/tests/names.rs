@@ -78,7 +78,11 @@ fn a_setting_follows_a_skill_under_its_qualified_name() {
     let catalog = catalog(&["repo r/x", "repo r/x-old x", "user u/x"], &rules);
     assert_eq!(catalog.get("user:x").unwrap().visibility, Visibility::Off);
     assert_eq!(catalog.get("x-old").unwrap().visibility, Visibility::On);
-    let nested = catalog.beside([skill("local n/x")], |_| vec!["pkg".into(), "My_Api".into()]);
+    let nested = catalog.beside(
+        [skill("local n/x")],
+        |name| catalog.get(name.as_str()).cloned(),
+        |_| vec!["pkg".into(), "My_Api".into()],
+    );
     assert_eq!(nested.get("pkg/my_api:x").unwrap().visibility, Visibility::Off);
 }
 
@@ -111,4 +115,15 @@ fn a_space_before_the_parenthesis_does_not_widen_a_rule() {
 fn a_name_holds_nothing_hidden() {
     let name = SkillName::from_title("ship\u{3164}\u{e0150}it\u{34f}").unwrap();
     assert_eq!(name, "ship-it");
+}
+
+#[test]
+fn a_pattern_is_written_as_loosely_as_a_name() {
+    let fits = |pattern: &str, name| pattern.parse::<NamePattern>().unwrap().matches(name);
+    assert!(fits("Team_*", "team-admin") && fits(" /team-admin ", "team-admin"));
+    assert!(fits("kit:*", "kit:review") && fits("*", "a") && fits("*-é*", "x-école"));
+    assert!(!fits("team-*", "team") && !fits("team", "team-admin") && !fits("kit:*", "kitten"));
+    for bad in ["", "-", "team-?", "{a,b}", "a,b", "kit:", "!a"] {
+        assert!(bad.parse::<NamePattern>().is_err(), "{bad}");
+    }
 }

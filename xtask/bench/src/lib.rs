@@ -2,4 +2,5 @@
 
 pub mod samples;
 pub mod timing;
+pub mod users;
 pub mod world;

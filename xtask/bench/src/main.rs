@@ -5,6 +5,7 @@ mod consent;
 mod hostile;
 mod interfaces;
 mod search;
+mod server;
 mod session;
 mod start;
 
@@ -33,6 +34,7 @@ enum Part {
     Consent,
     Change,
     Search,
+    Server,
     Interfaces,
     Hostile,
     Memory,
@@ -60,6 +62,7 @@ fn main() -> anyhow::Result<()> {
             Part::Consent => consent::run(),
             Part::Change => change::run(&samples),
             Part::Search => search::run(&samples),
+            Part::Server => server::run(&samples),
             Part::Interfaces => interfaces::run(&samples),
             Part::Hostile => hostile::run(),
             Part::Memory => counted("memory"),

@@ -2,6 +2,7 @@
 
 pub(crate) mod version_1;
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::SystemTime;
 
@@ -9,7 +10,7 @@ use discovery_tracker::TrackerState;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
-use skill_policy::Ledger;
+use skill_policy::{ApprovalId, Ledger};
 use skill_types::Effort;
 
 use crate::effect::lossy_paths;
@@ -20,8 +21,8 @@ pub(crate) const VERSION: u64 = 2;
 
 /// All that a session knows, as a versioned serde value for a self-describing format such as JSON.
 ///
-/// It holds grants and approvals, so keep it where the model cannot write. Deserializing a state
-/// of an unknown version fails with a message that says so.
+/// It grows with what the model was told, and not with the catalog. It holds grants and approvals,
+/// so keep it where the model cannot write. Deserializing a state of an unknown version fails with a message that says so.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct SessionState(pub(crate) Saved);
 
@@ -37,11 +38,26 @@ pub(crate) struct Saved {
     pub(crate) history: LoadedSkills,
     #[serde(default)]
     pub(crate) forks: WaitingForks,
+    #[serde(default)]
+    pub(crate) unused_approvals: BTreeSet<ApprovalId>,
+    #[serde(default)]
+    pub(crate) undelivered: Vec<String>,
     #[cfg(feature = "improve")]
     #[serde(default, skip_serializing_if = "skill_improve::Gate::is_unused")]
     pub(crate) improve: skill_improve::Gate,
     #[serde(flatten)]
     pub(crate) consent: SavedConsent,
+}
+
+impl Saved {
+    /// Whether it has nested roots or powers, which must be checked against the disk.
+    pub(crate) fn needs_disk(&self) -> bool {
+        let has_powers = match &self.consent {
+            SavedConsent::Ledger(ledger) => ledger.versions().next().is_some(),
+            SavedConsent::ByName(_) => true,
+        };
+        has_powers || !self.nested.is_empty()
+    }
 }
 
 /// The two versions differ only in this.

@@ -22,6 +22,12 @@ use self::system::Processes;
 pub trait Runner: Send + Sync {
     /// Runs the command to its end, with [`ShellCommand::env`] added to its environment.
     fn run(&self, job: &Job<'_>) -> Result<Output, RunError>;
+
+    /// Whether commands run among this machine's own files. A session whose model has its files
+    /// elsewhere runs nothing through such a runner.
+    fn runs_on_this_disk(&self) -> bool {
+        false
+    }
 }
 
 /// One command, with its bounds.
@@ -57,12 +63,14 @@ impl Cancel {
 
 /// What a command printed, and how it ended.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "CommandOutput"))]
 pub struct Output {
     /// Standard output and standard error, as they were interleaved.
     pub text: String,
     /// The exit status, or `None` after a signal.
     pub status: Option<i32>,
     /// Whether there was more than the most to keep.
+    #[serde(default)]
     pub is_cut: bool,
 }
 
@@ -97,6 +105,10 @@ impl From<io::Error> for RunError {
 pub struct SystemRunner;
 
 impl Runner for SystemRunner {
+    fn runs_on_this_disk(&self) -> bool {
+        true
+    }
+
     fn run(&self, job: &Job<'_>) -> Result<Output, RunError> {
         const TICK: Duration = Duration::from_millis(5);
         /// A process that left the group can hold the pipe open for ever.

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
-use agent_core::{Library, Scan, SkillName};
+use agent_core::{Library, Scan, SkillName, Source};
 
 use super::McpSource;
 use crate::McpServer;
@@ -28,7 +29,9 @@ impl Servers {
             let server = McpServer { cwd: working_directory(server, &scan), ..server.clone() };
             if self.0.get(label).is_none_or(|source| source.server != server) {
                 let source = Arc::new(McpSource::new(server));
-                library.attach(label.clone(), source.clone());
+                // A server has time limits of its own, which its settings may raise.
+                library
+                    .attach(label.clone(), Source::new(source.clone()).with_timeout(Duration::MAX));
                 self.0.insert(label.clone(), source).inspect(|replaced| replaced.close());
             }
         }

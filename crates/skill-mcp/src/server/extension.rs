@@ -9,12 +9,13 @@ use rmcp::model::{
     CacheScope, DIRECTORY_MIME_TYPE, GetSkillResult, ListResourcesResult, ListSkillsResult,
     ReadResourceResult, Resource, ResourceContents, SKILL_MD, Skill, SkillResource, SkillResources,
 };
+use skill_discovery::Resources;
 use skill_types::text::cut;
 use skill_types::{Code, Diagnostic, SkillInfo};
 
+use super::Server;
 use super::document::{self, Document};
 use super::shelf::{self, Shelf};
-use super::{Server, files};
 use crate::uri;
 
 /// Files on a disk may change at any moment.
@@ -85,7 +86,7 @@ impl Server {
         let (skill, path) = shelf.find(wanted).ok_or_else(|| unknown("directory", wanted))?;
         let own =
             Document::read(skill, &self.limits).map_err(|problem| failed(&problem, wanted))?;
-        let files = files::list(skill, own.bytes.len(), &shelf).served;
+        let files = shelf.files_of(skill, own.bytes.len()).files;
         let sizes = files.iter().map(|file| (&*file.path, file.size));
         let prefix = if path.is_empty() { path } else { path + "/" };
         let mut children = BTreeMap::new();
@@ -120,16 +121,16 @@ impl Server {
         if path == SKILL_MD {
             return Ok(Some(own.bytes));
         }
-        let files = files::list(skill, own.bytes.len(), shelf).served;
-        files.iter().find(|file| file.path == path).map(files::File::read).transpose()
+        let files = shelf.files_of(skill, own.bytes.len()).files;
+        files.iter().find(|file| file.path == path).map(skill_discovery::Resource::read).transpose()
     }
 
     fn entry(&self, skill: &SkillInfo, shelf: &Shelf) -> Result<Skill, Diagnostic> {
         let Document { frontmatter, bytes } = Document::read(skill, &self.limits)?;
         let (directory, own_uri) = (shelf::directory(&skill.name), shelf::skill_uri(&skill.name));
         let mut resources = vec![SkillResource::from_bytes(&own_uri, &bytes)];
-        let files::Files { served, mut problems } = files::list(skill, bytes.len(), shelf);
-        for file in served {
+        let Resources { files, mut problems, .. } = shelf.files_of(skill, bytes.len());
+        for file in files {
             let uri = format!("{directory}/{}", uri::encode_path(&file.path));
             match file.read() {
                 Ok(bytes) => resources.push(SkillResource::from_bytes(uri, &bytes)),

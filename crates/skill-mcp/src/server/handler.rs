@@ -27,7 +27,11 @@ pub(super) struct Handler {
 
 impl Handler {
     pub(super) fn new(server: Server) -> Self {
-        Self { start: server.session(), server, connected: tokio::sync::watch::Sender::new(()) }
+        Self {
+            start: server.library.blocking_session(),
+            server,
+            connected: tokio::sync::watch::Sender::new(()),
+        }
     }
 
     async fn run<T: Send + 'static>(
@@ -41,7 +45,7 @@ impl Handler {
 
     /// The listing. It is made for the greeting only: `get_info` is asked on most requests.
     async fn instructions(&self) -> Answer<Option<String>> {
-        self.run(|server| Ok(super::listing(server.session()))).await
+        self.run(|server| Ok(server.library.listing())).await
     }
 }
 

@@ -2,7 +2,6 @@
 
 mod document;
 mod extension;
-mod files;
 mod handler;
 mod prompts;
 mod shelf;
@@ -11,7 +10,7 @@ mod tools;
 use std::sync::{Arc, Mutex};
 use std::{fmt, io};
 
-use agent_core::{Config, Diagnostic, Library, Options, blocking};
+use agent_core::{Config, Diagnostic, Library, Options};
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
 use skill_discovery::Limits;
@@ -45,7 +44,7 @@ impl Server {
     /// Finds the skills, on the calling thread. The snippets and the approver in `options` are not
     /// used. Its deny rules keep skills and their files from every route but the prompts.
     pub fn open(config: Config, mut options: Options) -> Self {
-        (options.snippets, options.approver, options.forks) = (None, None, false);
+        options.skill_tool = true;
         Self {
             limits: config.limits,
             can_search: options.search_tool,
@@ -88,27 +87,12 @@ impl Server {
         served
     }
 
-    /// A session for one request. It has loaded nothing, so it never answers "already loaded".
-    fn session(&self) -> blocking::Session {
-        let mut session = self.library.blocking_session();
-        session.set_concise(true);
-        session
-    }
-
     fn shelf(&self) -> Arc<Shelf> {
         let mut shelf = lock(&self.shelf);
         let scan = self.library.scan();
         shelf.take_if(|shelf| !shelf.is_of(&scan));
         Arc::clone(shelf.get_or_insert_with(|| Shelf::new(self.library.clone(), scan).into()))
     }
-}
-
-/// A session's first reminder, within its budget and without its tags.
-fn listing(mut session: blocking::Session) -> Option<String> {
-    session.set_concise(false);
-    let reminder = session.poll().messages.pop()?.content;
-    let listing = reminder.trim_start_matches("<system-reminder>");
-    Some(listing.trim_end_matches("</system-reminder>").trim().to_owned())
 }
 
 impl fmt::Debug for Server {

@@ -41,15 +41,12 @@ impl Server {
                 Err(ErrorData::invalid_params(message, None))
             }
         })?;
-        let result = self.session().invoke(&request.name, arguments, Invoker::User);
-        match result.error {
-            None => {
-                Ok(GetPromptResult::new(vec![PromptMessage::new_text(Role::User, result.content)]))
-            }
-            Some(error @ Error::LoadFailed { .. }) => {
+        match self.library.render(&request.name, arguments, Invoker::User) {
+            Ok(text) => Ok(GetPromptResult::new(vec![PromptMessage::new_text(Role::User, text)])),
+            Err(error @ Error::LoadFailed { .. }) => {
                 Err(ErrorData::internal_error(error.to_string(), None))
             }
-            Some(error) => Err(ErrorData::invalid_params(error.to_string(), None)),
+            Err(error) => Err(ErrorData::invalid_params(error.to_string(), None)),
         }
     }
 }
@@ -59,7 +56,10 @@ pub(super) struct Menu(Session);
 
 impl Menu {
     pub(super) fn since(start: &blocking::Session) -> Self {
-        Self(start.clone().into())
+        let mut session = Session::from(start.clone());
+        // Nobody reads its reminders.
+        session.set_concise(true);
+        Self(session)
     }
 
     pub(super) async fn changed(&mut self) {

@@ -8,10 +8,10 @@ use std::sync::Arc;
 use agent_core::{Library, Scan};
 use rmcp::ErrorData;
 use rmcp::model::{SKILL_MD, Skill, SkillFrontmatter, SkillResources, sha256_digest};
+use skill_discovery::{Resources, own_place};
 use skill_types::text::cut;
 use skill_types::{SkillInfo, SkillName};
 
-use super::files;
 use crate::uri;
 
 const SCHEME: &str = "skill://";
@@ -40,13 +40,14 @@ impl Shelf {
             .skills()
             .iter()
             .partition(|skill| is_served(skill) && library.forbids_loading(skill).is_none());
-        let place =
-            |skill: &SkillInfo| files::folder(skill).or(skill.location.file()).map(Path::to_owned);
         let invocable = catalog.skills().iter().filter(|skill| skill.user_may_use());
         Self {
             served: served.into_iter().map(|it| (directory(&it.name), Arc::clone(it))).collect(),
             prompts: invocable.map(|it| (it.name.to_string(), Arc::clone(it))).collect(),
-            withheld: hidden.into_iter().filter_map(|skill| place(skill)).collect(),
+            withheld: hidden
+                .into_iter()
+                .filter_map(|skill| own_place(skill).map(Path::to_owned))
+                .collect(),
             library,
             scan,
         }
@@ -56,12 +57,13 @@ impl Shelf {
         self.scan.catalog.ptr_eq(&scan.catalog) && self.scan.restrictions() == scan.restrictions()
     }
 
-    pub(super) fn is_denied(&self, file: &Path) -> bool {
-        self.library.forbids_reading(file).is_some()
-    }
-
-    pub(super) fn is_withheld(&self, path: &Path) -> bool {
-        self.withheld.contains(path)
+    /// The files that are served beside a `SKILL.md` of `own_bytes`.
+    pub(super) fn files_of(&self, skill: &SkillInfo, own_bytes: usize) -> Resources {
+        Resources::of(skill, own_bytes, |file| {
+            let mut inside = file.ancestors().take_while(|part| Some(*part) != own_place(skill));
+            inside.any(|part| self.withheld.contains(part))
+                || self.library.forbids_reading(file).is_some()
+        })
     }
 
     /// The skill that a URI lies in, and the plain path inside it, which is empty for its directory.

@@ -89,10 +89,10 @@ impl Server {
     }
 
     fn load(&self, input: SkillInput) -> Result<String, String> {
-        let mut session = self.session_with(input.paths)?;
+        let session = self.session_with(input.paths)?;
         // Loading is what decides whether the model may have the skill, and so its files.
-        let text =
-            outcome(session.invoke(&input.name, &input.args.unwrap_or_default(), Invoker::Model))?;
+        let text = session.render(&input.name, &input.args.unwrap_or_default(), Invoker::Model);
+        let text = text.map_err(complaint)?;
         let file = input.file.filter(|file| !file.is_empty());
         let Some((file, skill)) = file.zip(session.skill(&input.name)) else { return Ok(text) };
         let bytes = self.read_file(skill, file.trim_start_matches("./"), &self.shelf());
@@ -108,21 +108,24 @@ impl Server {
     fn search(&self, input: SearchInput) -> Result<String, String> {
         let mut session = self.session_with(input.paths)?;
         if input.query.trim().is_empty() {
-            return Ok(super::listing(session).unwrap_or_else(|| "No skill is available.".into()));
+            return Ok(session.listing().unwrap_or_else(|| "No skill is available.".into()));
         }
         let call = ToolCall::new(SEARCH, json!({"query": input.query}));
         outcome(session.call_tool(&call).unwrap_or_default())
     }
 
+    /// A session for one request, with the gates open that these paths match.
     fn session_with(&self, paths: Option<Vec<PathBuf>>) -> Result<blocking::Session, String> {
         let paths = paths.unwrap_or_default();
         if paths.len() > MOST_PATHS {
             return Err(complaint(format!("`paths` takes at most {MOST_PATHS} files")));
         }
-        let mut session = self.session();
+        let mut session = self.library.blocking_session();
         let touches: Vec<_> =
             paths.into_iter().map(|path| Touch { path, is_folder: false }).collect();
         if !touches.is_empty() {
+            // Only the gates are wanted, and no reminder.
+            session.set_concise(true);
             drop(session.touched(&touches));
         }
         Ok(session)

@@ -1,6 +1,6 @@
 //! What the host must hear of when powers end or come back.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use skill_types::{Hook, SkillName};
 
 use super::request::ApprovalId;
@@ -20,7 +20,8 @@ pub enum Change {
 }
 
 /// Why hooks or a request came to an end.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Ending {

@@ -18,6 +18,7 @@ pub enum Speaker {
 
 /// Who invoked a skill.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Invoker {
     /// The user typed `/name`.
@@ -80,6 +81,10 @@ pub struct Claim {
     pub fork_arguments: Option<String>,
     /// How long its grants and withdrawals are to hold.
     pub lifetime: Lifetime,
+    /// The skill is already loaded, and one of its scripts is to run. Its grants then also count
+    /// for as long as they are in force.
+    #[serde(default)]
+    pub is_for_script: bool,
 }
 
 impl Claim {
@@ -103,12 +108,14 @@ impl Claim {
             repaired,
             fork_arguments,
             lifetime,
+            is_for_script: false,
         }
     }
 }
 
 /// What a skill changes about tools. Whatever lacks consent is left out.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Powers {
     /// Approved in advance, until the next user message.

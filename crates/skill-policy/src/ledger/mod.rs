@@ -249,7 +249,9 @@ impl Ledger {
         policy: &Policy,
         places: &Places<'_>,
     ) -> SnippetDecision {
-        let lacks_grants = self.doubt_about_grants(claim).is_some();
+        let is_in_force = self.records.get(&claim.version).is_some_and(|it| it.grants.is_some());
+        let lacks_grants =
+            self.doubt_about_grants(claim).is_some() && !(claim.is_for_script && is_in_force);
         let grants: &[&RuleList] = if lacks_grants { &[] } else { &[&claim.grants] };
         let mut withdrawals = self.withdrawn();
         withdrawals.push(&claim.withdrawals);
@@ -320,6 +322,19 @@ impl Ledger {
     /// If no request is open under the id.
     pub fn decline(&mut self, id: &str) -> Result<OpenRequest, UnknownApproval> {
         self.close(|open| *open.request.id == *id).ok_or(UnknownApproval)
+    }
+
+    /// Closes the request for a command that has already run, so that a yes does not run it again.
+    /// Says whether there was one.
+    pub fn settle(&mut self, claim: &Claim, command: &ShellCommand) -> bool {
+        let is_for_it = |open: &OpenRequest| {
+            open.claim.version == claim.version
+                && open.claim.fork_arguments == claim.fork_arguments
+                && matches!(&open.request.wanted, Wanted::Command { command: it } if it == command)
+        };
+        let Some(open) = self.close(is_for_it) else { return false };
+        self.record(claim).settled.insert(open.request.id);
+        true
     }
 
     /// The requests that await an answer, oldest first.

@@ -13,6 +13,7 @@ use crate::verdict::Gap;
 /// A hash of a skill's version, of exactly what it wants, and of the project. A host can store the
 /// ids that its user approved for good. It is a `str` through `Deref`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct ApprovalId(String);
 
 impl ApprovalId {
@@ -20,7 +21,8 @@ impl ApprovalId {
         let mut digest = Digest::default();
         digest.add(project);
         digest.add(version.to_string());
-        digest.add(serde_json::json!(wanted).to_string());
+        // Through a `Value`, the order of the keys would depend on the features of serde_json.
+        digest.add(serde_json::to_string(wanted).unwrap_or_default());
         Self(digest.finish())
     }
 }
@@ -59,6 +61,7 @@ impl fmt::Display for ApprovalId {
 
 /// Something that a skill wants and has no consent for.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ApprovalRequest {
     /// What to approve or decline it by.
@@ -67,6 +70,7 @@ pub struct ApprovalRequest {
     pub skill: SkillName,
     /// Why approval is needed. In JSON, `reason` has it in words and `cause` as data.
     #[serde(flatten, serialize_with = "write_reason", deserialize_with = "read_reason")]
+    #[cfg_attr(feature = "schema", schemars(with = "ReasonFields"))]
     pub reason: Reason,
     /// What it wants.
     #[serde(flatten)]
@@ -75,6 +79,7 @@ pub struct ApprovalRequest {
 
 /// What an [`ApprovalRequest`] is for.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(tag = "wants", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Wanted {
@@ -95,6 +100,7 @@ pub enum Wanted {
 
 /// Why approval is needed. It displays as a clause, for a person.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Reason {
@@ -132,6 +138,7 @@ impl fmt::Display for Reason {
 }
 
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 struct ReasonFields {
     reason: String,
     cause: Reason,

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 /// Where a skill lives, with a digest of its files. All consent is keyed on this, never on a name.
 /// In JSON it is one string.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct SkillVersion(String);
 
 impl SkillVersion {

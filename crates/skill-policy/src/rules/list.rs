@@ -6,9 +6,10 @@ use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 use skill_types::ToolRule;
+use skill_types::text::matches_wildcard;
 
 use super::path::PathRule;
-use super::text::{CommandPattern, wildcard};
+use super::text::CommandPattern;
 use crate::shell::canonical_name;
 use crate::tool::Action;
 
@@ -103,7 +104,7 @@ impl Rule {
         if own.starts_with("mcp__") || own.contains('*') {
             let is_server = own.matches("__").count() == 1
                 && tool.strip_prefix(own).is_some_and(|rest| rest.starts_with("__"));
-            return is_server || [tool].iter().chain(kinds).any(|name| wildcard(own, name));
+            return is_server || [tool].iter().chain(kinds).any(|name| matches_wildcard(own, name));
         }
         // `WebSearch` is also the rule for `web_search`.
         let letters =

@@ -142,6 +142,10 @@ impl<'a> Subject<'a> {
             }
             targets.likely.dedup();
             self.add_contents(&mut targets, &file.named);
+            let outside = |path: &PathBuf| self.places.files.outside_paths(path);
+            let named = targets.likely.iter().chain(&targets.possible);
+            targets.possible.extend(Vec::from_iter(named.flat_map(outside)));
+            targets.whole.extend(Vec::from_iter(targets.whole.iter().flat_map(outside)));
             targets
         })
     }

@@ -1,21 +1,7 @@
 //! Matching a specifier against plain text: wildcards, names, domains and parameters.
 
 use serde_json::Value;
-
-/// `*` spans anything.
-pub(super) fn wildcard(pattern: &str, text: &str) -> bool {
-    let Some((first, rest)) = pattern.split_once('*') else { return pattern == text };
-    let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let Some(mut between) = text.strip_prefix(first).and_then(|text| text.strip_suffix(last))
-    else {
-        return false;
-    };
-    for part in middle.split('*') {
-        let Some((_, after)) = between.split_once(part) else { return false };
-        between = after;
-    }
-    true
-}
+use skill_types::text::matches_wildcard;
 
 /// A specifier for commands, with `:*` at its end read as ` *`.
 #[derive(Debug)]
@@ -44,7 +30,7 @@ impl CommandPattern {
     /// A last ` *` also matches the bare command, if it is the only wildcard.
     pub(super) fn matches(&self, command: &str) -> bool {
         let is_bare = self.0.strip_suffix(" *") == Some(command) && !command.contains('*');
-        is_bare || wildcard(&self.0, command)
+        is_bare || matches_wildcard(&self.0, command)
     }
 }
 
@@ -52,7 +38,7 @@ impl CommandPattern {
 pub(super) fn matches_name(specifier: &str, name: &str) -> bool {
     let (specifier, name) = (specifier.to_lowercase(), name.trim().to_lowercase());
     let name = name.trim_start_matches('/');
-    wildcard(&specifier, name) || CommandPattern::new(&specifier).matches(name)
+    matches_wildcard(&specifier, name) || CommandPattern::new(&specifier).matches(name)
 }
 
 /// The two halves of `param:value`.
@@ -67,9 +53,9 @@ pub(super) fn parameter(specifier: &str) -> Option<(&str, &str)> {
 pub(super) fn matches_parameter(specifier: &str, input: &Value) -> bool {
     let Some((name, pattern)) = parameter(specifier) else { return false };
     match input.get(name) {
-        Some(Value::String(text)) => wildcard(pattern, text),
+        Some(Value::String(text)) => matches_wildcard(pattern, text),
         Some(scalar @ (Value::Bool(_) | Value::Number(_))) => {
-            wildcard(pattern, &scalar.to_string())
+            matches_wildcard(pattern, &scalar.to_string())
         }
         _ => false,
     }
@@ -95,7 +81,9 @@ pub(super) fn matches_domain(pattern: &str, host: &str) -> bool {
     let pattern = pattern.trim_end_matches('.').to_ascii_lowercase();
     let mut labels = host.rsplit('.');
     let mut ends_with = |pattern: &str| {
-        pattern.rsplit('.').all(|part| labels.next().is_some_and(|label| wildcard(part, label)))
+        pattern
+            .rsplit('.')
+            .all(|part| labels.next().is_some_and(|label| matches_wildcard(part, label)))
     };
     match pattern.strip_prefix("*.") {
         Some(parent) => ends_with(parent) && labels.next().is_some(),

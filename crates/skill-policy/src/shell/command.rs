@@ -7,6 +7,7 @@ use skill_types::Shell;
 
 /// A script and the data that it refers to. No value is ever part of the script's text.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ShellCommand {
     /// The shell that is to run it.

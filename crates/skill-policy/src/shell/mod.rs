@@ -9,6 +9,7 @@ mod operands;
 mod powershell;
 mod read_only;
 mod script;
+mod touches;
 mod transfers;
 mod wrappers;
 
@@ -17,6 +18,7 @@ pub use command::ShellCommand;
 pub(crate) use operands::{FileAccess, NamedFile, Reach};
 pub(crate) use powershell::canonical_name;
 pub(crate) use script::{Command, Word};
+pub(crate) use touches::{UseKind, plain_uses};
 pub(crate) use wrappers::{
     is_usual_shell, needs_exact_rule, option_that_runs_code, within_timing_wrappers,
 };

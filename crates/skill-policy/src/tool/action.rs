@@ -8,7 +8,7 @@ use skill_types::Shell;
 
 use super::known::Access;
 use crate::places::{MOST_LISTED, Places, normalize};
-use crate::shell::{CommandAnalysis, ShellCommand};
+use crate::shell::{CommandAnalysis, ShellCommand, UseKind, plain_uses};
 use crate::verdict::Gap;
 
 /// One use of a tool: its kind, and its paths, commands or names. A
@@ -24,6 +24,8 @@ pub struct Action<'a> {
     /// Patterns that narrow a search to some of the files below its path.
     pub(crate) filters: Vec<&'a str>,
     pub(crate) may_be_virtual: bool,
+    /// It is a shell that the model uses in place of file tools.
+    pub(crate) shell_touches: bool,
     pub(crate) lines: Vec<Line<'a>>,
     /// Addresses, types of subagents, or all the names of one skill.
     pub(crate) names: Vec<&'a str>,
@@ -46,6 +48,8 @@ pub struct Touched {
     pub path: PathBuf,
     /// [`Access::Read`], [`Access::List`], or one of the kinds that write.
     pub access: Access,
+    /// The model got all of the file, and no mere range of its lines.
+    pub is_read_whole: bool,
 }
 
 impl<'a> Action<'a> {
@@ -59,6 +63,7 @@ impl<'a> Action<'a> {
             globs,
             filters,
             may_be_virtual: false,
+            shell_touches: false,
             lines,
             names,
         }
@@ -105,44 +110,74 @@ impl<'a> Action<'a> {
     }
 
     /// The files and folders that it reads, lists or writes. Searches and unknown tools touch
-    /// nothing, and a shell touches only the files of a patch that it hands to `apply_patch`.
+    /// nothing. A shell touches the files of a patch that it hands to `apply_patch`, and, if it
+    /// [stands in for file tools](crate::ToolMap::set_touches), the literal paths of plain commands.
     pub fn touched(&self, places: &Places<'_>) -> Vec<Touched> {
-        let mut paths = Vec::new();
-        let access = match self.access {
-            Some(Access::Shell) if self.command_contains("apply_patch") => {
-                let analysis = self.analyse();
-                let mut base =
-                    places.join(places.cwd, self.working_directory().unwrap_or_default());
-                for folder in &analysis.folders {
-                    base = base.zip(folder.as_ref()).and_then(|(base, to)| places.join(&base, to));
-                }
-                paths.extend(
-                    analysis.patched.iter().filter_map(|path| places.join(base.as_ref()?, path)),
-                );
-                Access::Patch
-            }
+        match self.access {
+            Some(Access::Shell | Access::PowerShell) => self.touched_by_line(places),
             Some(
                 access @ (Access::Read
                 | Access::List
                 | Access::Edit
                 | Access::Write
                 | Access::Patch),
-            ) => {
-                for path in &self.paths {
-                    let as_virtual =
-                        if self.may_be_virtual { places.as_virtual(path) } else { None };
-                    paths.extend(as_virtual.or_else(|| places.join(places.cwd, path)));
-                }
-                let room = Cell::new(MOST_LISTED);
-                for glob in self.globs.iter().filter_map(|glob| places.join(places.cwd, glob)) {
-                    paths.extend(places.expand(&glob, &room).unwrap_or_default());
-                    paths.push(glob);
-                }
-                access
+            ) => self.touched_directly(access, places),
+            _ => Vec::new(),
+        }
+    }
+
+    fn touched_directly(&self, access: Access, places: &Places<'_>) -> Vec<Touched> {
+        let mut paths = Vec::new();
+        for path in &self.paths {
+            let as_virtual = if self.may_be_virtual { places.as_virtual(path) } else { None };
+            paths.extend(as_virtual.or_else(|| places.join(places.cwd, path)));
+        }
+        let room = Cell::new(MOST_LISTED);
+        for glob in self.globs.iter().filter_map(|glob| places.join(places.cwd, glob)) {
+            paths.extend(places.expand(&glob, &room).unwrap_or_default());
+            paths.push(glob);
+        }
+        let range_keys = ["offset", "limit", "start_line", "end_line", "view_range"];
+        let has_key = |key: &&str| self.input.get(key).is_some_and(|value| !value.is_null());
+        let is_read_whole = access == Access::Read && !range_keys.iter().any(has_key);
+        paths.iter().map(|path| Touched { path: normalize(path), access, is_read_whole }).collect()
+    }
+
+    fn touched_by_line(&self, places: &Places<'_>) -> Vec<Touched> {
+        if !self.shell_touches && !self.command_contains("apply_patch") {
+            return Vec::new();
+        }
+        let line = self.analyse();
+        // The folder at the start, and after each move. `None` once it is not known.
+        let mut folders =
+            vec![places.join(places.cwd, self.working_directory().unwrap_or_default())];
+        for to in &line.folders {
+            let from = folders.last().and_then(Option::as_ref);
+            folders.push(from.zip(to.as_ref()).and_then(|(from, to)| places.join(from, to)));
+        }
+        let mut touched = Vec::new();
+        let mut add = |path: &str, moves: usize, access, is_read_whole| {
+            let folder = folders.get(moves).and_then(Option::as_deref);
+            let folder = folder.or(path.starts_with(['/', '~']).then_some(places.cwd));
+            if let Some(path) = folder.and_then(|folder| places.join(folder, path)) {
+                touched.push(Touched { path: normalize(&path), access, is_read_whole });
             }
-            _ => return Vec::new(),
         };
-        paths.iter().map(|path| Touched { path: normalize(path), access }).collect()
+        for path in &line.patched {
+            add(path, line.folders.len(), Access::Patch, false);
+        }
+        // The words of a line that could not be parsed are guesses.
+        if self.shell_touches && line.obstacle.is_none() {
+            for plain in plain_uses(&line) {
+                let access = match plain.kind {
+                    UseKind::ShowsWhole | UseKind::Reads => Access::Read,
+                    UseKind::Lists => Access::List,
+                    UseKind::Writes => Access::Write,
+                };
+                add(&plain.path, plain.moves, access, plain.kind == UseKind::ShowsWhole);
+            }
+        }
+        touched
     }
 
     /// The folder in which the call asks for its command to run.

@@ -1,7 +1,11 @@
 //! The kinds of tools, and the tools of well-known agents.
 
+use serde::{Deserialize, Serialize};
+
 /// What a tool does with one field of its input.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Access {
     /// Reads the file. `Read` rules apply.
@@ -109,4 +113,9 @@ pub(super) fn access_of(tool: &str, selector: Option<&str>) -> Option<Access> {
 /// Whether the tool may take `/x` as `x` in the project, as those of deepagents do.
 pub(super) fn may_take_virtual_paths(tool: &str) -> bool {
     matches!(tool, "read_file" | "write_file" | "edit_file" | "ls" | "grep" | "glob")
+}
+
+/// Whether the tool is one of Codex's shells, whose model has no tool to read a file with.
+pub(super) fn stands_in_for_file_tools(tool: &str) -> bool {
+    matches!(tool, "shell" | "shell_command" | "exec_command")
 }

@@ -26,7 +26,11 @@ use super::patch::patched_paths;
 /// assert_eq!(tools.action(&call).access(), Some(Access::Read));
 /// ```
 #[derive(Clone, Debug, Default)]
-pub struct ToolMap(BTreeMap<String, Vec<Mapping>>);
+pub struct ToolMap {
+    mappings: BTreeMap<String, Vec<Mapping>>,
+    /// The shells of which the host has said whether they touch files.
+    touches: BTreeMap<String, bool>,
+}
 
 #[derive(Clone, Debug)]
 struct Mapping {
@@ -56,8 +60,20 @@ impl ToolMap {
         self.add(tool, Mapping { condition, access, field: field.to_owned() });
     }
 
+    /// Says whether a shell stands in for file tools, and so touches the literal paths that its
+    /// commands plainly read, list or write. By default only Codex's shells do.
+    pub fn set_touches(&mut self, tool: &str, touches: bool) {
+        self.touches.insert(tool.to_owned(), touches);
+    }
+
+    /// Lays another map's entries over these.
+    pub fn extend(&mut self, other: Self) {
+        self.mappings.extend(other.mappings);
+        self.touches.extend(other.touches);
+    }
+
     fn add(&mut self, tool: &str, mapping: Mapping) {
-        let mappings = self.0.entry(tool.to_owned()).or_default();
+        let mappings = self.mappings.entry(tool.to_owned()).or_default();
         mappings.retain(|earlier| earlier.condition != mapping.condition);
         mappings.push(mapping);
         mappings.sort_by_key(|mapping| mapping.condition.is_none());
@@ -72,7 +88,9 @@ impl ToolMap {
                 values_at(input, field).iter().any(|value| value.as_str() == Some(text))
             })
         };
-        let own = self.0.get(&call.name);
+        let own = self.mappings.get(&call.name);
+        let by_default = || own.is_none() && known::stands_in_for_file_tools(&call.name);
+        action.shell_touches = self.touches.get(&call.name).copied().unwrap_or_else(by_default);
         if let Some(mapping) = own.and_then(|mappings| mappings.iter().find(applies)) {
             action.access = Some(mapping.access);
             add_fields(&mut action, mapping.access, &[&mapping.field]);

@@ -9,6 +9,7 @@ use cap::Cap;
 use serde_json::json;
 use skillgate_bench::samples::Samples;
 use skillgate_bench::timing::{row, table};
+use skillgate_bench::users::options_of;
 use skillgate_bench::world::World;
 
 #[global_allocator]
@@ -69,5 +70,33 @@ fn main() -> anyhow::Result<()> {
             ],
         );
     }
+    users(&samples)
+}
+
+/// Each session has had its listing, a message with suggestions, and a search.
+fn users(samples: &Samples) -> anyhow::Result<()> {
+    const USERS: usize = 10_000;
+    let world = World::with_skills(samples, 10_000)?;
+    let library = Library::open_blocking(world.config(), Options::default());
+    library.blocking_session().search("wait for the index", 1);
+    let (mut sessions, mut sizes) = (Vec::with_capacity(USERS), Vec::with_capacity(USERS));
+    for user in 0..USERS {
+        let (session, bytes) = kept_by(|| {
+            let mut session = library.blocking_session_with(options_of(user, samples)?)?;
+            drop(session.prompt(&library.scan().catalog.skills()[user].description));
+            ensure!(
+                !session.search("as the user likes it done", 5).is_empty(),
+                "nothing was found"
+            );
+            Ok(session)
+        });
+        sessions.push(session?);
+        sizes.push(bytes + size_of_val(&sessions[user]));
+    }
+    table("10,000 users on 10,000 shared skills", &["Each has", "Mean", "Largest"]);
+    let (mean, largest) = (sizes.iter().sum::<usize>() / USERS, sizes.iter().copied().max());
+    let kilobytes =
+        [mean, largest.unwrap_or_default()].map(|it| format!("{:.1} KB", it as f64 / 1e3));
+    row("a filter, and three private skills of 2 KB", kilobytes);
     Ok(())
 }

@@ -1,7 +1,5 @@
 //! `skillgate session`: one JSON line in, one JSON line out.
 
-mod operations;
-
 use std::io::{self, BufRead, BufReader, BufWriter, Read};
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -9,9 +7,9 @@ use std::time::Duration;
 
 use agent_core::{Budget, Improver, Options, ReadOnlyCommands};
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use skill_protocol::{Dispatcher, Failure};
 use skill_types::ToolRule;
 
-use self::operations::{Answer, Sessions};
 use crate::host::Host;
 use crate::terminal::write_json;
 
@@ -74,25 +72,43 @@ impl Args {
 pub(crate) fn run(host: &Host, args: Args) -> anyhow::Result<ExitCode> {
     let limit = args.request_bytes;
     let library = host.library(args.into_options(host)?)?;
-    let mut sessions = Sessions::new(&library);
+    let runtime = tokio::runtime::Builder::new_current_thread().build()?;
+    let (dispatcher, mut outputs) = Dispatcher::new(library.clone(), runtime.handle().clone());
+    let reader = std::thread::Builder::new().name("requests".into());
+    let reader = reader.spawn(move || read_requests(&dispatcher, limit))?;
+    let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
+    let written = runtime.block_on(async {
+        while let Some(output) = outputs.next().await {
+            host.servers.follow(&library);
+            write_json(&mut out, &output)?;
+        }
+        anyhow::Ok(())
+    });
+    // This stops any snippet that is still running because the answers could not be written.
+    drop(runtime);
+    written?;
+    reader.join().map_err(|_| anyhow::anyhow!("the requests could not be read"))??;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Reads on while requests are under way, since a line may cancel one or answer its call.
+fn read_requests(dispatcher: &Dispatcher, limit: usize) -> io::Result<()> {
     let mut input =
         BufReader::new(DecodeReaderBytesBuilder::new().strip_bom(true).build(io::stdin().lock()));
-    let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
     loop {
+        pollster::block_on(dispatcher.ready());
         let mut line = Vec::new();
         if input.by_ref().take((limit as u64).saturating_add(1)).read_until(b'\n', &mut line)? == 0
         {
-            return Ok(ExitCode::SUCCESS);
+            return Ok(());
         }
         if line.len() > limit && !line.ends_with(b"\n") {
             drop(line);
             let message = format!("the request is over the limit `--request-bytes` of {limit}");
-            write_json(&mut out, &Answer::failure("limit-exceeded", &message))?;
+            dispatcher.refuse(Failure::new("limit-exceeded", message));
             input.skip_until(b'\n')?;
         } else if !line.trim_ascii().is_empty() {
-            let answer = sessions.answer(&line);
-            host.servers.follow(&library);
-            write_json(&mut out, &answer)?;
+            dispatcher.submit_json(&line);
         }
     }
 }

@@ -1,0 +1,211 @@
+//! Joins what the disk and the other sources have said last into one snapshot for all sessions.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+
+use discovery_tracker::Roster;
+use skill_discovery::{Discovery, Limits, NestedScan, Scan};
+use skill_policy::RuleList;
+use skill_types::{Catalog, Diagnostic, Location, SkillInfo, SkillName};
+
+use crate::indexer::Indexer;
+use crate::snapshot::{Snapshot, policy_of};
+use crate::source::attached::Attached;
+use crate::source::listing::{Listed, failure};
+use crate::threads::{Signal, lock};
+
+pub(crate) struct Publisher {
+    /// Never held over disk work or a call to a source.
+    inputs: Mutex<Inputs>,
+    current: Mutex<Arc<Snapshot>>,
+    pub(crate) changed: Signal,
+    pub(crate) indexer: Arc<Indexer>,
+}
+
+struct Inputs {
+    disk: Scan,
+    nested: NestedScan,
+    limits: Limits,
+    deny: RuleList,
+    sources: BTreeMap<SkillName, SourceState>,
+    /// Findings that are no source's, by topic.
+    notices: BTreeMap<&'static str, Vec<Diagnostic>>,
+    listings_begun: u64,
+    /// The skills have changed since the last snapshot.
+    has_new_skills: bool,
+}
+
+struct SourceState {
+    source: Arc<Attached>,
+    listed: Arc<Listed>,
+    /// The number of the newest listing, while that is under way.
+    awaited: Option<u64>,
+}
+
+impl Publisher {
+    pub(crate) fn new(
+        discovery: &Discovery,
+        deny: RuleList,
+        notices: Vec<Diagnostic>,
+        indexer: Arc<Indexer>,
+    ) -> Arc<Self> {
+        let mut inputs = Inputs {
+            disk: discovery.scan().clone(),
+            nested: NestedScan::default(),
+            limits: discovery.config().limits,
+            deny,
+            sources: BTreeMap::new(),
+            notices: [("options", notices)].into(),
+            listings_begun: 0,
+            has_new_skills: true,
+        };
+        let current = Mutex::new(inputs.snapshot(None, &indexer).into());
+        Arc::new(Self { inputs: inputs.into(), current, changed: Signal::default(), indexer })
+    }
+
+    pub(crate) fn snapshot(&self) -> Arc<Snapshot> {
+        Arc::clone(&lock(&self.current))
+    }
+
+    pub(crate) fn set_disk(&self, discovery: &Discovery, nested: &NestedScan) {
+        self.publish(|inputs| {
+            inputs.has_new_skills = !inputs.disk.catalog.ptr_eq(&discovery.scan().catalog);
+            (inputs.disk, inputs.nested) = (discovery.scan().clone(), nested.clone());
+            inputs.limits = discovery.config().limits;
+        });
+    }
+
+    pub(crate) fn set_notices(&self, topic: &'static str, notices: Vec<Diagnostic>) {
+        self.publish(|inputs| drop(inputs.notices.insert(topic, notices)));
+    }
+
+    /// The source of a skill that is not on disk.
+    pub(crate) fn source(&self, label: &SkillName) -> Option<Arc<Attached>> {
+        Some(Arc::clone(&lock(&self.inputs).sources.get(label)?.source))
+    }
+
+    pub(crate) fn attach(self: &Arc<Self>, source: Attached) {
+        let (source, limits) = (Arc::new(source), self.snapshot().limits);
+        let at_once = if source.has_label_of_scope() {
+            let why = "its label is that of a scope, whose skills it would hide";
+            Some(Listed::failed(failure(&source.label, why)))
+        } else {
+            source.list_now(&limits)
+        };
+        let must_ask = at_once.is_none();
+        self.publish(|inputs| {
+            // The skills of the source that it replaces stay meanwhile, unless that was another's word.
+            let replaced = inputs.sources.remove(&source.label);
+            let replaced = replaced.filter(|old| old.source.authority() == source.authority());
+            let listed = at_once.map(Arc::new).or(replaced.map(|old| old.listed));
+            let state = SourceState {
+                source: Arc::clone(&source),
+                listed: listed.unwrap_or_default(),
+                awaited: None,
+            };
+            inputs.sources.insert(source.label.clone(), state);
+            inputs.has_new_skills = true;
+            if must_ask {
+                self.begin_listing(inputs, &source.label);
+            }
+        });
+    }
+
+    pub(crate) fn detach(&self, label: &SkillName) {
+        self.publish(|inputs| inputs.has_new_skills = inputs.sources.remove(label).is_some());
+    }
+
+    /// Asks each source anew, in the background.
+    pub(crate) fn list_again(self: &Arc<Self>) {
+        self.publish(|inputs| {
+            let may_change = |state: &&SourceState| state.source.must_be_asked();
+            let sources = inputs.sources.values().filter(may_change);
+            for label in Vec::from_iter(sources.map(|state| state.source.label.clone())) {
+                self.begin_listing(inputs, &label);
+            }
+        });
+    }
+
+    fn begin_listing(self: &Arc<Self>, inputs: &mut Inputs, label: &SkillName) {
+        inputs.listings_begun += 1;
+        let (number, limits) = (inputs.listings_begun, inputs.limits);
+        let Some(state) = inputs.sources.get_mut(label) else { return };
+        let (publisher, source) = (Arc::downgrade(self), Arc::clone(&state.source));
+        let list = move || {
+            let listed = pollster::block_on(source.list(&limits));
+            if let Some(publisher) = publisher.upgrade() {
+                publisher.end_listing(&source.label, number, listed);
+            }
+        };
+        match std::thread::Builder::new().name("skill-source".into()).spawn(list) {
+            Ok(_) => state.awaited = Some(number),
+            Err(error) => {
+                (state.listed, state.awaited) =
+                    (Listed::failed(failure(label, error)).into(), None);
+                inputs.has_new_skills = true;
+            }
+        }
+    }
+
+    fn end_listing(&self, label: &SkillName, number: u64, listed: Listed) {
+        self.publish(|inputs| {
+            let state = inputs.sources.get_mut(label);
+            if let Some(state) = state.filter(|state| state.awaited == Some(number)) {
+                (state.listed, state.awaited) = (listed.into(), None);
+                inputs.has_new_skills = true;
+            }
+        });
+    }
+
+    fn publish(&self, change: impl FnOnce(&mut Inputs)) {
+        let mut inputs = lock(&self.inputs);
+        change(&mut inputs);
+        let before = self.snapshot();
+        *lock(&self.current) = inputs.snapshot(Some(&before), &self.indexer).into();
+        drop(inputs);
+        self.changed.notify();
+    }
+}
+
+impl Inputs {
+    fn snapshot(&mut self, before: Option<&Snapshot>, indexer: &Arc<Indexer>) -> Snapshot {
+        let has_new_skills = std::mem::take(&mut self.has_new_skills);
+        let (roster, by_place) = match before.filter(|_| !has_new_skills) {
+            Some(before) => (before.roster.clone(), Arc::clone(&before.by_place)),
+            None => (Roster::from(self.resolve(indexer)), Arc::default()),
+        };
+        let awaited = self.sources.iter().filter(|(_, state)| state.awaited.is_some());
+        let roster =
+            roster.awaiting(awaited.map(|(label, it)| (label.clone(), it.source.authority())));
+        let mut scan = self.disk.clone();
+        scan.catalog = roster.catalog().clone();
+        let of_sources = self.sources.values().flat_map(|state| &state.listed.problems);
+        scan.add_problems(self.notices.values().flatten().chain(of_sources).cloned().collect());
+        Snapshot {
+            generation: before.map_or(0, |before| before.generation + 1),
+            policy: policy_of(&scan, self.deny.clone()).into(),
+            nested: self.nested.clone(),
+            limits: self.limits,
+            scan,
+            roster,
+            by_place,
+        }
+    }
+
+    /// Makes one catalog of all sources, and has the index follow it.
+    fn resolve(&self, indexer: &Arc<Indexer>) -> Catalog {
+        let listed = self.sources.iter().map(|(label, it)| (label.clone(), Arc::clone(&it.listed)));
+        let (listed, limits): (BTreeMap<_, _>, _) = (listed.collect(), self.limits);
+        let others = listed.values().flat_map(|listed| listed.skills.iter().cloned());
+        let catalog = self.disk.catalog_with(others.collect());
+        let body = move |skill: &SkillInfo| match &skill.location {
+            Location::Remote { source, uri } => listed.get(source)?.body(uri, &limits),
+            Location::File(_) => {
+                let file = skill_discovery::read_skill_file(skill, &limits).ok()?;
+                Some(String::from(&*skill_parse::parse_body(&file.bytes, &limits.file).ok()?))
+            }
+        };
+        indexer.follow(catalog.clone(), Box::new(body));
+        catalog
+    }
+}

@@ -1,0 +1,74 @@
+//! Searches and suggestions among the skills of one session, on the index that all sessions share.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use discovery_tracker::SkillUpdateEffects;
+use skill_search::{Hit, Query, Ranker};
+use skill_types::{Diagnostic, Location, SkillInfo};
+
+use crate::outside::Outside;
+use crate::view::View;
+
+const SUGGESTIONS: usize = 5;
+
+/// The skills that the model may use, best first. This waits for the index.
+pub(crate) async fn search(
+    view: &View,
+    outside: &Outside,
+    text: &str,
+    limit: usize,
+) -> Result<Vec<Hit>, Diagnostic> {
+    prepare(view, outside, Duration::MAX).await;
+    rank(view, text, limit, |ranker, query| ranker.search(query))
+}
+
+/// The reminder of the skills that fit a message and have not been described.
+pub(crate) async fn suggest(
+    view: &mut View,
+    outside: &Outside,
+    text: &str,
+) -> Option<SkillUpdateEffects> {
+    let deadline =
+        view.options().suggestion_deadline.filter(|_| view.tracker.wants_suggestions())?;
+    prepare(view, outside, deadline).await;
+    // A failure is among the library's diagnostics, and must not cost the user their message.
+    let hits = rank(view, text, SUGGESTIONS, |ranker, query| ranker.suggest(query)).ok()?;
+    view.tracker.suggest(&Vec::from_iter(hits.into_iter().map(|hit| hit.skill)))
+}
+
+async fn prepare(view: &View, outside: &Outside, limit: Duration) {
+    view.library.indexer().catch_up(limit).await;
+    // A host's own ranker may ask a service.
+    if view.options().ranker.is_some() {
+        outside.allow_blocking().await;
+    }
+}
+
+fn rank(
+    view: &View,
+    text: &str,
+    limit: usize,
+    ask: fn(&dyn Ranker, &Query<'_>) -> Vec<Hit>,
+) -> Result<Vec<Hit>, Diagnostic> {
+    let View { tracker, setup, .. } = view;
+    // The index may lag behind, and a host's ranker may not filter: the catalog has the last word.
+    let current = |indexed: &SkillInfo| {
+        let now = tracker.named(&indexed.name).filter(|now| now.location == indexed.location);
+        now.filter(|now| tracker.is_offered(now))
+    };
+    let extra_body = |skill: &SkillInfo| {
+        let Location::Remote { source, uri } = &skill.location else { return None };
+        setup.private_source(source)?.listed.body(uri, &view.snapshot().limits)
+    };
+    let query = Query {
+        text,
+        limit,
+        offer: &|skill| current(skill).is_some(),
+        extra: &tracker.catalogs().unshared(),
+        extra_body: &extra_body,
+    };
+    let hits = view.library.indexer().ask(|ranker| ask(ranker, &query))?;
+    let as_now = |hit: Hit| Some(Hit { skill: Arc::clone(current(&hit.skill)?), ..hit });
+    Ok(hits.into_iter().filter_map(as_now).take(limit).collect())
+}

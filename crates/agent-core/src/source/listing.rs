@@ -1,0 +1,124 @@
+//! From what a source says that it has to skills for a catalog.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use skill_discovery::Limits;
+use skill_parse::Placement;
+use skill_types::{
+    Authority, Code, Diagnostic, Location, Origin, Revision, SkillInfo, SkillKind, SkillName,
+};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use super::memory::Memory;
+use super::traits::{RemoteEntry, RemoteListing};
+use super::{Source, Supply};
+
+/// One answer of one source.
+#[derive(Default)]
+pub(crate) struct Listed {
+    pub(crate) skills: Vec<Arc<SkillInfo>>,
+    pub(crate) problems: Vec<Diagnostic>,
+    texts: Texts,
+}
+
+/// What is searched of the skills' bodies. Nothing of a stranger's is.
+#[derive(Default)]
+enum Texts {
+    #[default]
+    None,
+    Memory(Arc<Memory>),
+    ByAddress(HashMap<String, String>),
+}
+
+pub(crate) fn failure(label: &SkillName, what: impl std::fmt::Display) -> Diagnostic {
+    Diagnostic::new(Code::SourceFailed, format!("the source `{label}`: {what}"))
+}
+
+impl Listed {
+    pub(crate) fn failed(problem: Diagnostic) -> Self {
+        Self { problems: vec![problem], ..Self::default() }
+    }
+
+    /// Whatever an untrusted source says, its skills come out inside its namespace.
+    pub(super) fn new(
+        listing: RemoteListing,
+        label: &SkillName,
+        source: &Source,
+        limits: &Limits,
+    ) -> Self {
+        let RemoteListing { entries, problems } = listing;
+        let mut listed = Self::default();
+        listed.problems.extend(problems.into_iter().map(|problem| failure(label, problem)));
+        if entries.len() > limits.entries {
+            let message = format!("it lists more than the limit `entries` of {}", limits.entries);
+            listed.problems.push(failure(label, message));
+        }
+        listed.texts = match (&source.supply, source.authority) {
+            (_, Authority::Untrusted) => Texts::None,
+            (Supply::Memory(memory), _) => Texts::Memory(Arc::clone(memory)),
+            _ => Texts::ByAddress(HashMap::new()),
+        };
+        let mut origin = Origin::default();
+        origin.authority = source.authority;
+        let (origin, mut uses) = (Arc::new(origin), HashMap::new());
+        for entry in entries.into_iter().take(limits.entries) {
+            let place = Placement {
+                folder: &entry.name,
+                namespace: (source.authority == Authority::Untrusted).then_some(label),
+                location: Location::Remote { source: label.clone(), uri: entry.uri.clone() },
+                scope: source.scope(),
+                kind: SkillKind::Skill,
+                origin: Arc::clone(&origin),
+            };
+            let parsed = skill_parse::parse_within(entry.head.as_bytes(), &limits.file);
+            let parsed = parsed.map_err(|refusal| place.location.place(refusal));
+            match parsed.and_then(|parsed| parsed.into_skill(place)) {
+                Ok(skill) => listed.add(skill, entry, &mut uses),
+                Err(problem) => listed.problems.push(problem),
+            }
+        }
+        listed
+    }
+
+    /// The body of one of its skills, for the search.
+    pub(crate) fn body(&self, uri: &str, limits: &Limits) -> Option<String> {
+        let text = match &self.texts {
+            Texts::None => return None,
+            Texts::Memory(memory) => memory.get(uri)?.0,
+            Texts::ByAddress(texts) => texts.get(uri)?,
+        };
+        Some(String::from(&*skill_parse::parse_body(text.as_bytes(), &limits.file).ok()?))
+    }
+
+    fn add(
+        &mut self,
+        mut skill: SkillInfo,
+        entry: RemoteEntry,
+        uses: &mut HashMap<SkillName, usize>,
+    ) {
+        // Names may repeat within a source, and there is no folder to tell them apart.
+        let count = uses.entry(skill.name.clone()).and_modify(|count| *count += 1).or_insert(1);
+        if let (2.., Ok(numbered)) = (*count, format!("{}-{count}", skill.name).parse()) {
+            skill.name = numbered;
+        }
+        if *count > 1 || skill.untrusted_source().is_some() {
+            skill.folder_name = skill.name.clone();
+        }
+        let head = xxh3_64(entry.head.as_bytes());
+        let stamp = match &mut self.texts {
+            Texts::None => None,
+            Texts::Memory(memory) => {
+                memory.get(&entry.uri).map(|(_, files)| xxh3_64_with_seed(files.as_bytes(), head))
+            }
+            Texts::ByAddress(texts) => {
+                texts.insert(entry.uri, entry.head);
+                Some(head)
+            }
+        };
+        let since = SystemTime::UNIX_EPOCH;
+        skill.revision = stamp.map(|stamp| Revision { stamp, since, is_in_real_folder: false });
+        self.skills.push(skill.into());
+    }
+}

@@ -1,0 +1,190 @@
+//! Where one session's model works, and which restrictions hold there.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use discovery_tracker::Workspace;
+use serde::{Deserialize, Serialize};
+use skill_discovery::{Scan, real_path};
+use skill_policy::{Action, FileSystem, NoFiles, Places, Policy, RuleList};
+use skill_types::{Hook, PathMap, SkillInfo, SkillScope, ToolRule};
+
+use crate::model_files::{Disk, Elsewhere};
+use crate::snapshot::Snapshot;
+
+/// Stands for a home folder that is not known, so that `~/x` in a rule matches `~/x` in a call.
+const UNKNOWN_HOME: &str = "/~";
+
+/// What a session's options say of its place.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Whereabouts {
+    /// Absolute, and in the model's terms.
+    pub(crate) cwd: Option<PathBuf>,
+    pub(crate) paths: Option<PathMap>,
+    pub(crate) deny: RuleList,
+}
+
+impl Whereabouts {
+    /// Adds where links lead each of this disk's folders, since a skill may be known by either path.
+    pub(crate) fn with_real(paths: &PathMap, scan: &Scan) -> PathMap {
+        let mut pairs = Vec::new();
+        for (on_host, for_model) in paths.pairs() {
+            if scan.has_disk() {
+                pairs.push((real_path(on_host), for_model));
+            }
+            pairs.push((on_host.to_owned(), for_model));
+        }
+        pairs.dedup();
+        pairs.into_iter().collect()
+    }
+}
+
+/// A snapshot as it applies to one session. Paths are in the model's terms unless they are said to
+/// be on this disk.
+#[derive(Debug)]
+pub(crate) struct Workplace {
+    pub(crate) snapshot: Arc<Snapshot>,
+    pub(crate) policy: Arc<Policy>,
+    /// `None` if the model works elsewhere and the host has not said where.
+    cwd: Option<PathBuf>,
+    root: PathBuf,
+    elsewhere: Option<Elsewhere>,
+}
+
+impl Workplace {
+    pub(crate) fn new(snapshot: Arc<Snapshot>, own: &Whereabouts) -> Self {
+        let (scan, project) = (&snapshot.scan, snapshot.scan.project());
+        let paths = own.paths.clone().or((!scan.has_disk()).then(PathMap::default));
+        let for_model = |path: &Path| match &paths {
+            Some(paths) => paths.to_model(path),
+            None => Some(path.to_owned()),
+        };
+        let cwd = own.cwd.clone().or_else(|| for_model(&project.cwd));
+        let start = cwd.as_deref().unwrap_or(Path::new("/"));
+        let project_root = for_model(&project.root).filter(|root| start.starts_with(root));
+        let is_untrusted = match (&project_root, &paths) {
+            (Some(_), _) => snapshot.policy.is_untrusted,
+            // The user's stored trust is for one project, and says nothing of another folder.
+            (None, None) => snapshot.policy.is_untrusted || scan.is_trust_stored(),
+            (None, Some(_)) => false,
+        };
+        let root = project_root.unwrap_or_else(|| start.to_owned());
+
+        let mut policy = Arc::clone(&snapshot.policy);
+        if is_untrusted != policy.is_untrusted || !own.deny.is_empty() {
+            let policy = Arc::make_mut(&mut policy);
+            (policy.is_untrusted, policy.session_deny) = (is_untrusted, own.deny.clone());
+        }
+        let home = scan.home().map(|home| (home, Path::new(UNKNOWN_HOME)));
+        let anchors = [(&*project.root, &*root)].into_iter().chain(home);
+        let elsewhere = paths.map(|paths| Elsewhere { paths, anchors: anchors.collect() });
+        Self { snapshot, policy, cwd, root, elsewhere }
+    }
+
+    /// Set if the model's files are not on this disk.
+    pub(crate) fn paths(&self) -> Option<&PathMap> {
+        self.elsewhere.as_ref().map(|elsewhere| &elsewhere.paths)
+    }
+
+    pub(crate) fn is_here(&self) -> bool {
+        self.elsewhere.is_none()
+    }
+
+    /// Where commands run.
+    pub(crate) fn cwd(&self) -> &Path {
+        self.cwd.as_deref().unwrap_or(Path::new("."))
+    }
+
+    /// For `${CLAUDE_PROJECT_DIR}`.
+    pub(crate) fn project_dir(&self) -> &Path {
+        if self.cwd.is_some() { &self.root } else { Path::new(".") }
+    }
+
+    pub(crate) fn places(&self) -> Places<'_> {
+        match &self.elsewhere {
+            Some(elsewhere) => self.places_with(elsewhere),
+            None => self.places_with(&Disk),
+        }
+    }
+
+    pub(crate) fn places_with<'a>(&'a self, files: &'a dyn FileSystem) -> Places<'a> {
+        let home =
+            if self.is_here() { self.snapshot.scan.home() } else { Some(Path::new(UNKNOWN_HOME)) };
+        Places { cwd: self.cwd.as_ref().unwrap_or(&self.root), project: &self.root, home, files }
+    }
+
+    /// The path on this disk that one of the model's stands for, or else that path itself.
+    pub(crate) fn to_host(&self, path: &Path) -> PathBuf {
+        self.paths().and_then(|paths| paths.to_host(path)).unwrap_or_else(|| path.to_owned())
+    }
+
+    /// Gates are judged in this disk's terms, since a skill's patterns start at its own folder.
+    pub(crate) fn workspace(&self) -> Workspace {
+        Workspace { root: self.to_host(&self.root), cwd: self.to_host(self.places().cwd) }
+    }
+
+    /// The rule against handing over a file of this disk, under its own path or the model's.
+    pub(crate) fn forbids_reading(&self, path: &Path, withdrawn: &[&RuleList]) -> Option<ToolRule> {
+        let forbids = |path: &Path, places: &Places<'_>| {
+            self.policy.forbids(&Action::read(&path.to_string_lossy()), withdrawn, places)
+        };
+        let Some(paths) = self.paths() else { return forbids(path, &self.places()) };
+        let (project, home) = (self.snapshot.scan.project(), self.snapshot.scan.home());
+        let on_host = Places { cwd: &project.cwd, project: &project.root, home, files: &Disk };
+        forbids(path, &on_host).or_else(|| forbids(&paths.to_model(path)?, &self.places()))
+    }
+
+    /// The rule against handing over a file of a skill that is not on this disk.
+    pub(crate) fn forbids_reading_from(
+        &self,
+        skill: &SkillInfo,
+        file: &str,
+        withdrawn: &[&RuleList],
+    ) -> Option<ToolRule> {
+        let forbids = |path: &str| {
+            self.policy.forbids(&Action::read(path), withdrawn, &self.places_with(&NoFiles))
+        };
+        forbids(file).or_else(|| forbids(&format!("{}/{file}", skill.shown_folder(None)?)))
+    }
+
+    pub(crate) fn forbids_loading(
+        &self,
+        skill: &SkillInfo,
+        withdrawn: &[&RuleList],
+    ) -> Option<ToolRule> {
+        let names = [skill.name.as_str(), skill.folder_name.as_str(), &skill.display_name];
+        self.policy.forbids(&Action::load_skill(names), withdrawn, &self.places())
+    }
+
+    pub(crate) fn forbids_hook(&self, hook: &Hook) -> Option<HooksForbidden> {
+        if self.snapshot.scan.restrictions().hooks_off {
+            return Some(HooksForbidden::TurnedOff);
+        }
+        self.policy.forbids_hook(hook, &self.places()).map(HooksForbidden::Rule)
+    }
+
+    /// Why the skill may run no snippet at all, for the model to read.
+    pub(crate) fn forbids_snippets(&self, skill: &SkillInfo) -> Option<&'static str> {
+        let scan = &self.snapshot.scan;
+        let is_exempt = skill.origin.managed || skill.scope == SkillScope::Bundled;
+        if scan.restrictions().snippets_off && !is_exempt {
+            Some("the settings turn snippets off")
+        } else if scan.is_synced(skill) {
+            Some("a synced skill runs no commands")
+        } else {
+            None
+        }
+    }
+}
+
+/// Why a skill's hooks are not handed to the host.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum HooksForbidden {
+    /// Another agent's settings turn hooks off.
+    TurnedOff,
+    /// This denial, the host's or another agent's, forbids the command of one of them.
+    Rule(ToolRule),
+}

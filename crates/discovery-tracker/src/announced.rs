@@ -1,0 +1,228 @@
+//! What the model knows of the skills, and how that differs from what there is.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use skill_types::{SkillInfo, SkillName};
+
+use crate::catalogs::Catalogs;
+use crate::roster::fingerprint;
+use crate::sketch::Sketch;
+
+/// It has an entry for each skill that a reminder named. The others, which were only counted, cost
+/// nothing: they are known by the shared catalogs or, in a saved state, by a [`Sketch`].
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Announced {
+    /// In order of name.
+    named: Arc<Vec<Named>>,
+    /// As they were at the last announcement. `None` until a restored state has been compared.
+    catalogs: Option<Catalogs>,
+    /// Of all that was on offer then. A restored state lacks it if every skill was named. With
+    /// `catalogs` it only spares working it out again.
+    sketch: Option<Arc<Sketch>>,
+}
+
+#[derive(Clone, Debug)]
+enum Named {
+    Skill(Arc<SkillInfo>),
+    /// From a saved state: the name and the fingerprint.
+    Stored(Box<(SkillName, u64)>),
+}
+
+impl Named {
+    fn name(&self) -> &SkillName {
+        match self {
+            Self::Skill(skill) => &skill.name,
+            Self::Stored(stored) => &stored.0,
+        }
+    }
+
+    fn fingerprint(&self) -> u64 {
+        match self {
+            Self::Skill(skill) => fingerprint(skill),
+            Self::Stored(stored) => stored.1,
+        }
+    }
+
+    fn reads_as(&self, skill: &Arc<SkillInfo>) -> bool {
+        matches!(self, Self::Skill(own) if Arc::ptr_eq(own, skill))
+            || self.fingerprint() == fingerprint(skill)
+    }
+}
+
+/// How a session stands now.
+#[derive(Clone, Copy)]
+pub(crate) struct Now<'a> {
+    pub(crate) catalogs: &'a Catalogs,
+    pub(crate) is_offered: &'a dyn Fn(&SkillInfo) -> bool,
+    /// The skills whose gates opened since the last announcement.
+    pub(crate) opened: &'a BTreeSet<SkillName>,
+}
+
+impl Now<'_> {
+    pub(crate) fn offers(&self, name: &SkillName) -> bool {
+        self.catalogs.named(name).is_some_and(|skill| (self.is_offered)(skill))
+    }
+
+    fn offered_before(&self, skill: &SkillInfo) -> bool {
+        (self.is_offered)(skill) && !(skill.fields.is_gated() && self.opened.contains(&skill.name))
+    }
+
+    fn sketch_of(&self, catalogs: &Catalogs) -> Sketch {
+        let offered = catalogs.keyed().filter(|(skill, _)| self.offered_before(skill));
+        offered.map(|(_, key)| key).collect()
+    }
+}
+
+/// The skills that are new to the model, or whose entries have changed.
+pub(crate) struct News<'a> {
+    pub(crate) skills: Vec<&'a Arc<SkillInfo>>,
+    /// More changed than a saved state can tell, so these are all that were never named.
+    pub(crate) is_guess: bool,
+    /// Of what is on offer now, if the comparison had to work that out.
+    sketch: Option<Arc<Sketch>>,
+}
+
+impl<'a> News<'a> {
+    pub(crate) fn all(skills: Vec<&'a Arc<SkillInfo>>) -> Self {
+        Self { skills, is_guess: false, sketch: None }
+    }
+}
+
+impl Announced {
+    pub(crate) fn news<'a>(&self, now: Now<'a>) -> News<'a> {
+        let mut news = News::all(Vec::new());
+        let by_name = |name: &SkillName| now.catalogs.named(name);
+        if let Some(old) = &self.catalogs {
+            news.skills.extend(now.catalogs.names_changed_since(old).filter_map(by_name));
+        } else {
+            news = self.unnamed_news(now);
+            news.skills.extend(self.named.iter().map(Named::name).filter_map(by_name));
+        }
+        news.skills.extend(now.opened.iter().filter_map(by_name));
+        news.skills.retain(|skill| (now.is_offered)(skill) && !self.knows(skill, now));
+        news.skills.sort_by(|a, b| (a.scope, &a.name).cmp(&(b.scope, &b.name)));
+        news.skills.dedup_by_key(|skill| &skill.name);
+        news
+    }
+
+    /// The named skills that the model can no longer use.
+    pub(crate) fn losses(&self, now: Now<'_>) -> Vec<SkillName> {
+        let is_lost = |named: &&Named| {
+            let may_come =
+                matches!(named, Named::Stored(_)) && now.catalogs.shared().awaits(named.name());
+            !may_come && !now.offers(named.name())
+        };
+        if self.is_up_to_date(now) {
+            return Vec::new();
+        }
+        self.named.iter().filter(is_lost).map(|named| named.name().clone()).collect()
+    }
+
+    /// What the model knows once it has been told `news` and `lost`, and the reminder has named
+    /// `listed`.
+    pub(crate) fn after<'a>(
+        &self,
+        now: Now<'_>,
+        news: &News<'_>,
+        lost: &[SkillName],
+        listed: impl Iterator<Item = &'a Arc<SkillInfo>>,
+    ) -> Self {
+        let mut next = self.clone();
+        if !self.waits_for_sources(now) {
+            let is_unchanged = self.catalogs.is_none() || self.is_up_to_date(now);
+            let sketch = news.sketch.clone().or(self.sketch.clone());
+            next.sketch = sketch.filter(|_| is_unchanged && now.opened.is_empty());
+            next.catalogs = Some(now.catalogs.clone());
+        }
+        // An entry that changed is brought up to date even if there was no room to say so.
+        let renewed = news.skills.iter().filter(|skill| self.entry(&skill.name).is_some());
+        next.name(renewed.copied().cloned().chain(listed.cloned()).collect());
+        if !lost.is_empty() {
+            Arc::make_mut(&mut next.named).retain(|it| lost.binary_search(it.name()).is_err());
+        }
+        next
+    }
+
+    /// Notes that a reminder has named these skills as they are now.
+    pub(crate) fn name(&mut self, skills: Vec<Arc<SkillInfo>>) {
+        if skills.is_empty() {
+            return;
+        }
+        let earlier = self.named.iter().cloned();
+        let mut named: Vec<_> = skills.into_iter().map(Named::Skill).chain(earlier).collect();
+        named.sort_by(|a, b| a.name().cmp(b.name()));
+        named.dedup_by(|later, first| later.name() == first.name());
+        self.named = named.into();
+    }
+
+    pub(crate) fn has_named(&self, name: &SkillName) -> bool {
+        self.entry(name).is_some()
+    }
+
+    /// The fingerprint of each named skill, and a sketch unless those are all.
+    pub(crate) fn save(&self, now: Now<'_>) -> (BTreeMap<SkillName, u64>, Option<Sketch>) {
+        let named = self.named.iter().map(|it| (it.name().clone(), it.fingerprint())).collect();
+        let known = self.sketch.as_deref().cloned();
+        let Some(catalogs) = &self.catalogs else { return (named, known) };
+        let mut offered = catalogs.skills().filter(|skill| now.offered_before(skill));
+        if offered.all(|skill| self.has_named(&skill.name)) {
+            return (named, None);
+        }
+        (named, Some(known.unwrap_or_else(|| now.sketch_of(catalogs))))
+    }
+
+    pub(crate) fn restore(named: BTreeMap<SkillName, u64>, sketch: Option<Sketch>) -> Self {
+        let named = Vec::from_iter(named.into_iter().map(|stored| Named::Stored(stored.into())));
+        Self { named: named.into(), catalogs: None, sketch: sketch.map(Arc::new) }
+    }
+
+    /// For a restored state, the skills that may have come or changed since it was saved.
+    fn unnamed_news<'a>(&self, now: Now<'a>) -> News<'a> {
+        let everything = || now.catalogs.skills().collect();
+        let Some(saved) = &self.sketch else { return News::all(everything()) };
+        if self.waits_for_sources(now) {
+            return News::all(Vec::new());
+        }
+        let sketch = now.sketch_of(now.catalogs);
+        let (skills, is_guess) = match saved.difference(&sketch) {
+            None => (everything(), true),
+            Some(keys) if keys.is_empty() => (Vec::new(), false),
+            Some(keys) => {
+                let differing = now.catalogs.keyed().filter(|(_, key)| keys.contains(key));
+                (differing.map(|(skill, _)| skill).collect(), false)
+            }
+        };
+        News { skills, is_guess, sketch: Some(sketch.into()) }
+    }
+
+    /// A saved sketch can be compared only with a catalog that is complete.
+    fn waits_for_sources(&self, now: Now<'_>) -> bool {
+        self.catalogs.is_none()
+            && self.sketch.is_some()
+            && !now.catalogs.shared().awaited().is_empty()
+    }
+
+    fn is_up_to_date(&self, now: Now<'_>) -> bool {
+        self.catalogs.as_ref().is_some_and(|old| {
+            now.catalogs.names_changed_since(old).next().is_none()
+                && old.shared().awaited() == now.catalogs.shared().awaited()
+        })
+    }
+
+    fn knows(&self, skill: &Arc<SkillInfo>, now: Now<'_>) -> bool {
+        if !now.offered_before(skill) {
+            return false;
+        }
+        if let Some(named) = self.entry(&skill.name) {
+            return named.reads_as(skill);
+        }
+        let before = self.catalogs.as_ref().and_then(|old| old.named(&skill.name));
+        let before = before.filter(|old| now.offered_before(old));
+        before.is_some_and(|old| Named::Skill(Arc::clone(old)).reads_as(skill))
+    }
+
+    fn entry(&self, name: &SkillName) -> Option<&Named> {
+        self.named.get(self.named.binary_search_by(|it| it.name().cmp(name)).ok()?)
+    }
+}

@@ -1,0 +1,176 @@
+//! The skills that exist for one session. Every look-up goes through here, so that none can reach
+//! a skill outside its view.
+
+use std::fmt;
+use std::sync::Arc;
+
+use skill_types::{Catalog, SkillInfo, SkillName};
+
+use crate::roster::Roster;
+use crate::sketch::Key;
+
+/// Says which of a shared catalog's skills a session sees. It must give the same answer for the
+/// same skill each time.
+pub type Filter = Arc<dyn Fn(&SkillInfo) -> bool + Send + Sync>;
+
+/// A shared catalog as one session sees it, with the skills that only this session has. It copies
+/// nothing of the shared one, and is cheap to clone.
+#[derive(Clone, Default)]
+pub struct Catalogs {
+    /// These hide shared skills of the same names, and no filter hides them.
+    private: Roster,
+    nested: Roster,
+    shared: Roster,
+    filter: Option<Filter>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Layer {
+    Private,
+    Nested,
+    Shared,
+}
+
+impl Catalogs {
+    /// Sets the skills that all sessions share.
+    #[must_use]
+    pub fn with_shared(self, shared: impl Into<Roster>) -> Self {
+        Self { shared: shared.into(), ..self }
+    }
+
+    /// Sets the session's private skills, as [`Catalog::above`] names them.
+    #[must_use]
+    pub fn with_private(self, private: Catalog) -> Self {
+        Self { private: private.into(), ..self }
+    }
+
+    /// Sets the skills of the session's nested roots, as [`Catalog::beside`] names them.
+    #[must_use]
+    pub fn with_nested(self, nested: Catalog) -> Self {
+        Self { nested: nested.into(), ..self }
+    }
+
+    /// Narrows the shared and the nested skills.
+    #[must_use]
+    pub fn with_filter(self, filter: Option<Filter>) -> Self {
+        Self { filter, ..self }
+    }
+
+    /// Every skill, gated and hidden ones included, in order of scope.
+    pub fn skills(&self) -> impl Iterator<Item = &Arc<SkillInfo>> {
+        self.layers().into_iter().flat_map(move |(layer, roster)| {
+            roster.catalog().skills().iter().filter(move |skill| self.sees(layer, skill))
+        })
+    }
+
+    /// The skills that lost their names to others.
+    pub fn displaced(&self) -> impl Iterator<Item = &Arc<SkillInfo>> {
+        self.layers().into_iter().flat_map(move |(layer, roster)| {
+            let losers = roster.catalog().clashes().iter().map(|clash| &clash.skill);
+            losers.filter(move |skill| self.sees(layer, skill))
+        })
+    }
+
+    /// The private and the nested skills, which no shared index has.
+    pub fn unshared(&self) -> Vec<Arc<SkillInfo>> {
+        let nested = self.nested.catalog().skills().iter();
+        let nested = nested.filter(|skill| self.sees(Layer::Nested, skill));
+        self.private.catalog().skills().iter().chain(nested).cloned().collect()
+    }
+
+    /// The skill that has exactly this name.
+    pub fn named(&self, name: &SkillName) -> Option<&Arc<SkillInfo>> {
+        self.find(|catalog| catalog.skills().get(catalog.position(name)?))
+    }
+
+    /// Finds a skill by a name as someone typed it.
+    pub fn get(&self, typed: &str) -> Option<&Arc<SkillInfo>> {
+        let exact = || self.named(&typed.parse().ok()?);
+        exact().or_else(|| self.find(|catalog| catalog.get(typed)))
+    }
+
+    /// Up to three names close to one that was not found, among the skills that pass `offer`.
+    pub fn near(&self, typed: &str, offer: impl Fn(&SkillInfo) -> bool) -> Vec<SkillName> {
+        let near = self.layers().into_iter().flat_map(|(layer, roster)| {
+            roster.catalog().near(typed, |skill| self.sees(layer, skill) && offer(skill))
+        });
+        near.take(3).collect()
+    }
+
+    /// The name of each skill that was added, changed or removed since `older`, and of some others.
+    pub fn names_changed_since<'a>(
+        &'a self,
+        older: &'a Self,
+    ) -> impl Iterator<Item = &'a SkillName> {
+        older.layers().into_iter().zip(self.layers()).flat_map(|((_, old), (_, new))| {
+            let (old, new) = old.catalog().differing(new.catalog());
+            old.iter().chain(new).map(|skill| &skill.name)
+        })
+    }
+
+    pub(crate) fn shared(&self) -> &Roster {
+        &self.shared
+    }
+
+    pub(crate) fn is_private(&self, skill: &SkillInfo) -> bool {
+        let private = self.private.catalog();
+        !private.skills().is_empty() && private.position(&skill.name).is_some()
+    }
+
+    /// Whether a filter narrows them.
+    pub fn is_filtered(&self) -> bool {
+        self.filter.is_some()
+    }
+
+    /// [`skills`](Self::skills), each with its key for a sketch.
+    pub(crate) fn keyed(&self) -> impl Iterator<Item = (&Arc<SkillInfo>, Key)> {
+        self.layers().into_iter().flat_map(move |(layer, roster)| {
+            let keyed = roster.catalog().skills().iter().zip(roster.keys().iter().copied());
+            keyed.filter(move |(skill, _)| self.sees(layer, skill))
+        })
+    }
+
+    pub(crate) fn layers(&self) -> [(Layer, &Roster); 3] {
+        [
+            (Layer::Private, &self.private),
+            (Layer::Nested, &self.nested),
+            (Layer::Shared, &self.shared),
+        ]
+    }
+
+    pub(crate) fn sees(&self, layer: Layer, skill: &SkillInfo) -> bool {
+        layer == Layer::Private
+            || (self.filter.as_ref().is_none_or(|filter| filter(skill)) && !self.is_private(skill))
+    }
+
+    fn find<'a>(
+        &'a self,
+        look_up: impl Fn(&'a Catalog) -> Option<&'a Arc<SkillInfo>>,
+    ) -> Option<&'a Arc<SkillInfo>> {
+        let mut layers = self.layers().into_iter();
+        layers.find_map(|(layer, roster)| {
+            look_up(roster.catalog()).filter(|skill| self.sees(layer, skill))
+        })
+    }
+}
+
+impl From<Roster> for Catalogs {
+    fn from(shared: Roster) -> Self {
+        Self::default().with_shared(shared)
+    }
+}
+
+impl From<Catalog> for Catalogs {
+    fn from(shared: Catalog) -> Self {
+        Self::default().with_shared(shared)
+    }
+}
+
+impl fmt::Debug for Catalogs {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut catalogs = f.debug_struct("Catalogs");
+        catalogs.field("private", &self.private.catalog().skills().len());
+        catalogs.field("nested", &self.nested.catalog().skills().len());
+        catalogs.field("shared", &self.shared.catalog().skills().len()).finish_non_exhaustive()
+    }
+}

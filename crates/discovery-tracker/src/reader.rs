@@ -1,0 +1,48 @@
+//! How the model that reads a listing gets at a skill.
+
+use skill_types::text::inert;
+use skill_types::{PathMap, SkillInfo};
+
+/// The tools and the paths that the model has. The default has the `skill` tool, no search, and
+/// this disk.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Reader {
+    /// Without it, the model is told to read each skill's file, and no listing leaves out a path.
+    pub has_skill_tool: bool,
+    /// A listing that was cut points to `search_skills`.
+    pub has_search_tool: bool,
+    /// Set if its files are elsewhere.
+    pub paths: Option<PathMap>,
+}
+
+impl Default for Reader {
+    fn default() -> Self {
+        Self { has_skill_tool: true, has_search_tool: false, paths: None }
+    }
+}
+
+impl Reader {
+    /// Whether the model has any way to the skill's text.
+    pub fn can_load(&self, skill: &SkillInfo) -> bool {
+        self.has_skill_tool
+            || (skill.untrusted_source().is_none()
+                && skill.shown_path(self.paths.as_ref()).is_some())
+    }
+
+    /// The skill's path, fit for one line of a message. `None` if the model has no such path.
+    pub fn path_of(&self, skill: &SkillInfo) -> Option<String> {
+        let path = inert(&skill.shown_path(self.paths.as_ref())?).into_owned();
+        let is_plain = path.bytes().all(|byte| (b' '..=b'~').contains(&byte));
+        Some(if is_plain { path } else { path.replace(char::is_control, "?") })
+    }
+
+    /// What the model is to do with a skill, as the end of a sentence.
+    pub fn how_to_load(&self) -> &'static str {
+        if self.has_skill_tool {
+            "load it with the `skill` tool"
+        } else {
+            "read the whole file at its path"
+        }
+    }
+}

@@ -1,0 +1,149 @@
+//! Which of the files beside a `SKILL.md` may be handed to a model.
+//!
+//! A request is only ever compared with this list. No path from a model reaches the disk.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use skill_types::text::remove_hidden;
+use skill_types::{Code, Diagnostic, SkillInfo, SkillKind};
+
+use crate::config::Limits;
+use crate::disk::real_path;
+use crate::file::{list_skill_files, read_file};
+use crate::visit::SKILL_FILE;
+
+/// What every MCP host must be able to take, the `SKILL.md` included.
+const MOST_FILES: usize = 512;
+const MOST_BYTES: u64 = 16 << 20;
+
+/// A regular file in a skill's folder.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Resource {
+    /// Relative to the skill's folder, with `/` between its parts.
+    pub path: String,
+    /// In bytes.
+    pub size: u64,
+    /// Whether the system would start it as a program.
+    pub is_executable: bool,
+    place: PathBuf,
+}
+
+impl Resource {
+    /// Its bytes. Markdown comes without hidden characters, and all else as it is.
+    ///
+    /// # Errors
+    ///
+    /// If it is gone, unreadable, or has grown past 16 MiB.
+    pub fn read(&self) -> Result<Vec<u8>, Diagnostic> {
+        let mut limits = Limits::default();
+        limits.file.file_bytes = MOST_BYTES;
+        let gone = || Diagnostic::new(Code::Unreadable, "it is gone").at(&self.place);
+        let bytes = read_file(&self.place, &limits)?.ok_or_else(gone)?;
+        let is_markdown = self.path.to_ascii_lowercase().ends_with(".md");
+        match str::from_utf8(&bytes) {
+            Ok(text) if is_markdown => Ok(remove_hidden(text).into_owned().into_bytes()),
+            _ => Ok(bytes),
+        }
+    }
+}
+
+/// The files of one skill.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Resources {
+    /// Those that may be handed over, nearest first.
+    pub files: Vec<Resource>,
+    /// Why others may not.
+    pub problems: Vec<Diagnostic>,
+}
+
+impl Resources {
+    /// Regular files, as far as 512 files and 16 MiB hold them beside a `SKILL.md` of `own_bytes`.
+    /// Dot-files and `node_modules` are not among them, and a link is only if it leads to one that
+    /// is. `is_kept_back` is asked about the full path of each.
+    pub fn of(skill: &SkillInfo, own_bytes: usize, is_kept_back: impl Fn(&Path) -> bool) -> Self {
+        let mut resources = Self::default();
+        let Some(folder) = own_folder(skill) else { return resources };
+        let mut paths = list_skill_files(skill, 2 * MOST_FILES);
+        paths.retain(|path| {
+            is_plain_path(path) && path != SKILL_FILE && !is_kept_back(&folder.join(path))
+        });
+        let (mut room, mut crowded_out) = (MOST_BYTES.saturating_sub(own_bytes as u64), false);
+        for path in &paths {
+            match resolve(folder, path, &paths) {
+                Ok(file) if file.size <= room && resources.files.len() + 1 < MOST_FILES => {
+                    room -= file.size;
+                    resources.files.push(file);
+                }
+                Ok(_) => crowded_out = true,
+                Err(problem) => resources.problems.push(problem.at(folder.join(path))),
+            }
+        }
+        if crowded_out {
+            let message = "some files are not served: MCP allows a skill 512 files and 16 MiB";
+            resources.problems.push(Diagnostic::new(Code::LimitExceeded, message).at(folder));
+        }
+        resources
+    }
+}
+
+/// All that is a local skill's own on disk: its folder or, for a command or a lone file among
+/// others, just that file.
+pub fn own_place(skill: &SkillInfo) -> Option<&Path> {
+    own_folder(skill).or(skill.location.file())
+}
+
+fn own_folder(skill: &SkillInfo) -> Option<&Path> {
+    let file = skill.location.file().filter(|_| skill.kind == SkillKind::Skill)?;
+    let is_usual = file.file_name().is_some_and(|name| name.eq_ignore_ascii_case(SKILL_FILE));
+    file.parent().filter(|_| is_usual)
+}
+
+/// Whether a relative path only ever goes down, on any system.
+pub fn is_plain_path(path: &str) -> bool {
+    !path.contains(|c: char| c == '\\' || c.is_control())
+        && path.split('/').all(|part| !matches!(part, "" | "." | ".."))
+}
+
+#[cfg(unix)]
+fn is_executable(facts: &fs::Metadata) -> bool {
+    std::os::unix::fs::PermissionsExt::mode(&facts.permissions()) & 0o111 != 0
+}
+
+#[cfg(not(unix))]
+fn is_executable(_facts: &fs::Metadata) -> bool {
+    false
+}
+
+fn resolve(folder: &Path, path: &str, listed: &[String]) -> Result<Resource, Diagnostic> {
+    let facts = |place: &Path| {
+        let unreadable =
+            |error| Diagnostic::new(Code::Unreadable, format!("it is not served: {error}"));
+        fs::symlink_metadata(place).map_err(unreadable)
+    };
+    let mut place = folder.join(path);
+    let mut own = facts(&place)?;
+    if own.is_symlink() {
+        place = real_path(&place);
+        let inside = place.strip_prefix(real_path(folder));
+        if !inside.is_ok_and(|inside| listed.iter().any(|other| Path::new(other) == inside)) {
+            let message = "it is not served: it links to none of the skill's other files";
+            return Err(Diagnostic::new(Code::UnsafeLink, message));
+        }
+        own = facts(&place)?;
+    }
+    if !own.is_file() {
+        return Err(Diagnostic::new(
+            Code::NotRegularFile,
+            "it is not served: it is not a regular file",
+        ));
+    }
+    Ok(Resource {
+        path: path.to_owned(),
+        size: own.len(),
+        is_executable: is_executable(&own),
+        place,
+    })
+}

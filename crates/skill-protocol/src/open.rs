@@ -1,0 +1,235 @@
+//! The options of `start` and `open`.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use agent_core::skill_types::ToolRule;
+use agent_core::{
+    Access, ApprovalId, Budget, NamePattern, Options, ReadOnlyCommands, SchemaStyle,
+    SessionOptions, Skill, Snippets, ToolMap,
+};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::answer::{Failure, duration};
+use crate::callbacks::Calls;
+
+/// A session's options. Whatever is left out is as the library has it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Open {
+    /// What later requests give as `session`. `open` needs it, and `start` takes none.
+    pub name: Option<String>,
+    /// From this request on, sessions do not wait for each other. Each keeps its own order.
+    pub concurrent: Option<bool>,
+    /// `${SESSION_ID}`.
+    pub session_id: Option<String>,
+    /// A state from `save`, to go on from. The answer then holds only what has changed since.
+    pub state: Option<Value>,
+    /// Whether the messages of each answer come as one.
+    pub join: Option<bool>,
+    /// The style of the tools' schemas.
+    pub schema: Option<SchemaStyle>,
+    /// Only the skills whose names fit one of these exist for the session. `*` spans anything.
+    pub only: Option<Vec<NamePattern>>,
+    /// Nor do those that fit one of these.
+    pub except: Vec<NamePattern>,
+    /// Skills that only this session has.
+    pub skills: Vec<Skill>,
+    /// Gives those a stranger's authority, and the names `local:NAME`.
+    pub skills_are_untrusted: bool,
+    /// Denials that hold beside the library's.
+    pub deny: Vec<ToolRule>,
+    /// The ids of requests that the user has approved for good.
+    pub approved: Vec<ApprovalId>,
+    /// The size of a reminder, in tokens.
+    pub budget: Option<usize>,
+    /// The model's context window. Without `budget`, a reminder takes 2% of it.
+    pub context_window: Option<usize>,
+    /// What the host's own tools do, by name.
+    pub tool_map: BTreeMap<String, ToolMappings>,
+    /// Where relative paths start and commands run. With `paths` it is the model's path.
+    pub cwd: Option<PathBuf>,
+    /// Says that the model's files are elsewhere. It maps folders of this disk to the model's, and
+    /// any other path is left out.
+    pub paths: Option<BTreeMap<PathBuf, PathBuf>>,
+    /// Who decides on the spot.
+    pub approver: Option<ApproverChoice>,
+    /// Who runs snippets and scripts.
+    pub runner: Option<RunnerChoice>,
+    /// After this long a command is stopped.
+    pub snippet_seconds: Option<f64>,
+    /// The most output that is kept of a command.
+    pub output_bytes: Option<usize>,
+    /// Whether the host starts subagents for forks.
+    pub forks: Option<bool>,
+    /// Whether the model has the `skill` tool. Without it, it is told to read each skill's path.
+    pub skill_tool: Option<bool>,
+    /// Whether the model has `search_skills`.
+    pub search_tool: Option<bool>,
+    /// Whether the model has `run_skill_script`.
+    pub script_tool: Option<bool>,
+    /// `false` turns suggestions off.
+    pub suggestions: Option<bool>,
+    /// Bounds on one expansion.
+    pub expansion: Option<Expansion>,
+    /// Values for `${user_config.KEY}`, by plugin and then by key.
+    pub plugin_options: Option<BTreeMap<String, BTreeMap<String, String>>>,
+}
+
+/// Who decides on the spot what would otherwise come back as `approval_needed`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ApproverChoice {
+    /// Nobody.
+    None,
+    /// Snippets that only look at a trusted project are approved.
+    ReadOnly,
+    /// The host is called, for whatever the library's own approver leaves.
+    Host,
+}
+
+/// Who runs snippets and scripts. If the library runs none, no session does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum RunnerChoice {
+    /// Nobody.
+    None,
+    /// The host is called.
+    Host,
+}
+
+/// Bounds on one expansion.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Expansion {
+    /// The body with its arguments filled in.
+    pub expanded_bytes: Option<usize>,
+    /// Snippets that may run.
+    pub snippets: Option<usize>,
+}
+
+/// What one tool does: always the same, or according to one of its fields.
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[serde(untagged)]
+pub enum ToolMappings {
+    /// One mapping.
+    One(ToolMapping),
+    /// Several, of which those with `when` are tried first.
+    Several(Vec<ToolMapping>),
+}
+
+/// An untagged enum's own error would not say what is wrong with a mapping.
+impl<'de> Deserialize<'de> for ToolMappings {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let mappings = match Value::deserialize(deserializer)? {
+            several @ Value::Array(_) => Vec::deserialize(several).map(Self::Several),
+            one => ToolMapping::deserialize(one).map(Self::One),
+        };
+        mappings.map_err(serde::de::Error::custom)
+    }
+}
+
+/// What a tool does with one field of its input.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ToolMapping {
+    /// The kind of tool.
+    pub access: Access,
+    /// It holds a path, a list of paths, a patch, a command line or an argv. Dots name a nested field.
+    pub field: String,
+    /// For a shell: whether it stands in for file tools, and so touches what it plainly reads.
+    #[serde(default)]
+    pub touches: bool,
+    /// One field, with the text that it must have for this mapping to apply.
+    #[serde(default)]
+    pub when: Option<BTreeMap<String, String>>,
+}
+
+impl Open {
+    /// Whether it has any option that only a new session can have.
+    pub(crate) fn needs_new_session(&self) -> bool {
+        let Self { name, concurrent, session_id, state, join, schema, .. } = self.clone();
+        *self != Self { name, concurrent, session_id, state, join, schema, ..Self::default() }
+    }
+
+    pub(crate) fn into_options(
+        self,
+        session: &str,
+        library: &Options,
+        calls: &Arc<Calls>,
+    ) -> Result<SessionOptions, Failure> {
+        let mut options = SessionOptions::default();
+        options.snippets = self.snippets(library, calls)?;
+        options.no_snippets = self.runner == Some(RunnerChoice::None);
+        (options.id, options.name) = (self.session_id, Some(session.to_owned()));
+        (options.only, options.except) = (self.only, self.except);
+        (options.skills, options.skills_are_untrusted) = (self.skills, self.skills_are_untrusted);
+        (options.deny, options.approved) = (self.deny, self.approved);
+        let tokens = self.budget.or(self.context_window.map(|it| Budget::for_window(it).limit()));
+        options.budget = tokens.map(|tokens| library.budget.resized(tokens));
+        options.tools = Some(tool_map(self.tool_map)?);
+        (options.cwd, options.paths) = (self.cwd, self.paths.map(FromIterator::from_iter));
+        match self.approver {
+            None => {}
+            Some(ApproverChoice::None) => {
+                options.async_approver = Some(Arc::new(|_, _| std::future::ready(false)));
+            }
+            Some(ApproverChoice::ReadOnly) => options.approver = Some(Arc::new(ReadOnlyCommands)),
+            Some(ApproverChoice::Host) => {
+                options.approver.clone_from(&library.approver);
+                options.async_approver = Some(calls.clone());
+            }
+        }
+        (options.forks, options.skill_tool) = (self.forks, self.skill_tool);
+        (options.search_tool, options.script_tool) = (self.search_tool, self.script_tool);
+        options.no_suggestions = self.suggestions == Some(false);
+        options.expansion = self.expansion.map(|own| agent_core::skill_expand::Limits {
+            expanded_bytes: own.expanded_bytes.unwrap_or(library.expansion.expanded_bytes),
+            snippets: own.snippets.unwrap_or(library.expansion.snippets),
+        });
+        options.plugin_options = self.plugin_options;
+        Ok(options)
+    }
+
+    fn snippets(&self, library: &Options, calls: &Arc<Calls>) -> Result<Option<Snippets>, Failure> {
+        let Some(mut snippets) = library.snippets.clone() else { return Ok(None) };
+        if self.runner == Some(RunnerChoice::Host) {
+            snippets.async_runner = Some(calls.clone());
+        }
+        if let Some(seconds) = self.snippet_seconds {
+            snippets.timeout = duration("snippet_seconds", seconds)?;
+        }
+        snippets.output_bytes = self.output_bytes.unwrap_or(snippets.output_bytes);
+        Ok(Some(snippets))
+    }
+}
+
+fn tool_map(entries: BTreeMap<String, ToolMappings>) -> Result<ToolMap, Failure> {
+    let mut map = ToolMap::default();
+    for (tool, mappings) in entries {
+        let invalid = |why| Failure::invalid_option(format!("`tool_map`: `{tool}`: {why}"));
+        let mappings = match mappings {
+            ToolMappings::One(one) => vec![one],
+            ToolMappings::Several(several) => several,
+        };
+        map.set_touches(&tool, mappings.iter().any(|mapping| mapping.touches));
+        for ToolMapping { access, field, touches, when } in mappings {
+            if field.is_empty() {
+                return Err(invalid("`field` is empty"));
+            }
+            if touches && !matches!(access, Access::Shell | Access::PowerShell) {
+                return Err(invalid("only a shell takes `touches`"));
+            }
+            match Vec::from_iter(when.iter().flatten())[..] {
+                [] if when.is_none() => map.insert(&tool, access, &field),
+                [(key, text)] => map.insert_when(&tool, (key, text), access, &field),
+                _ => return Err(invalid("`when` takes exactly one field")),
+            }
+        }
+    }
+    Ok(map)
+}

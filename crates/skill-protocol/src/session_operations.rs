@@ -1,0 +1,285 @@
+//! Carries out one request on one session.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use agent_core::{
+    Fork, Invoker, Library, Reply, SchemaStyle, Session, SessionState, Severity, ToolCall, Touch,
+};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::answer::{Answer, Failure, Found, SkillEntry, Tool, duration};
+use crate::callbacks::Calls;
+use crate::library_operations::{self, blocking};
+use crate::open::Open;
+use crate::request::Operation;
+
+/// The most problems that `start` reports. `diagnostics` has them all.
+const MOST_PROBLEMS: usize = 100;
+
+/// A session, with the way in which its host wants to be answered.
+pub(crate) struct Served {
+    pub(crate) session: Session,
+    joins: bool,
+    schema: SchemaStyle,
+}
+
+/// What one request may act on.
+pub(crate) struct Target<'a> {
+    pub(crate) library: &'a Library,
+    pub(crate) calls: &'a Arc<Calls>,
+    pub(crate) name: &'a str,
+    pub(crate) slot: &'a mut Option<Served>,
+    /// For the subagent that the request opens.
+    pub(crate) child: Option<&'a mut Option<Served>>,
+}
+
+pub(crate) fn unknown_session(name: &str) -> Failure {
+    Failure::new("unknown-session", format!("there is no session named `{name}`"))
+}
+
+fn name_in_use(name: &str) -> Failure {
+    Failure::invalid_request(format!("the name `{name}` is in use"))
+}
+
+impl Target<'_> {
+    pub(crate) async fn perform(mut self, operation: Operation) -> Answer {
+        self.try_perform(operation).await.unwrap_or_else(Answer::from)
+    }
+
+    async fn try_perform(&mut self, operation: Operation) -> Result<Answer, Failure> {
+        let served = match (self.slot.as_mut(), &operation) {
+            (Some(_), Operation::Open(_)) => return Err(name_in_use(self.name)),
+            (None, Operation::Open(open)) => return self.start(Open::clone(open)).await,
+            (None, _) => return Err(unknown_session(self.name)),
+            (Some(served), _) => served,
+        };
+        match operation {
+            Operation::Start(open) => return self.start(*open).await,
+            Operation::Subagent { name, fork } => {
+                let child = self.child.as_mut().filter(|child| child.is_none());
+                **child.ok_or_else(|| name_in_use(&name))? =
+                    Some(served.subagent(&name, fork.as_deref()));
+                return Ok(Answer::default());
+            }
+            Operation::Close {} => {
+                *self.slot = None;
+                return Ok(Answer::default());
+            }
+            Operation::Trust { trusted, store } => {
+                library_operations::trust(self.library, trusted, store).await?;
+            }
+            Operation::Configure(change) => {
+                library_operations::configure(self.library, *change).await?;
+            }
+            Operation::Attach(source) => {
+                library_operations::attach(self.library, source, self.calls)?;
+            }
+            Operation::Detach { label } => self.library.detach(&label),
+            Operation::WaitForSources { seconds } => {
+                self.library.wait_for_sources(duration("seconds", seconds)?).await;
+                return Ok(Answer {
+                    awaited: Some(self.library.awaited_sources()),
+                    ..Answer::default()
+                });
+            }
+            event => return served.answer(event).await,
+        }
+        served.answer(Operation::Poll {}).await
+    }
+
+    /// Opens the session, or gives one that is open its options. A failure leaves it as it was.
+    async fn start(&mut self, mut open: Open) -> Result<Answer, Failure> {
+        let mut state = open.state.take().map(state_from).transpose()?;
+        let (id, join, schema) = (open.session_id.clone(), open.join, open.schema);
+        let old = self.slot.as_ref().map(|served| &served.session);
+        let mut session = match old {
+            Some(old) if !open.needs_new_session() => old.clone(),
+            Some(old) if old.info().is_subagent => {
+                return Err(Failure::invalid_option("a subagent has its parent's options"));
+            }
+            _ => {
+                state = state.or(old.map(|old| old.save()));
+                let options = open.into_options(self.name, self.library.options(), self.calls)?;
+                self.library.session_with(options).await?
+            }
+        };
+        if let Some(state) = state {
+            session.restore(state).await;
+        }
+        if let Some(id) = id {
+            session.set_id(&id);
+        }
+        let (joined, style) =
+            self.slot.as_ref().map(|it| (it.joins, it.schema)).unwrap_or_default();
+        let served =
+            Served { session, joins: join.unwrap_or(joined), schema: schema.unwrap_or(style) };
+        self.slot.insert(served).greet().await
+    }
+}
+
+impl Served {
+    pub(crate) fn new(session: Session) -> Self {
+        Self { session, joins: false, schema: SchemaStyle::default() }
+    }
+
+    fn subagent(&self, name: &str, fork: Option<&Fork>) -> Self {
+        let mut session = match fork {
+            Some(fork) => self.session.fork(fork),
+            None => self.session.subagent(),
+        };
+        session.set_name(name);
+        Self { session, ..*self }
+    }
+
+    async fn greet(&mut self) -> Result<Answer, Failure> {
+        let answer = self.answer(Operation::Poll {}).await?;
+        let scan = self.session.library().scan();
+        // What did not load may be a skill that this session must not hear of.
+        let most = if self.session.has_narrowed_view() { 0 } else { MOST_PROBLEMS };
+        let problems = scan.problems().filter(|problem| problem.severity > Severity::Note);
+        let withheld = scan.withheld.iter().filter(|_| most > 0);
+        Ok(Answer {
+            version: Some(crate::VERSION),
+            tools: Some(self.tools(self.schema)),
+            trusted: Some(scan.is_trusted()),
+            withheld: Some(withheld.map(|path| path.to_string_lossy().into_owned()).collect()),
+            diagnostics: Some(problems.take(most).collect()),
+            ..answer
+        })
+    }
+
+    /// The events of a conversation.
+    async fn answer(&mut self, operation: Operation) -> Result<Answer, Failure> {
+        let session = &mut self.session;
+        let mut reply = match operation {
+            Operation::Poll {} => session.poll().await,
+            Operation::Prompt { text } => session.prompt(text).await,
+            Operation::Tool(call) => {
+                let call = ToolCall::from(call);
+                match session.call_tool(&call).await {
+                    Some(result) => return Ok(result.into()),
+                    None => session.tools_finished(vec![call]).await,
+                }
+            }
+            Operation::Tools { calls } => {
+                session.tools_finished(calls.into_iter().map(ToolCall::from).collect()).await
+            }
+            Operation::Touch { paths } => {
+                let touches = touches_of(paths, session).await?;
+                session.touched(touches).await
+            }
+            Operation::Skill { name, file: Some(file), .. } if !file.is_empty() => {
+                let call = ToolCall::new("skill", json!({"name": name, "file": file}));
+                let no_tool = || Failure::invalid_request("this session has no `skill` tool");
+                return Ok(session.call_tool(&call).await.ok_or_else(no_tool)?.into());
+            }
+            Operation::Skill { name, args, invoker, .. } => {
+                let (args, invoker) = (args.unwrap_or_default(), invoker.unwrap_or(Invoker::Model));
+                return Ok(session.invoke(&name, &args, invoker).await.into());
+            }
+            Operation::Preload { skills } => session.preload(&skills).await,
+            Operation::Approve { approval } => session.approve(&approval).await,
+            Operation::Decline { approval } => session.decline(&approval).await,
+            Operation::AwaitReview {} => session.wait_for_review().await,
+            Operation::Accept { improvement } => session.accept_improvement(&improvement).await,
+            Operation::Reject { improvement } => session.reject_improvement(&improvement).await,
+            Operation::Mode { concise, effort } => {
+                if let Some(is_concise) = concise {
+                    session.set_concise(is_concise);
+                }
+                if let Some(effort) = effort {
+                    session.set_effort(effort);
+                }
+                session.poll().await
+            }
+            Operation::Unload { name } => session.unload(&name).map(|()| Reply::default())?,
+            Operation::Context { texts } => session.context(texts).await,
+            Operation::Compact {} => session.compact().await,
+            Operation::Clear {} => session.clear().await,
+            Operation::Reload {} => session.reload().await,
+            Operation::Restore { state } => {
+                session.restore(state_from(state)?).await;
+                session.poll().await
+            }
+            question => return self.look_up(question).await,
+        };
+        if self.joins {
+            reply.messages = Vec::from_iter(reply.joined());
+        }
+        Ok(reply.into())
+    }
+
+    /// The questions that bring no messages.
+    async fn look_up(&mut self, question: Operation) -> Result<Answer, Failure> {
+        let mut answer = Answer::default();
+        if matches!(
+            question,
+            Operation::Commands {}
+                | Operation::Skills {}
+                | Operation::Listing {}
+                | Operation::Diagnostics {}
+        ) {
+            self.session.catch_up().await;
+        }
+        let session = &mut self.session;
+        match question {
+            Operation::Render { name, args, invoker } => {
+                let (args, invoker) = (args.unwrap_or_default(), invoker.unwrap_or(Invoker::Model));
+                answer.text = Some(session.render(&name, &args, invoker).await?);
+            }
+            Operation::Listing {} => {
+                answer.text = Some(session.listing().unwrap_or_default());
+                answer.report = Some(session.listing_report());
+            }
+            Operation::Search { query, limit } => {
+                let hits = session.search(&query, limit.unwrap_or(10)).await;
+                answer.hits = Some(hits.iter().map(|hit| Found::new(hit, session)).collect());
+            }
+            Operation::Permission(call) => {
+                answer.permission = Some(session.permission(&call.into()).await.into());
+            }
+            Operation::Requests {} => {
+                answer.requests = Some(session.open_requests().cloned().collect());
+                answer.unapproved_remote_skill = session.unapproved_remote_skill().cloned();
+            }
+            Operation::Commands {} => answer.commands = Some(session.commands()),
+            Operation::Skills {} => {
+                answer.skills =
+                    Some(session.skills().map(|it| SkillEntry::new(it, session)).collect());
+            }
+            Operation::ToolDefinitions { schema } => {
+                answer.tools = Some(self.tools(schema.unwrap_or(self.schema)));
+            }
+            Operation::Diagnostics {} => answer.diagnostics = Some(session.diagnostics()),
+            Operation::Save {} => {
+                let state = serde_json::to_value(session.save());
+                answer.state = Some(state.map_err(|error| Failure::new("invalid-state", error))?);
+            }
+            _ => return Err(Failure::invalid_request("this operation is not for a session")),
+        }
+        Ok(answer)
+    }
+
+    fn tools(&self, style: SchemaStyle) -> Vec<Tool> {
+        self.session.tool_definitions_in(style).into_iter().map(Tool::from).collect()
+    }
+}
+
+fn state_from(state: Value) -> Result<SessionState, Failure> {
+    SessionState::deserialize(state).map_err(|error| Failure::new("invalid-state", error))
+}
+
+async fn touches_of(paths: Vec<PathBuf>, session: &Session) -> Result<Vec<Touch>, Failure> {
+    let cwd = session.has_files_here().then(|| session.cwd().to_owned());
+    let is_here = cwd.is_some();
+    let touches = move || {
+        let is_folder = |path: &PathBuf| {
+            path.as_os_str().as_encoded_bytes().ends_with(b"/")
+                || cwd.as_ref().is_some_and(|cwd| cwd.join(path).is_dir())
+        };
+        paths.into_iter().map(|path| Touch { is_folder: is_folder(&path), path }).collect()
+    };
+    if is_here { blocking(touches).await } else { Ok(touches()) }
+}
