@@ -14,4 +14,5 @@ pages! {
     integrating "integrating.md"
     rules "rules.md"
     search "search.md"
+    sessions "sessions.md"
 }

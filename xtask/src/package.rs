@@ -83,6 +83,10 @@ fn check_weight() -> anyhow::Result<()> {
     let crates: BTreeSet<_> = tree.lines().map(|line| line.trim_end_matches(" (*)")).collect();
     println!("agent-core brings {} crates, itself included", crates.len());
     ensure!(crates.len() <= MOST, "that is more than {MOST}");
+    let blocking = "--package agent-core --no-default-features";
+    run(&mut cargo(&format!("clippy --quiet {blocking} -- -D warnings")))?;
+    let tree = output(&mut cargo(&format!("tree {blocking} --edges normal --prefix none")))?;
+    ensure!(!tree.lines().any(|line| line.starts_with("tokio")), "a blocking host gets tokio");
     Ok(())
 }
 

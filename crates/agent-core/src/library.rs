@@ -108,6 +108,12 @@ impl Library {
         self.0.publisher.attach(Attached::new(label, source.into()));
     }
 
+    /// Why a source's last listing failed, or left skills out. These are among the
+    /// [`diagnostics`](Self::diagnostics) too.
+    pub fn problems_of(&self, label: &SkillName) -> Vec<Diagnostic> {
+        self.0.publisher.problems_of(label)
+    }
+
     /// Removes a source, with its skills.
     pub fn detach(&self, label: &SkillName) {
         self.0.publisher.detach(label);

@@ -84,6 +84,11 @@ impl Publisher {
         Some(Arc::clone(&lock(&self.inputs).sources.get(label)?.source))
     }
 
+    pub(crate) fn problems_of(&self, label: &SkillName) -> Vec<Diagnostic> {
+        let inputs = lock(&self.inputs);
+        inputs.sources.get(label).map(|state| state.listed.problems.clone()).unwrap_or_default()
+    }
+
     pub(crate) fn attach(self: &Arc<Self>, source: Attached) {
         let (source, limits) = (Arc::new(source), self.snapshot().limits);
         let at_once = if source.has_label_of_scope() {

@@ -207,11 +207,18 @@ fn filter_of(
         return filter;
     }
     let fits = |patterns: &[NamePattern], name: &str| patterns.iter().any(|it| it.matches(name));
+    let is_excepted = move |skill: &SkillInfo| {
+        let by_name = |name: &SkillName| {
+            let is_qualified = name.as_str().as_bytes().contains(&b':');
+            fits(&except, name.as_str()) || (is_qualified && fits(&except, name.bare()))
+        };
+        !except.is_empty()
+            && (by_name(&skill.name)
+                || (skill.folder_name != skill.name && by_name(&skill.folder_name)))
+    };
     Some(Arc::new(move |skill: &SkillInfo| {
-        let is_excepted =
-            |name: &SkillName| fits(&except, name.as_str()) || fits(&except, name.bare());
         only.as_ref().is_none_or(|only| fits(only, skill.name.as_str()))
-            && (except.is_empty() || !(is_excepted(&skill.name) || is_excepted(&skill.folder_name)))
+            && !is_excepted(skill)
             && filter.as_ref().is_none_or(|filter| filter(skill))
     }))
 }

@@ -45,6 +45,7 @@ impl View {
         reader.has_skill_tool = setup.options.skill_tool;
         reader.has_search_tool = setup.options.search_tool;
         reader.paths = place.paths().cloned();
+        reader.is_denied = place.denied_skills();
         tracker.set_reader(reader);
         tracker.set_budget(budget(&setup, &place.snapshot));
         Self { library, setup, place, tracker, nested, has_new_menu: false }

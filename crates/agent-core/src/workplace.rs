@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use discovery_tracker::Workspace;
+use discovery_tracker::{Filter, Workspace};
 use serde::{Deserialize, Serialize};
 use skill_discovery::{Scan, real_path};
 use skill_policy::{Action, FileSystem, NoFiles, Places, Policy, RuleList};
@@ -152,8 +152,19 @@ impl Workplace {
         skill: &SkillInfo,
         withdrawn: &[&RuleList],
     ) -> Option<ToolRule> {
-        let names = [skill.name.as_str(), skill.folder_name.as_str(), &skill.display_name];
-        self.policy.forbids(&Action::load_skill(names), withdrawn, &self.places())
+        self.policy.forbids(&loading(skill), withdrawn, &self.places())
+    }
+
+    /// Picks the skills that the host's own denials forbid, which never change during a session.
+    pub(crate) fn denied_skills(&self) -> Option<Filter> {
+        let Policy { deny, session_deny, .. } = &*self.policy;
+        let names_skills = |rule: &ToolRule| rule.tool().eq_ignore_ascii_case("Skill");
+        if !deny.iter().chain(session_deny.iter()).any(names_skills) {
+            return None;
+        }
+        let mut own = Policy::default();
+        (own.deny, own.session_deny) = (deny.clone(), session_deny.clone());
+        Some(Arc::new(move |skill| own.forbids(&loading(skill), &[], &Places::at("/")).is_some()))
     }
 
     pub(crate) fn forbids_hook(&self, hook: &Hook) -> Option<HooksForbidden> {
@@ -175,6 +186,10 @@ impl Workplace {
             None
         }
     }
+}
+
+fn loading(skill: &SkillInfo) -> Action<'_> {
+    Action::load_skill([skill.name.as_str(), skill.folder_name.as_str(), &skill.display_name])
 }
 
 /// Why a skill's hooks are not handed to the host.

@@ -114,7 +114,11 @@ impl Catalogs {
 
     pub(crate) fn is_private(&self, skill: &SkillInfo) -> bool {
         let private = self.private.catalog();
-        !private.skills().is_empty() && private.position(&skill.name).is_some()
+        // This is asked of every shared skill, and a few names are quicker to compare than to hash.
+        match private.skills() {
+            few if few.len() <= 8 => few.iter().any(|own| own.name == skill.name),
+            _ => private.position(&skill.name).is_some(),
+        }
     }
 
     /// Whether a filter narrows them.

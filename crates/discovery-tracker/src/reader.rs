@@ -1,11 +1,15 @@
 //! How the model that reads a listing gets at a skill.
 
+use std::fmt;
+
 use skill_types::text::inert;
 use skill_types::{PathMap, SkillInfo};
 
+use crate::catalogs::Filter;
+
 /// The tools and the paths that the model has. The default has the `skill` tool, no search, and
 /// this disk.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone)]
 #[non_exhaustive]
 pub struct Reader {
     /// Without it, the model is told to read each skill's file, and no listing leaves out a path.
@@ -14,15 +18,29 @@ pub struct Reader {
     pub has_search_tool: bool,
     /// Set if its files are elsewhere.
     pub paths: Option<PathMap>,
+    /// Picks the skills that a rule keeps it from loading, which are then not offered to it.
+    pub is_denied: Option<Filter>,
 }
 
 impl Default for Reader {
     fn default() -> Self {
-        Self { has_skill_tool: true, has_search_tool: false, paths: None }
+        Self { has_skill_tool: true, has_search_tool: false, paths: None, is_denied: None }
+    }
+}
+
+impl fmt::Debug for Reader {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut reader = f.debug_struct("Reader");
+        reader.field("has_skill_tool", &self.has_skill_tool).field("paths", &self.paths);
+        reader.finish_non_exhaustive()
     }
 }
 
 impl Reader {
+    pub(crate) fn may_load(&self, skill: &SkillInfo) -> bool {
+        self.can_load(skill) && !self.is_denied.as_ref().is_some_and(|is_denied| is_denied(skill))
+    }
+
     /// Whether the model has any way to the skill's text.
     pub fn can_load(&self, skill: &SkillInfo) -> bool {
         self.has_skill_tool

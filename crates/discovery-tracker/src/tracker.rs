@@ -135,7 +135,7 @@ impl Tracker {
 
     /// Whether the model may be shown one of this session's skills, and may load it, now.
     pub fn is_offered(&self, skill: &SkillInfo) -> bool {
-        skill.model_may_use() && !self.is_closed(skill) && self.reader.can_load(skill)
+        skill.model_may_use() && !self.is_closed(skill) && self.reader.may_load(skill)
     }
 
     /// Whether the skill has a gate that has not opened.

@@ -323,14 +323,15 @@ fn a_snippet_ends_with_its_host() {
 
 #[test]
 fn the_requests_in_the_manual_work() {
-    let manual =
-        std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/command.md"))
-            .unwrap();
-    let requests: Vec<_> = manual.lines().filter(|line| line.starts_with("{\"op\"")).collect();
-    let world = World::new();
-    let mut ask = world.session("--trust session");
-    assert!(requests.len() > 10);
-    for request in requests {
-        assert_eq!(ask(request.into())["error"], Value::Null, "{request}");
+    for page in ["command.md", "protocol.md"] {
+        let docs = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs");
+        let manual = std::fs::read_to_string(docs.join(page)).unwrap();
+        let requests: Vec<_> = manual.lines().filter(|line| line.starts_with("{\"op\"")).collect();
+        let world = World::new();
+        let mut ask = world.session("--trust session");
+        assert!(requests.len() > 5);
+        for request in requests {
+            assert_eq!(ask(request.into())["error"], Value::Null, "{request}");
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use agent_core::{Config, Library, Plugin, Project, Source, Trust};
+use agent_core::{Config, Diagnostic, Library, Plugin, Project, Source, Trust};
 
 use crate::answer::{Failure, duration};
 use crate::callbacks::{Calls, HostSource};
@@ -59,7 +59,12 @@ pub(crate) async fn configure(library: &Library, change: Configure) -> Result<()
     .await
 }
 
-pub(crate) fn attach(library: &Library, attach: Attach, calls: &Arc<Calls>) -> Result<(), Failure> {
+/// Returns what is wrong with the source, as far as that is known at once.
+pub(crate) fn attach(
+    library: &Library,
+    attach: Attach,
+    calls: &Arc<Calls>,
+) -> Result<Vec<Diagnostic>, Failure> {
     let Attach { label, skills, authority, scope, seconds } = attach;
     let mut source = match skills {
         Some(skills) => Source::skills(skills),
@@ -76,8 +81,8 @@ pub(crate) fn attach(library: &Library, attach: Attach, calls: &Arc<Calls>) -> R
     if let Some(seconds) = seconds {
         source = source.with_timeout(duration("seconds", seconds)?);
     }
-    library.attach(label, source);
-    Ok(())
+    library.attach(label.clone(), source);
+    Ok(library.problems_of(&label))
 }
 
 async fn reconfigure(

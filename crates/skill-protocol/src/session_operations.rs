@@ -74,7 +74,9 @@ impl Target<'_> {
                 library_operations::configure(self.library, *change).await?;
             }
             Operation::Attach(source) => {
-                library_operations::attach(self.library, source, self.calls)?;
+                let problems = library_operations::attach(self.library, source, self.calls)?;
+                let answer = served.answer(Operation::Poll {}).await?;
+                return Ok(Answer { diagnostics: Some(problems), ..answer });
             }
             Operation::Detach { label } => self.library.detach(&label),
             Operation::WaitForSources { seconds } => {

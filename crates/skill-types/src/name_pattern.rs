@@ -23,7 +23,10 @@ pub struct InvalidNamePattern(String);
 impl NamePattern {
     /// Whether the whole of `name` fits.
     pub fn matches(&self, name: &str) -> bool {
-        matches_wildcard(&self.0, name)
+        // A filter tries a pattern on every skill of a catalog, and most fail at the first letter.
+        let first = self.0.as_bytes().first();
+        (first == Some(&b'*') || first == name.as_bytes().first())
+            && matches_wildcard(&self.0, name)
     }
 }
 

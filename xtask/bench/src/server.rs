@@ -37,7 +37,7 @@ fn states(world: &World, samples: &Samples) -> anyhow::Result<()> {
     for (label, options) in [
         ("all skills", SessionOptions::default()),
         ("a filter that leaves most, 3 private", options_of(1, samples)?),
-        ("a filter that leaves few, 3 private", options_of(6, samples)?),
+        ("a filter that leaves few, 3 private", options_of(20, samples)?),
     ] {
         let open = || library.blocking_session_with(options.clone()).expect("sound options");
         let mut fresh = open();

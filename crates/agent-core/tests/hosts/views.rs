@@ -95,6 +95,15 @@ fn a_sessions_denials_add_to_the_librarys_and_take_none_back() {
 }
 
 #[test]
+fn a_skill_that_a_denial_names_is_not_offered_but_can_be_typed() {
+    let mut session = open(&team(), |it| it.deny = parsed(&["Skill(payroll)"]));
+    assert_lacks(&text(&session.poll()), "payroll");
+    assert_eq!(session.search("pay the staff", 9), []);
+    assert_has(&load(&mut session, "payroll"), "forbidden by a rule");
+    assert_has(&text(&session.prompt("/payroll")), "Pay the staff.");
+}
+
+#[test]
 fn an_earlier_approval_is_not_asked_again_and_covers_only_what_it_was_for() {
     let library = team();
     let mut first = library.blocking_session();

@@ -158,8 +158,10 @@ async fn the_library_can_be_changed_and_asked() {
     let (first, second) = (client.next().await, client.next().await);
     assert!([&first, &second].iter().any(|it| it["id"] == "changed"));
     assert_has(said(&first) + &said(&second), "- local:help");
-    let attach = json!({"op": "attach", "label": "shop", "scope": "server", "skills": [{"name": "refunds", "text": "Refunds."}]});
-    assert_has(said(&client.ok(attach).await), "- refunds");
+    let attach = json!({"op": "attach", "label": "shop", "scope": "server", "skills": [{"name": "refunds", "text": "Refunds."}, {"name": "blank", "text": ""}]});
+    let attached = client.ok(attach).await;
+    assert_has(said(&attached), "- refunds");
+    assert_eq!(attached["diagnostics"][0]["path"], "skill://blank/SKILL.md");
 
     let skills = client.ok(json!({"op": "skills", "session": "u1"})).await["skills"].take();
     assert_eq!(
