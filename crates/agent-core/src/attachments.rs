@@ -83,8 +83,8 @@ impl Attachments<'_> {
         };
         let resolve = |mention: &String| {
             let path = find(mention)?;
-            let real =
-                Some(real_path(&path)).filter(|real| is_within(real) && self.may_read(&path))?;
+            let real = Some(real_path(&path))
+                .filter(|real| is_within(real) && self.may_attach(&path, real))?;
             match place.paths() {
                 Some(paths) => paths.to_model(&real).or_else(|| paths.to_model(&path)),
                 None => Some(real),
@@ -98,16 +98,27 @@ impl Attachments<'_> {
     }
 
     fn may_read(&self, path: &Path) -> bool {
-        self.place.forbids_reading(path, self.withdrawn).is_none() && !self.is_of_hidden_skill(path)
+        let is_hidden = |other: &Arc<SkillInfo>| !other.model_may_use() || !self.is_in_view(other);
+        self.place.forbids_reading(path, self.withdrawn).is_none()
+            && !self.others_holding(path).any(is_hidden)
     }
 
-    /// One skill may lie inside the folder of another.
-    fn is_of_hidden_skill(&self, path: &Path) -> bool {
-        let is_hidden = |other: &Arc<SkillInfo>| {
-            let in_view = self.tracker.named(&other.name).is_some_and(|it| Arc::ptr_eq(it, other));
-            other.location != self.skill.location && !(in_view && other.model_may_use())
-        };
+    /// An author may attach the file of a skill that the model may not load, but not of one that
+    /// does not exist for the session.
+    fn may_attach(&self, path: &Path, real: &Path) -> bool {
+        let mut others = self.others_holding(real).chain(self.others_holding(path));
+        self.place.forbids_reading(path, self.withdrawn).is_none()
+            && (!self.tracker.catalogs().is_filtered() || others.all(|it| self.is_in_view(it)))
+    }
+
+    fn is_in_view(&self, skill: &SkillInfo) -> bool {
+        self.tracker.catalogs().passes_filter(skill)
+    }
+
+    /// The other skills whose file this is. One skill may lie inside the folder of another.
+    fn others_holding(&self, path: &Path) -> impl Iterator<Item = &Arc<SkillInfo>> {
         let below = path.ancestors().take_while(|part| !self.folder().starts_with(part));
-        below.filter_map(|part| self.place.snapshot.skill_at(part)).any(is_hidden)
+        let holders = below.filter_map(|part| self.place.snapshot.skill_at(part));
+        holders.filter(|other| other.location != self.skill.location)
     }
 }

@@ -90,7 +90,7 @@ impl ConsentFlow<'_> {
             Ok(outcome) => return outcome,
             Err(request) => request,
         };
-        let waiting = SnippetOutcome::AwaitsApproval(request.reason.to_string());
+        let waiting = SnippetOutcome::AwaitsApproval(self.for_model(&request.reason));
         match self.ask(*request, skill, run.claim, progress).await {
             Answer::Approved => self.run_or_request(skill, run).await.unwrap_or(waiting),
             Answer::StillOpen => waiting,
@@ -166,9 +166,10 @@ impl ConsentFlow<'_> {
         }
         match self.ledger.decide_snippet(claim, command, &place.policy, &place.places()) {
             SnippetDecision::Run => Ok(outside.run(run, place.cwd(), snippets).await),
-            SnippetDecision::Refuse(rule) => {
+            SnippetDecision::Refuse(rule) if place.is_here() => {
                 Ok(SnippetOutcome::Refused(format!("the rule `{rule}` forbids it")))
             }
+            SnippetDecision::Refuse(_) => Ok(SnippetOutcome::Refused("a rule forbids it".into())),
             SnippetDecision::Ask(request) => Err(request),
         }
     }
@@ -197,6 +198,18 @@ impl ConsentFlow<'_> {
         };
         self.store(skill, &approved).await;
         Answer::Approved
+    }
+
+    /// A rule or a guarded file may spell a path of this disk, which a model elsewhere is not shown.
+    fn for_model(&self, reason: &Reason) -> String {
+        match reason {
+            Reason::NotCovered(Gap::MayBreak(_) | Gap::VendorRule(_) | Gap::ProtectedPath(_))
+                if !self.place.is_here() =>
+            {
+                "a rule may stand against it".to_owned()
+            }
+            _ => reason.to_string(),
+        }
     }
 
     /// Whether the user has said yes before: for good, or in an event that was cancelled.

@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 use skill_expand::Variables;
 use skill_policy::{Ledger, Speaker, ToolCall, Verdict};
-use skill_types::{SkillInfo, SkillName, Visibility};
+use skill_types::{SkillInfo, SkillName};
 
 use crate::callbacks::SessionInfo;
 use crate::consent::Consent;
@@ -68,7 +68,7 @@ impl Conversation {
         let view = self.view.for_subagent();
         Self {
             consent: self.consent.child(ledger),
-            loaded: self.loaded.for_subagent(forked),
+            loaded: self.loaded.for_subagent(forked, &self.variables),
             #[cfg(feature = "improve")]
             reviews: Reviews::default(),
             variables: Arc::clone(&self.variables),
@@ -93,6 +93,12 @@ impl Conversation {
         if self.variables.project_dir.as_ref().is_none_or(|it| it.as_os_str() != project) {
             Arc::make_mut(&mut self.variables).project_dir = Some(project.to_owned());
         }
+    }
+
+    /// Whether a skill that has powers or is loaded may be with a source that has yet to answer.
+    pub(crate) fn misses_skills(&self) -> bool {
+        let with_powers = self.consent.ledger.versions().map(|(_, name)| name);
+        self.view.may_yet_get(with_powers.chain(self.loaded.remote_names()))
     }
 
     pub(crate) fn begin_turn(&mut self) {
@@ -139,11 +145,8 @@ impl Conversation {
     pub(crate) fn bring_back(&mut self, context: &Context<'_>) -> Reply {
         self.view.tracker.check_context(|mark| context.has_envelope(mark));
         let mut reply = self.poll();
-        let is_usable = |name: &SkillName| {
-            let skill = self.view.tracker.get(name.as_str());
-            skill.is_some_and(|skill| skill.visibility != Visibility::Off)
-        };
-        if let Some(history) = self.loaded.bring_back(context, is_usable) {
+        if let Some(history) = self.loaded.bring_back(context, &self.view.tracker, &self.variables)
+        {
             reply.say(MessageKind::History, history);
         }
         reply
@@ -188,6 +191,8 @@ impl Conversation {
     }
 
     pub(crate) fn save(&self) -> Saved {
+        // The other effects that wait are found again on restoring.
+        let is_interrupted = |effect: &&Effect| matches!(effect, Effect::Interrupted { .. });
         Saved {
             version: state::VERSION,
             id: self.variables.session_id.clone(),
@@ -199,6 +204,7 @@ impl Conversation {
             forks: self.consent.forks.clone(),
             unused_approvals: self.consent.unused_approvals.clone(),
             undelivered: self.undelivered.clone(),
+            interrupted: self.unreported.iter().filter(is_interrupted).cloned().collect(),
             #[cfg(feature = "improve")]
             improve: self.reviews.gate().clone(),
             consent: SavedConsent::Ledger(self.consent.ledger.clone()),
@@ -222,7 +228,8 @@ impl Conversation {
         (self.loaded, self.undelivered) = (saved.history, saved.undelivered);
         (self.consent.forks, self.consent.unused_approvals) = (saved.forks, saved.unused_approvals);
         let dropped = self.consent.restore(saved.consent, saved.started, &self.view, variables);
-        self.report(dropped.into_iter().map(Effect::from));
+        self.unreported.retain(|effect| !matches!(effect, Effect::Interrupted { .. }));
+        self.report(dropped.into_iter().map(Effect::from).chain(saved.interrupted));
         let is_subagent = self.consent.ledger.speaker() == Speaker::Model;
         Arc::make_mut(&mut self.info).is_subagent = is_subagent;
         #[cfg(feature = "improve")]

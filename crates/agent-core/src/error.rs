@@ -4,7 +4,7 @@ use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
 use skill_types::{Diagnostic, SkillName, ToolRule};
 
-/// Why one request failed. The message is fit to show to whoever made it, model or user.
+/// Why one request failed. The message is for the host or its user. A tool result has the model's.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -27,6 +27,15 @@ pub enum Error {
     /// The skill is listed, but its file is gone or broken, or its source failed.
     #[error("the skill `{skill}` could not be loaded: {cause}")]
     LoadFailed {
+        /// The skill.
+        skill: SkillName,
+        /// What happened.
+        cause: Box<Diagnostic>,
+    },
+    /// One of the host's own sources failed. The model is told only that, since a database's error
+    /// may hold an address or a password.
+    #[error("the skill `{skill}` could not be loaded: {cause}")]
+    SourceFailed {
         /// The skill.
         skill: SkillName,
         /// What happened.
@@ -79,7 +88,7 @@ pub enum Restriction {
     #[error("is forbidden by a rule")]
     Forbidden(ToolRule),
     /// This denial or withdrawal names the file that was asked for.
-    #[error("cannot give that file: the rule `{0}` forbids it")]
+    #[error("cannot give that file: a rule forbids it")]
     FileForbidden(ToolRule),
     /// What was asked for is not among the files that the skill may give.
     #[error("cannot give `{0}`: it is not among the skill's files")]
@@ -87,6 +96,9 @@ pub enum Restriction {
     /// The file that was asked for is binary, or too large.
     #[error("cannot give `{0}`: it is not text of at most 16 MiB")]
     NotText(String),
+    /// Its request was approved in a resumed session whose library does not have the skill yet.
+    #[error("comes from a source that has yet to answer, so its request stays open")]
+    AwaitsSource,
     /// A script was asked for, and the skill comes from an untrusted source.
     #[error("comes from a remote source, and runs no scripts")]
     RunsNoScripts,
@@ -100,12 +112,20 @@ impl Error {
         Self::UnknownApproval(skill_types::text::cut(id, 80).to_owned())
     }
 
+    pub(crate) fn for_model(&self) -> String {
+        match self {
+            Self::SourceFailed { skill, .. } => format!("the source of the skill `{skill}` failed"),
+            Self::SearchFailed(_) => "the search failed".to_owned(),
+            _ => self.to_string(),
+        }
+    }
+
     /// A stable name for the kind of error, such as `unknown-skill`.
     pub fn code(&self) -> &'static str {
         match self {
             Self::UnknownSkill { .. } => "unknown-skill",
             Self::NotAllowed { .. } => "not-allowed",
-            Self::LoadFailed { .. } => "load-failed",
+            Self::LoadFailed { .. } | Self::SourceFailed { .. } => "load-failed",
             Self::InvalidInput(_) => "invalid-input",
             Self::InvalidOption(_) => "invalid-option",
             Self::SearchFailed(_) => "search-failed",

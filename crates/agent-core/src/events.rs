@@ -1,6 +1,7 @@
 //! The events of a session that may have to wait: for the disk, a source, the host or a command.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use discovery_tracker::Touch;
 use serde::Deserialize;
@@ -16,7 +17,7 @@ use crate::consent::Consent;
 use crate::consent_flow::ConsentFlow;
 use crate::conversation::Conversation;
 use crate::effect::Effect;
-use crate::error::Error;
+use crate::error::{Error, Restriction};
 use crate::journal::Journal;
 use crate::load::{Load, Loader};
 use crate::loaded::Context;
@@ -173,10 +174,19 @@ impl Events<'_> {
     }
 
     pub(crate) async fn approve(&mut self, id: &str) -> Reply {
+        self.wait_for_own_sources().await;
         self.catch_up(true).await;
         self.parts.consent.check_files(&self.parts.view);
         let mut reply = self.parts.take_undelivered();
         reply.effects = self.parts.take_consent_effects();
+        let open =
+            self.parts.consent.ledger.open_requests().iter().find(|it| *it.request.id == *id);
+        if let Some(skill) = open.map(|open| &open.claim.skill)
+            && self.parts.view.may_yet_get([skill])
+        {
+            let error = Error::NotAllowed { skill: skill.clone(), why: Restriction::AwaitsSource };
+            return Reply { errors: vec![error], ..reply };
+        }
         let approved = match self.parts.consent.ledger.approve(id) {
             Ok(Some(approved)) => approved,
             Ok(None) => return reply,
@@ -209,7 +219,7 @@ impl Events<'_> {
         self.prepare().await;
         self.parts.catch_up();
         let Conversation { view, consent, .. } = &*self.parts;
-        if view.place.is_here() && !consent.is_in_use() && !self.outside.may_block() {
+        if view.place.is_here() && !consent.is_in_use() && !self.outside.is_blocking_session() {
             let probe = Probe::default();
             let verdict = consent.permission(call, view, &view.place.places_with(&probe));
             if !probe.was_asked() {
@@ -227,7 +237,7 @@ impl Events<'_> {
             |places: Places<'_>| FileActivity::of_calls(calls, &view.options().tools, &places);
         let activity = if !view.place.is_here() {
             activity(view.place.places_with(&AsNamed))
-        } else if self.outside.may_block() {
+        } else if self.outside.is_blocking_session() {
             activity(view.place.places())
         } else {
             // A first reading, without the disk, tells whether there is anything to ask it about.
@@ -264,6 +274,7 @@ impl Events<'_> {
     }
 
     pub(crate) async fn context(&mut self, texts: Vec<&str>) -> Reply {
+        self.wait_for_own_sources().await;
         self.prepare().await;
         self.parts.bring_back(&Context::of(texts))
     }
@@ -287,6 +298,20 @@ impl Events<'_> {
             self.allow_disk().await;
         }
         self.parts.restore(saved);
+        // Only the skill itself can say whether its powers lie inside the view.
+        if self.parts.view.setup.filter.is_some() && self.parts.consent.is_in_use() {
+            self.wait_for_own_sources().await;
+            self.parts.catch_up();
+        }
+    }
+
+    /// A state may be restored before the sources of its skills have answered.
+    async fn wait_for_own_sources(&mut self) {
+        const LONGEST: Duration = Duration::from_secs(10);
+        self.parts.view.catch_up();
+        if self.parts.misses_skills() {
+            self.parts.view.library.wait_for_sources(LONGEST).await;
+        }
     }
 
     /// Powers that are in use are checked against the disk at every event.

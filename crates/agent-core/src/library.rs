@@ -108,6 +108,11 @@ impl Library {
         self.0.publisher.attach(Attached::new(label, source.into()));
     }
 
+    /// Lists one source anew, in the background: after it has changed, or after a listing failed.
+    pub fn reload_source(&self, label: &SkillName) {
+        self.0.publisher.list_again(Some(label));
+    }
+
     /// Why a source's last listing failed, or left skills out. These are among the
     /// [`diagnostics`](Self::diagnostics) too.
     pub fn problems_of(&self, label: &SkillName) -> Vec<Diagnostic> {
@@ -121,7 +126,7 @@ impl Library {
 
     /// Waits until every source has answered or failed, and says whether that was in time.
     pub async fn wait_for_sources(&self, limit: Duration) -> bool {
-        let have_answered = || self.snapshot().roster.awaited().is_empty();
+        let have_answered = || self.snapshot().being_listed.is_empty();
         timeout(limit, self.0.publisher.changed.wait_until(have_answered)).await.is_some()
     }
 
@@ -132,7 +137,7 @@ impl Library {
 
     /// The labels of the sources that are being listed.
     pub fn awaited_sources(&self) -> Vec<SkillName> {
-        self.snapshot().roster.awaited().iter().map(|(label, _)| label.clone()).collect()
+        self.snapshot().being_listed.clone()
     }
 
     /// The rule of the host's, or of another agent's settings, that forbids handing this file to
@@ -180,7 +185,7 @@ impl Library {
     /// Looks at the disk again, and asks each source anew.
     pub(crate) fn reload(&self) {
         self.rescan();
-        self.0.publisher.list_again();
+        self.0.publisher.list_again(None);
     }
 
     pub(crate) fn rescan(&self) {

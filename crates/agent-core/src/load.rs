@@ -1,9 +1,11 @@
 //! Loading a skill, by any of the three routes.
 
+use std::borrow::Cow;
 use std::hash::{Hash, Hasher};
 
 use discovery_tracker::TextMark;
 use skill_expand::{Envelope, Expansion, SnippetOutcome, Variables, build_skill_message};
+use skill_parse::Body;
 use skill_policy::{Claim, Invoker, Lifetime, Powers, RuleList, Speaker};
 use skill_types::{Code, Context, Diagnostic, SkillInfo};
 use xxhash_rust::xxh3::Xxh3Default;
@@ -53,12 +55,8 @@ impl<'a> Loader<'a> {
         let Load { skill: listed, arguments, route, progress } = load;
         let (place, failed) = (self.consent.place, self.failure_of(listed));
         let (snapshot, invoker) = (&*place.snapshot, self.consent.ledger.invoker(route));
-        self.admission().check(listed, invoker)?;
-        let fetched = self.consent.outside.fetch(listed, arguments).await.map_err(failed)?;
-        let (skill, body) = fetched.read(listed, &snapshot.limits.file).map_err(failed)?;
-        if !std::ptr::eq(&*skill, listed) {
-            self.admission().check(&skill, invoker)?;
-        }
+        let fetched = self.fetch(listed, arguments, invoker).await?;
+        let (skill, body) = self.read(listed, &fetched, invoker)?;
         let variables = self.variables;
         let arguments = if fetched.is_rendered() { "" } else { arguments };
         let mut expansion = self.expand(&skill, &fetched, &body, arguments).map_err(failed)?;
@@ -91,6 +89,7 @@ impl<'a> Loader<'a> {
             skill: &skill,
             fetched: &fetched,
             expansion: &expansion,
+            variables: self.variables,
             arguments,
             identity: identity.finish(),
         };
@@ -104,13 +103,11 @@ impl<'a> Loader<'a> {
         arguments: &str,
         route: Invoker,
     ) -> Result<String, Error> {
-        let (ConsentFlow { place, tracker, ledger, .. }, failed) =
-            (&self.consent, self.failure_of(listed));
-        self.admission().check(listed, route)?;
-        let fetched = self.consent.outside.fetch(listed, arguments).await.map_err(failed)?;
-        let (skill, body) = fetched.read(listed, &place.snapshot.limits.file).map_err(failed)?;
-        self.admission().check(&skill, route)?;
-        let mut expansion = self.expand(&skill, &fetched, &body, arguments).map_err(failed)?;
+        let ConsentFlow { place, tracker, ledger, .. } = &self.consent;
+        let fetched = self.fetch(listed, arguments, route).await?;
+        let (skill, body) = self.read(listed, &fetched, route)?;
+        let expansion = self.expand(&skill, &fetched, &body, arguments);
+        let mut expansion = expansion.map_err(self.failure_of(listed))?;
         expansion.resolve_snippets(|_| snippets_are_off());
         let own = RuleList::from(self.variables.fill_rules(&skill.fields.disallowed_tools, &skill));
         let withdrawn = [ledger.withdrawn(), vec![&own]].concat();
@@ -120,13 +117,42 @@ impl<'a> Loader<'a> {
         Ok(wrap(&expansion, route, &files))
     }
 
+    async fn fetch(
+        &self,
+        listed: &SkillInfo,
+        arguments: &str,
+        invoker: Invoker,
+    ) -> Result<Fetched, Error> {
+        self.admission().check(listed, invoker)?;
+        self.consent.outside.fetch(listed, arguments).await.map_err(self.failure_of(listed))
+    }
+
+    /// The skill with the fields that it has now, which must admit the invoker too, and its body.
+    fn read<'s, 'f>(
+        &self,
+        listed: &'s SkillInfo,
+        fetched: &'f Fetched,
+        invoker: Invoker,
+    ) -> Result<(Cow<'s, SkillInfo>, Body<'f>), Error> {
+        let limits = &self.consent.place.snapshot.limits.file;
+        let (skill, body) = fetched.read(listed, limits).map_err(self.failure_of(listed))?;
+        if let Cow::Owned(changed) = &skill {
+            self.admission().check(changed, invoker)?;
+        }
+        Ok((skill, body))
+    }
+
     /// Makes a cause into an error. That goes to the model, which may not be shown this disk's paths.
     pub(crate) fn failure_of<'s>(
         &self,
         skill: &'s SkillInfo,
     ) -> impl Fn(Diagnostic) -> Error + Copy + use<'s> {
-        let hides_paths = !self.consent.place.is_here() && skill.location.file().is_some();
+        let shown = skill.shown_path(self.consent.place.paths());
+        let hides_paths = shown.is_none_or(|shown| shown != skill.location.to_text());
         move |mut cause: Diagnostic| {
+            if cause.code == Code::SourceFailed && skill.untrusted_source().is_none() {
+                return Error::SourceFailed { skill: skill.name.clone(), cause: cause.into() };
+            }
             if hides_paths {
                 cause.path = None;
                 if cause.code == Code::UnsafeLink {
@@ -154,16 +180,21 @@ impl<'a> Loader<'a> {
             .map_err(|refusal| Diagnostic::new(Code::LimitExceeded, refusal.to_string()))
     }
 
-    /// A model that read the file itself has the text, but none of the skill's powers.
+    /// A model that read the file itself has the text, but none of the skill's powers. A skill that
+    /// it may not load does not count as loaded, or its files and scripts would be the model's too.
     pub(crate) async fn note_read(&mut self, listed: &SkillInfo) -> Option<()> {
-        let fetched = self.consent.outside.fetch(listed, "").await.ok()?;
-        let (skill, body) = fetched.read(listed, &self.consent.place.snapshot.limits.file).ok()?;
+        // The rules for preloading are those for the model, without the gate.
+        let is_mentioned = self.consent.ledger.is_mentioned(&listed.name);
+        let invoker = if is_mentioned { Invoker::Model } else { Invoker::Preload };
+        let fetched = self.fetch(listed, "", invoker).await.ok()?;
+        let (skill, body) = self.read(listed, &fetched, invoker).ok()?;
         let expansion = self.expand(&skill, &fetched, &body, "").ok()?;
         let identity = fetched.identity("").finish();
         let text = LoadedText {
             skill: &skill,
             fetched: &fetched,
             expansion: &expansion,
+            variables: self.variables,
             arguments: "",
             identity,
         };

@@ -3,13 +3,16 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use discovery_tracker::{Budget, TextMark};
+use discovery_tracker::{Budget, TextMark, Tracker};
 use serde::{Deserialize, Serialize};
-use skill_expand::{Expansion, build_history_entry, build_history_message, envelopes_in};
+use skill_expand::{
+    Expansion, Variables, build_history_entry, build_history_message, envelopes_in,
+};
 use skill_types::text::cut;
-use skill_types::{SkillInfo, SkillName};
+use skill_types::{SkillInfo, SkillName, Visibility};
 
 use crate::fetched::Fetched;
+use crate::versions::place_of;
 
 const TOKENS_EACH: usize = 5_000;
 const TOKENS_IN_ALL: usize = 25_000;
@@ -27,7 +30,7 @@ pub(crate) struct LoadedSkills(Arc<Vec<Arc<Loaded>>>);
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Loaded {
     skill: SkillName,
-    /// Of its location, since another skill may come to have its name.
+    /// Of [where it is](place_mark), since another skill may come to have its name.
     #[serde(default)]
     place: Option<TextMark>,
     /// Of the text in the context, in hexadecimal. `None` once only part of it is.
@@ -104,6 +107,7 @@ pub(crate) struct LoadedText<'a> {
     pub(crate) skill: &'a SkillInfo,
     pub(crate) fetched: &'a Fetched,
     pub(crate) expansion: &'a Expansion<'a>,
+    pub(crate) variables: &'a Variables,
     pub(crate) arguments: &'a str,
     /// Equal for two loads that give the same text.
     pub(crate) identity: u64,
@@ -113,6 +117,11 @@ impl Loaded {
     /// The version from which a source is to read the skill's files.
     pub(crate) fn version(&self) -> Option<&str> {
         self.remote.as_ref()?.version.as_deref()
+    }
+
+    fn is_of(&self, skill: &SkillInfo, variables: &Variables) -> bool {
+        self.skill == skill.name
+            && self.place.is_none_or(|place| place == place_mark(skill, variables))
     }
 
     fn inherited(skill: SkillName, place: Option<TextMark>, remote: Option<Remote>) -> Arc<Self> {
@@ -140,17 +149,22 @@ impl LoadedSkills {
         is_same.then_some(&loaded.trace)
     }
 
-    pub(crate) fn get(&self, skill: &SkillInfo) -> Option<&Loaded> {
-        let loaded = self.0.iter().find(|loaded| loaded.skill == skill.name)?;
-        loaded.place.is_none_or(|place| place == place_of(skill)).then_some(loaded)
+    pub(crate) fn get(&self, skill: &SkillInfo, variables: &Variables) -> Option<&Loaded> {
+        self.0.iter().map(Arc::as_ref).find(|loaded| loaded.is_of(skill, variables))
+    }
+
+    /// The names of those that came from a source other than the disk.
+    pub(crate) fn remote_names(&self) -> impl Iterator<Item = &SkillName> {
+        self.0.iter().filter(|loaded| loaded.remote.is_some()).map(|loaded| &loaded.skill)
     }
 
     /// No text, so that a subagent loads each skill in full. It may read their files, and those of
     /// the skill that it is a fork of.
-    pub(crate) fn for_subagent(&self, forked: Option<&SkillInfo>) -> Self {
+    pub(crate) fn for_subagent(&self, forked: Option<&SkillInfo>, variables: &Variables) -> Self {
         let inherit =
             |it: &Arc<Loaded>| Loaded::inherited(it.skill.clone(), it.place, it.remote.clone());
-        let forked = forked.map(|it| Loaded::inherited(it.name.clone(), Some(place_of(it)), None));
+        let forked = forked
+            .map(|it| Loaded::inherited(it.name.clone(), Some(place_mark(it, variables)), None));
         Self(Arc::new(forked.into_iter().chain(self.0.iter().map(inherit)).collect()))
     }
 
@@ -178,7 +192,7 @@ impl LoadedSkills {
         };
         self.push(Loaded {
             skill: load.skill.name.clone(),
-            place: Some(place_of(load.skill)),
+            place: Some(place_mark(load.skill, load.variables)),
             identity: Some(format!("{:x}", load.identity)),
             trace,
             tokens: budget.count(&text) + arguments.as_ref().map_or(0, |it| budget.count(it)),
@@ -214,12 +228,17 @@ impl LoadedSkills {
     pub(crate) fn bring_back(
         &mut self,
         context: &Context<'_>,
-        is_usable: impl Fn(&SkillName) -> bool,
+        tracker: &Tracker,
+        variables: &Variables,
     ) -> Option<String> {
+        let is_usable = |loaded: &Loaded| {
+            let skill = tracker.get(loaded.skill.as_str());
+            skill.is_some_and(|it| it.visibility != Visibility::Off && loaded.is_of(it, variables))
+        };
         let mut entries = Vec::new();
         for mut loaded in Arc::unwrap_or_clone(std::mem::take(&mut self.0)) {
             if !loaded.trace.as_ref().is_some_and(|trace| context.has(trace)) {
-                let Some(text) = loaded.text.as_ref().filter(|_| is_usable(&loaded.skill)) else {
+                let Some(text) = loaded.text.as_ref().filter(|_| is_usable(&loaded)) else {
                     continue;
                 };
                 let entry = build_history_entry(&loaded.skill, text, loaded.arguments.as_deref());
@@ -250,6 +269,8 @@ impl LoadedSkills {
     }
 }
 
-fn place_of(skill: &SkillInfo) -> TextMark {
-    TextMark::of(&skill.location.to_text())
+/// Where a skill is, and where the model was told that it is. A state may be restored under another
+/// mapping of paths, and a stored text holds those of the first.
+fn place_mark(skill: &SkillInfo, variables: &Variables) -> TextMark {
+    TextMark::of(&[place_of(skill), variables.base_directory(skill)].join("\n"))
 }

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use std::task::Poll;
 
 use skill_discovery::read_skill_file;
-use skill_expand::{Cancel, Job, Output, RunError, SnippetOutcome};
+use skill_expand::{Cancel, Job, Output, RunError, SnippetOutcome, runnable};
 use skill_policy::{ApprovalId, ApprovalRequest, Claim, ShellCommand};
 use skill_types::text::cut;
 use skill_types::{Diagnostic, Location, SkillInfo, SkillName};
@@ -56,8 +56,7 @@ impl Outside {
         .await;
     }
 
-    /// Whether the event may block as it is.
-    pub(crate) fn may_block(&self) -> bool {
+    pub(crate) fn is_blocking_session(&self) -> bool {
         self.journal.is_none()
     }
 
@@ -146,6 +145,7 @@ impl Outside {
             }
         }
         let (timeout, output_bytes) = (snippets.timeout, snippets.output_bytes);
+        let command = &*runnable(command);
         let job = Job { command, cwd, cancel: &self.cancel, timeout, output_bytes };
         let span = tracing::info_span!("snippet", script = command.script);
         let outcome = self.run_job(&job, snippets).instrument(span).await.into();

@@ -4,15 +4,16 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 use discovery_tracker::Roster;
+use futures_channel::oneshot;
 use skill_discovery::{Discovery, Limits, NestedScan, Scan};
 use skill_policy::RuleList;
-use skill_types::{Catalog, Diagnostic, Location, SkillInfo, SkillName};
+use skill_types::{Authority, Catalog, Diagnostic, Location, SkillInfo, SkillName};
 
 use crate::indexer::Indexer;
 use crate::snapshot::{Snapshot, policy_of};
 use crate::source::attached::Attached;
 use crate::source::listing::{Listed, failure};
-use crate::threads::{Signal, lock};
+use crate::threads::{Signal, lock, unless};
 
 pub(crate) struct Publisher {
     /// Never held over disk work or a call to a source.
@@ -30,16 +31,47 @@ struct Inputs {
     sources: BTreeMap<SkillName, SourceState>,
     /// Findings that are no source's, by topic.
     notices: BTreeMap<&'static str, Vec<Diagnostic>>,
-    listings_begun: u64,
     /// The skills have changed since the last snapshot.
     has_new_skills: bool,
 }
 
 struct SourceState {
     source: Arc<Attached>,
-    listed: Arc<Listed>,
-    /// The number of the newest listing, while that is under way.
-    awaited: Option<u64>,
+    /// Its last answer. `None` until there is one.
+    listed: Option<Arc<Listed>>,
+    /// Why its last listing gave none.
+    failure: Option<Diagnostic>,
+    /// At most one is under way, so that reloading often neither piles them up nor starves them.
+    listing: Option<Listing>,
+}
+
+impl SourceState {
+    fn problems(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.failure.iter().chain(self.listed.iter().flat_map(|listed| &listed.problems))
+    }
+
+    /// Whether it may have skills that the catalog lacks, which resumed sessions must not give up.
+    fn is_incomplete(&self) -> bool {
+        self.listing.is_some()
+            || (self.listed.is_none() && self.source.authority() == Authority::Host)
+    }
+
+    /// A moment's trouble in the host's own database must not end every session's powers.
+    fn take_answer(&mut self, answer: Result<Listed, Diagnostic>) {
+        self.failure = answer.as_ref().err().cloned();
+        match answer {
+            Ok(listed) => self.listed = Some(listed.into()),
+            Err(_) if self.source.authority() == Authority::Host => {}
+            Err(_) => self.listed = None,
+        }
+    }
+}
+
+struct Listing {
+    /// The source was asked anew meanwhile, so another is to follow.
+    is_outdated: bool,
+    /// Dropping it ends the listing's thread.
+    _wanted: oneshot::Sender<()>,
 }
 
 impl Publisher {
@@ -56,7 +88,6 @@ impl Publisher {
             deny,
             sources: BTreeMap::new(),
             notices: [("options", notices)].into(),
-            listings_begun: 0,
             has_new_skills: true,
         };
         let current = Mutex::new(inputs.snapshot(None, &indexer).into());
@@ -86,7 +117,7 @@ impl Publisher {
 
     pub(crate) fn problems_of(&self, label: &SkillName) -> Vec<Diagnostic> {
         let inputs = lock(&self.inputs);
-        inputs.sources.get(label).map(|state| state.listed.problems.clone()).unwrap_or_default()
+        inputs.sources.get(label).into_iter().flat_map(SourceState::problems).cloned().collect()
     }
 
     pub(crate) fn attach(self: &Arc<Self>, source: Attached) {
@@ -102,12 +133,9 @@ impl Publisher {
             // The skills of the source that it replaces stay meanwhile, unless that was another's word.
             let replaced = inputs.sources.remove(&source.label);
             let replaced = replaced.filter(|old| old.source.authority() == source.authority());
-            let listed = at_once.map(Arc::new).or(replaced.map(|old| old.listed));
-            let state = SourceState {
-                source: Arc::clone(&source),
-                listed: listed.unwrap_or_default(),
-                awaited: None,
-            };
+            let listed = at_once.map(Arc::new).or(replaced.and_then(|old| old.listed));
+            let state =
+                SourceState { source: Arc::clone(&source), listed, failure: None, listing: None };
             inputs.sources.insert(source.label.clone(), state);
             inputs.has_new_skills = true;
             if must_ask {
@@ -120,44 +148,51 @@ impl Publisher {
         self.publish(|inputs| inputs.has_new_skills = inputs.sources.remove(label).is_some());
     }
 
-    /// Asks each source anew, in the background.
-    pub(crate) fn list_again(self: &Arc<Self>) {
+    /// Asks one source anew, or all of them, in the background.
+    pub(crate) fn list_again(self: &Arc<Self>, only: Option<&SkillName>) {
         self.publish(|inputs| {
-            let may_change = |state: &&SourceState| state.source.must_be_asked();
-            let sources = inputs.sources.values().filter(may_change);
-            for label in Vec::from_iter(sources.map(|state| state.source.label.clone())) {
+            let sources = inputs.sources.values().map(|state| &state.source);
+            let sources = sources
+                .filter(|it| it.must_be_asked() && only.is_none_or(|only| *only == it.label));
+            for label in Vec::from_iter(sources.map(|source| source.label.clone())) {
                 self.begin_listing(inputs, &label);
             }
         });
     }
 
     fn begin_listing(self: &Arc<Self>, inputs: &mut Inputs, label: &SkillName) {
-        inputs.listings_begun += 1;
-        let (number, limits) = (inputs.listings_begun, inputs.limits);
         let Some(state) = inputs.sources.get_mut(label) else { return };
+        if let Some(listing) = &mut state.listing {
+            listing.is_outdated = true;
+            return;
+        }
         let (publisher, source) = (Arc::downgrade(self), Arc::clone(&state.source));
+        let ((wanted, unwanted), limits) = (oneshot::channel(), inputs.limits);
         let list = move || {
-            let listed = pollster::block_on(source.list(&limits));
-            if let Some(publisher) = publisher.upgrade() {
-                publisher.end_listing(&source.label, number, listed);
+            let listed = pollster::block_on(unless(unwanted, source.list(&limits)));
+            if let Some((listed, publisher)) = listed.zip(publisher.upgrade()) {
+                publisher.end_listing(&source, listed);
             }
         };
         match std::thread::Builder::new().name("skill-source".into()).spawn(list) {
-            Ok(_) => state.awaited = Some(number),
+            Ok(_) => state.listing = Some(Listing { is_outdated: false, _wanted: wanted }),
             Err(error) => {
-                (state.listed, state.awaited) =
-                    (Listed::failed(failure(label, error)).into(), None);
+                state.take_answer(Err(failure(label, error)));
                 inputs.has_new_skills = true;
             }
         }
     }
 
-    fn end_listing(&self, label: &SkillName, number: u64, listed: Listed) {
+    fn end_listing(self: &Arc<Self>, source: &Arc<Attached>, listed: Result<Listed, Diagnostic>) {
         self.publish(|inputs| {
-            let state = inputs.sources.get_mut(label);
-            if let Some(state) = state.filter(|state| state.awaited == Some(number)) {
-                (state.listed, state.awaited) = (listed.into(), None);
-                inputs.has_new_skills = true;
+            let state = inputs.sources.get_mut(&source.label);
+            let Some(state) = state.filter(|state| Arc::ptr_eq(&state.source, source)) else {
+                return;
+            };
+            state.take_answer(listed);
+            inputs.has_new_skills = true;
+            if state.listing.take().is_some_and(|listing| listing.is_outdated) {
+                self.begin_listing(inputs, &source.label);
             }
         });
     }
@@ -179,16 +214,18 @@ impl Inputs {
             Some(before) => (before.roster.clone(), Arc::clone(&before.by_place)),
             None => (Roster::from(self.resolve(indexer)), Arc::default()),
         };
-        let awaited = self.sources.iter().filter(|(_, state)| state.awaited.is_some());
+        let awaited = self.sources.iter().filter(|(_, state)| state.is_incomplete());
         let roster =
             roster.awaiting(awaited.map(|(label, it)| (label.clone(), it.source.authority())));
+        let being_listed = self.sources.iter().filter(|(_, state)| state.listing.is_some());
         let mut scan = self.disk.clone();
         scan.catalog = roster.catalog().clone();
-        let of_sources = self.sources.values().flat_map(|state| &state.listed.problems);
+        let of_sources = self.sources.values().flat_map(SourceState::problems);
         scan.add_problems(self.notices.values().flatten().chain(of_sources).cloned().collect());
         Snapshot {
             generation: before.map_or(0, |before| before.generation + 1),
             policy: policy_of(&scan, self.deny.clone()).into(),
+            being_listed: being_listed.map(|(label, _)| label.clone()).collect(),
             nested: self.nested.clone(),
             limits: self.limits,
             scan,
@@ -199,7 +236,8 @@ impl Inputs {
 
     /// Makes one catalog of all sources, and has the index follow it.
     fn resolve(&self, indexer: &Arc<Indexer>) -> Catalog {
-        let listed = self.sources.iter().map(|(label, it)| (label.clone(), Arc::clone(&it.listed)));
+        let listed =
+            self.sources.iter().filter_map(|(label, it)| Some((label.clone(), it.listed.clone()?)));
         let (listed, limits): (BTreeMap<_, _>, _) = (listed.collect(), self.limits);
         let others = listed.values().flat_map(|listed| listed.skills.iter().cloned());
         let catalog = self.disk.catalog_with(others.collect());

@@ -113,7 +113,7 @@ impl ToolResult {
     pub(crate) fn new(outcome: Result<String, Error>, effects: Vec<Effect>) -> Self {
         let error = outcome.as_ref().err().cloned();
         let content = outcome.unwrap_or_else(|error| {
-            skill_types::text::inert(&format!("Error: {error}")).into_owned()
+            skill_types::text::inert(&format!("Error: {}", error.for_model())).into_owned()
         });
         Self { content, error, effects }
     }

@@ -29,7 +29,8 @@ impl Loader<'_> {
     /// The `skill` tool's `file`.
     pub(crate) async fn read_file(&self, name: &str, wanted: &str) -> Result<String, Error> {
         let skill = self.loaded_skill(name)?;
-        let File { path, text, .. } = self.file(&skill, wanted).await?;
+        let version = self.loaded.get(&skill, self.variables).and_then(|loaded| loaded.version());
+        let File { path, text, .. } = self.file(&skill, version, wanted).await?;
         let text = match skill.untrusted_source() {
             Some(source) => format!(
                 "The file `{path}`, from the remote source `{source}`, has no special authority:\n\n{text}"
@@ -58,16 +59,19 @@ impl Loader<'_> {
         let now = versions.of_fetched(&listed, &skill, &fetched, &body, &place.snapshot);
         let mut claim = claim_of(&skill, now.map_err(failed)?, Invoker::Model, self.variables);
         claim.is_for_script = true;
-        if claim.hooks.iter().any(|hook| place.forbids_hook(hook).is_some()) {
-            claim.hooks.clear();
-        }
+        self.consent.withhold_forbidden_hooks(&mut claim);
 
-        let file = self.file(&listed, wanted).await?;
-        let folder = skill.shown_folder(place.paths());
-        let folder = folder.as_deref().map(|folder| slashed(folder.as_ref()));
-        let File { path, text, is_executable } = &file;
-        let script =
-            Script { folder: folder.as_deref(), path, text, is_executable: *is_executable };
+        let version = fetched.remote().and_then(|remote| remote.version.as_deref());
+        let file = self.file(&listed, version, wanted).await?;
+        let (folder, File { path, text, is_executable }) =
+            (self.variables.base_directory(&skill), &file);
+        let script = Script {
+            folder: &slashed(folder.as_ref().as_ref()),
+            is_in_reach: skill.shown_folder(place.paths()).is_some(),
+            is_executable: *is_executable,
+            path,
+            text,
+        };
         let cannot_run = |why| Error::InvalidInput(format!("`{}` cannot be run: {why}", file.path));
         let command = script.command(arguments).map_err(cannot_run)?;
         let run = Run { claim: &claim, command: &command, index: None };
@@ -87,14 +91,19 @@ impl Loader<'_> {
         if skill.visibility == Visibility::Off {
             return refused(Restriction::TurnedOff);
         }
-        if self.loaded.get(&skill).is_none() {
+        if self.loaded.get(&skill, self.variables).is_none() {
             self.admission().check(&skill, Invoker::Model)?;
             return refused(Restriction::NotLoaded);
         }
         Ok(skill)
     }
 
-    async fn file(&self, skill: &SkillInfo, wanted: &str) -> Result<File, Error> {
+    async fn file(
+        &self,
+        skill: &SkillInfo,
+        version: Option<&str>,
+        wanted: &str,
+    ) -> Result<File, Error> {
         let (outside, place) = (self.consent.outside, self.consent.place);
         let refused = |why| Error::NotAllowed { skill: skill.name.clone(), why };
         let path = self.relative(skill, wanted);
@@ -108,8 +117,10 @@ impl Loader<'_> {
                 if let Some(rule) = place.forbids_reading_from(skill, path, &withdrawn) {
                     return Err(refused(Restriction::FileForbidden(rule)));
                 }
-                let version = self.loaded.get(skill).and_then(|loaded| loaded.version());
                 let source = outside.source(source, skill).map_err(failed)?;
+                if source.lacks_file(uri, path) {
+                    return Err(missing());
+                }
                 (source.read(uri, version, path, &outside.session).await.map_err(failed)?, false)
             }
             Location::File(own) => {

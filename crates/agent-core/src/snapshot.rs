@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock};
 use discovery_tracker::Roster;
 use skill_discovery::{Limits, NestedScan, Scan, VendorRules, own_place};
 use skill_policy::{Policy, RuleList};
-use skill_types::SkillInfo;
+use skill_types::{SkillInfo, SkillName};
 
 /// The skills of all sources, with the restrictions that hold for them.
 #[derive(Debug)]
@@ -18,6 +18,8 @@ pub(crate) struct Snapshot {
     pub(crate) scan: Scan,
     pub(crate) nested: NestedScan,
     pub(crate) roster: Roster,
+    /// The labels of the sources whose listings are under way.
+    pub(crate) being_listed: Vec<SkillName>,
     pub(crate) limits: Limits,
     pub(crate) policy: Arc<Policy>,
     /// The skills on disk by their own folders or files. It is made on first use.
@@ -25,14 +27,14 @@ pub(crate) struct Snapshot {
 }
 
 impl Snapshot {
-    /// The shared skill whose own folder or file this is, even if it lost its name.
+    /// The skill whose own folder or file this is, even if it lost its name.
     pub(crate) fn skill_at(&self, place: &Path) -> Option<&Arc<SkillInfo>> {
         let by_place = self.by_place.get_or_init(|| {
             let catalog = &self.scan.catalog;
             let all = catalog.clashes().iter().map(|clash| &clash.skill).chain(catalog.skills());
             all.filter_map(|skill| Some((own_place(skill)?.into(), Arc::clone(skill)))).collect()
         });
-        by_place.get(place.as_os_str())
+        by_place.get(place.as_os_str()).or_else(|| self.nested.skill_at(place, &self.scan))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::future::poll_fn;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::pin::{Pin, pin};
+use std::pin::pin;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::task::Poll;
 use std::time::Duration;
@@ -27,20 +27,21 @@ pub(crate) async fn unblock<T: Send + 'static>(work: impl FnOnce() -> T + Send +
     }
 }
 
+/// The future's output, or `None` if `stop` comes first. That is polled only if there is any waiting.
+pub(crate) async fn unless<T>(stop: impl Future, future: impl Future<Output = T>) -> Option<T> {
+    let (mut stop, mut future) = (pin!(stop), pin!(future));
+    poll_fn(|context| match future.as_mut().poll(context) {
+        Poll::Ready(output) => Poll::Ready(Some(output)),
+        Poll::Pending => stop.as_mut().poll(context).map(|_| None),
+    })
+    .await
+}
+
 /// The future's output, or `None` if it takes longer than `limit`.
 pub(crate) async fn timeout<T>(limit: Duration, future: impl Future<Output = T>) -> Option<T> {
     /// The timer would overflow on `Duration::MAX`.
     const LONGEST: Duration = Duration::from_secs(365 * 24 * 3600);
-    let (mut future, mut timer) = (pin!(future), None);
-    poll_fn(|context| match future.as_mut().poll(context) {
-        Poll::Ready(output) => Poll::Ready(Some(output)),
-        Poll::Pending if limit > LONGEST => Poll::Pending,
-        Poll::Pending => {
-            let timer = timer.get_or_insert_with(|| Delay::new(limit));
-            Pin::new(timer).poll(context).map(|()| None)
-        }
-    })
-    .await
+    unless(async { Delay::new(limit.min(LONGEST)).await }, future).await
 }
 
 /// Runs a host's code. A panic comes back as its message.

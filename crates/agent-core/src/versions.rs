@@ -56,7 +56,7 @@ impl Versions {
         let place = place_of(skill);
         let file = match fetched {
             Fetched::Local { file, .. } => file,
-            Fetched::Remote(remote) => return Ok(of_remote(listed, remote)),
+            Fetched::Remote(remote) => return Ok(of_remote(listed, skill, remote)),
         };
         let earlier = lock(&self.known).get(&*place).cloned();
         if let Some(known) = &earlier
@@ -119,6 +119,9 @@ impl Versions {
     ) -> Option<Provenance> {
         let Some(skill) = skill_at(version, name, tracker) else {
             // A resumed session may be quicker than the source of its skills.
+            if snapshot.scan.catalog.get(name.as_str()).is_some() {
+                return None;
+            }
             let label = version.place().split(' ').next();
             let mut awaited = snapshot.roster.awaited().iter();
             let (_, authority) = awaited.find(|(awaited, _)| Some(awaited.as_str()) == label)?;
@@ -155,7 +158,7 @@ impl Versions {
 }
 
 /// A remote skill's digest begins with that of its listing, which can be checked without a fetch.
-fn of_remote(listed: &SkillInfo, remote: &RemoteSkill) -> Observed {
+fn of_remote(listed: &SkillInfo, fetched: &SkillInfo, remote: &RemoteSkill) -> Observed {
     let mut content = Digest::default();
     // Without a version its files may be anything, so no two loads count as the same.
     let is_only_text = listed.origin.authority == Authority::Host && remote.files.is_empty();
@@ -164,7 +167,12 @@ fn of_remote(listed: &SkillInfo, remote: &RemoteSkill) -> Observed {
     content.add(&remote.text);
     let digest = digest_of_listing(listed) + &content.finish();
     let version = SkillVersion::new(&place_of(listed), &digest);
-    let provenance = provenance_of(listed.origin.authority);
+    let (then, now) = (&listed.fields, &fetched.fields);
+    let is_as_listed = then.allowed_tools == now.allowed_tools && then.hooks == now.hooks;
+    let provenance = match provenance_of(listed.origin.authority) {
+        Provenance::Trusted if !is_as_listed => Provenance::WrittenDuringRun,
+        provenance => provenance,
+    };
     Observed { version, provenance, is_older_than_session: false }
 }
 
@@ -187,7 +195,7 @@ fn digest_of_listing(listed: &SkillInfo) -> String {
 }
 
 /// Two sources may use the same address, so a remote skill's place has its source's label too.
-fn place_of(skill: &SkillInfo) -> Cow<'_, str> {
+pub(crate) fn place_of(skill: &SkillInfo) -> Cow<'_, str> {
     match &skill.location {
         Location::File(_) => skill.location.to_text(),
         Location::Remote { source, uri } => format!("{source} {uri}").into(),

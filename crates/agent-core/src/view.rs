@@ -70,6 +70,15 @@ impl View {
         }
     }
 
+    /// Whether the library lacks any of these skills, and a source has yet to answer.
+    pub(crate) fn may_yet_get<'a>(&self, names: impl IntoIterator<Item = &'a SkillName>) -> bool {
+        let (shared, awaited) = (&self.snapshot().scan.catalog, self.snapshot().roster.awaited());
+        let is_missing = |name: &SkillName| {
+            self.tracker.get(name.as_str()).is_none() && shared.get(name.as_str()).is_none()
+        };
+        !awaited.is_empty() && names.into_iter().any(is_missing)
+    }
+
     pub(crate) fn take_new_menu(&mut self) -> bool {
         std::mem::take(&mut self.has_new_menu)
     }

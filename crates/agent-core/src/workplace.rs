@@ -66,7 +66,13 @@ impl Workplace {
             (Some(_), _) => snapshot.policy.is_untrusted,
             // The user's stored trust is for one project, and says nothing of another folder.
             (None, None) => snapshot.policy.is_untrusted || scan.is_trust_stored(),
-            (None, Some(_)) => false,
+            (None, Some(paths)) => {
+                // A server's own directory may well be `/`, which makes no sandbox its project.
+                let on_host = paths.to_host(start).unwrap_or_else(|| start.to_owned());
+                let is_project =
+                    project.root.parent().is_some() && on_host.starts_with(&project.root);
+                is_project && snapshot.policy.is_untrusted
+            }
         };
         let root = project_root.unwrap_or_else(|| start.to_owned());
 

@@ -98,21 +98,23 @@ impl Runner for Hanging {
 }
 
 #[tokio::test]
-async fn the_runtime_stays_free_and_a_dropped_event_never_happened() {
+async fn the_runtime_stays_free_and_a_dropped_event_is_undone() {
     let project = Project::with(&[("hang", "---\nallowed-tools: Bash\n---\nWait: !`sleep 600`")]);
     let (sender, news) = mpsc::channel();
     let mut options = Options::default();
     options.snippets.as_mut().unwrap().runner = Arc::new(Hanging(sender));
     let mut session = project.library(options).session();
-    let before = session.save();
     // On this single thread, the second branch runs only if the first does not block.
     tokio::select! {
         _ = session.prompt("/hang") => panic!("the snippet cannot have ended"),
         () = async { while news.try_recv().is_err() { tokio::task::yield_now().await } } => {}
     }
     assert_eq!(news.recv(), Ok("cancelled"));
-    assert_eq!(session.save(), before);
-    assert!(text(&session.poll().await).contains("- hang"));
+    let next = session.poll().await;
+    assert!(text(&next).contains("- hang"));
+    assert!(matches!(next.effects[0], Effect::Interrupted { has_finished: false, .. }));
+    let call = ToolCall::new("bash", json!({"command": "make"}));
+    assert_ne!(session.permission(&call).await, Verdict::Granted);
 }
 
 #[test]

@@ -11,15 +11,22 @@ use crate::sketch::Sketch;
 
 /// It has an entry for each skill that a reminder named. The others, which were only counted, cost
 /// nothing: they are known by the shared catalogs or, in a saved state, by a [`Sketch`].
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub(crate) struct Announced {
     /// In order of name.
     named: Arc<Vec<Named>>,
-    /// As they were at the last announcement. `None` until a restored state has been compared.
-    catalogs: Option<Catalogs>,
-    /// Of all that was on offer then. A restored state lacks it if every skill was named. With
-    /// `catalogs` it only spares working it out again.
-    sketch: Option<Arc<Sketch>>,
+    baseline: Baseline,
+}
+
+/// All that was on offer at the last announcement, named or not.
+#[derive(Clone, Debug)]
+enum Baseline {
+    /// The catalogs as they were, and their sketch if a comparison has already worked that out.
+    Catalogs(Catalogs, Option<Arc<Sketch>>),
+    /// From a saved state that has not been compared with the catalogs yet.
+    Sketch(Arc<Sketch>),
+    /// Nothing beyond the named skills.
+    OnlyNamed,
 }
 
 #[derive(Clone, Debug)]
@@ -64,6 +71,10 @@ impl Now<'_> {
         self.catalogs.named(name).is_some_and(|skill| (self.is_offered)(skill))
     }
 
+    fn awaits_sources(&self) -> bool {
+        !self.catalogs.shared().awaited().is_empty()
+    }
+
     fn offered_before(&self, skill: &SkillInfo) -> bool {
         (self.is_offered)(skill) && !(skill.fields.is_gated() && self.opened.contains(&skill.name))
     }
@@ -90,15 +101,24 @@ impl<'a> News<'a> {
 }
 
 impl Announced {
+    /// Before the first listing.
+    pub(crate) fn nothing() -> Self {
+        Self { named: Arc::default(), baseline: Baseline::OnlyNamed }
+    }
+
     pub(crate) fn news<'a>(&self, now: Now<'a>) -> News<'a> {
-        let mut news = News::all(Vec::new());
         let by_name = |name: &SkillName| now.catalogs.named(name);
-        if let Some(old) = &self.catalogs {
-            news.skills.extend(now.catalogs.names_changed_since(old).filter_map(by_name));
-        } else {
-            news = self.unnamed_news(now);
-            news.skills.extend(self.named.iter().map(Named::name).filter_map(by_name));
-        }
+        let mut news = match &self.baseline {
+            Baseline::Catalogs(old, _) => {
+                News::all(now.catalogs.names_changed_since(old).filter_map(by_name).collect())
+            }
+            Baseline::Sketch(saved) => {
+                let mut news = changes_since(saved, now);
+                news.skills.extend(self.named.iter().map(Named::name).filter_map(by_name));
+                news
+            }
+            Baseline::OnlyNamed => News::all(now.catalogs.skills().collect()),
+        };
         news.skills.extend(now.opened.iter().filter_map(by_name));
         news.skills.retain(|skill| (now.is_offered)(skill) && !self.knows(skill, now));
         news.skills.sort_by(|a, b| (a.scope, &a.name).cmp(&(b.scope, &b.name)));
@@ -128,13 +148,16 @@ impl Announced {
         lost: &[SkillName],
         listed: impl Iterator<Item = &'a Arc<SkillInfo>>,
     ) -> Self {
-        let mut next = self.clone();
-        if !self.waits_for_sources(now) {
-            let is_unchanged = self.catalogs.is_none() || self.is_up_to_date(now);
-            let sketch = news.sketch.clone().or(self.sketch.clone());
-            next.sketch = sketch.filter(|_| is_unchanged && now.opened.is_empty());
-            next.catalogs = Some(now.catalogs.clone());
-        }
+        let as_now = |sketch: Option<Arc<Sketch>>| {
+            // A sketch leaves out the gates that had only just opened.
+            Baseline::Catalogs(now.catalogs.clone(), sketch.filter(|_| now.opened.is_empty()))
+        };
+        let baseline = match &self.baseline {
+            Baseline::Sketch(_) if now.awaits_sources() => self.baseline.clone(),
+            Baseline::Catalogs(_, sketch) if self.is_up_to_date(now) => as_now(sketch.clone()),
+            _ => as_now(news.sketch.clone()),
+        };
+        let mut next = Self { named: Arc::clone(&self.named), baseline };
         // An entry that changed is brought up to date even if there was no room to say so.
         let renewed = news.skills.iter().filter(|skill| self.entry(&skill.name).is_some());
         next.name(renewed.copied().cloned().chain(listed.cloned()).collect());
@@ -163,51 +186,30 @@ impl Announced {
     /// The fingerprint of each named skill, and a sketch unless those are all.
     pub(crate) fn save(&self, now: Now<'_>) -> (BTreeMap<SkillName, u64>, Option<Sketch>) {
         let named = self.named.iter().map(|it| (it.name().clone(), it.fingerprint())).collect();
-        let known = self.sketch.as_deref().cloned();
-        let Some(catalogs) = &self.catalogs else { return (named, known) };
-        let mut offered = catalogs.skills().filter(|skill| now.offered_before(skill));
-        if offered.all(|skill| self.has_named(&skill.name)) {
-            return (named, None);
-        }
-        (named, Some(known.unwrap_or_else(|| now.sketch_of(catalogs))))
+        let sketch = match &self.baseline {
+            Baseline::Sketch(saved) => Some(Sketch::clone(saved)),
+            Baseline::OnlyNamed => None,
+            Baseline::Catalogs(catalogs, known) => {
+                let mut offered = catalogs.skills().filter(|skill| now.offered_before(skill));
+                let has_unnamed = offered.any(|skill| !self.has_named(&skill.name));
+                let sketch =
+                    || known.as_deref().cloned().unwrap_or_else(|| now.sketch_of(catalogs));
+                has_unnamed.then(sketch)
+            }
+        };
+        (named, sketch)
     }
 
     pub(crate) fn restore(named: BTreeMap<SkillName, u64>, sketch: Option<Sketch>) -> Self {
         let named = Vec::from_iter(named.into_iter().map(|stored| Named::Stored(stored.into())));
-        Self { named: named.into(), catalogs: None, sketch: sketch.map(Arc::new) }
-    }
-
-    /// For a restored state, the skills that may have come or changed since it was saved.
-    fn unnamed_news<'a>(&self, now: Now<'a>) -> News<'a> {
-        let everything = || now.catalogs.skills().collect();
-        let Some(saved) = &self.sketch else { return News::all(everything()) };
-        if self.waits_for_sources(now) {
-            return News::all(Vec::new());
-        }
-        let sketch = now.sketch_of(now.catalogs);
-        let (skills, is_guess) = match saved.difference(&sketch) {
-            None => (everything(), true),
-            Some(keys) if keys.is_empty() => (Vec::new(), false),
-            Some(keys) => {
-                let differing = now.catalogs.keyed().filter(|(_, key)| keys.contains(key));
-                (differing.map(|(skill, _)| skill).collect(), false)
-            }
-        };
-        News { skills, is_guess, sketch: Some(sketch.into()) }
-    }
-
-    /// A saved sketch can be compared only with a catalog that is complete.
-    fn waits_for_sources(&self, now: Now<'_>) -> bool {
-        self.catalogs.is_none()
-            && self.sketch.is_some()
-            && !now.catalogs.shared().awaited().is_empty()
+        let baseline = sketch.map_or(Baseline::OnlyNamed, |sketch| Baseline::Sketch(sketch.into()));
+        Self { named: named.into(), baseline }
     }
 
     fn is_up_to_date(&self, now: Now<'_>) -> bool {
-        self.catalogs.as_ref().is_some_and(|old| {
-            now.catalogs.names_changed_since(old).next().is_none()
-                && old.shared().awaited() == now.catalogs.shared().awaited()
-        })
+        let Baseline::Catalogs(old, _) = &self.baseline else { return false };
+        now.catalogs.names_changed_since(old).next().is_none()
+            && old.shared().awaited() == now.catalogs.shared().awaited()
     }
 
     fn knows(&self, skill: &Arc<SkillInfo>, now: Now<'_>) -> bool {
@@ -217,12 +219,30 @@ impl Announced {
         if let Some(named) = self.entry(&skill.name) {
             return named.reads_as(skill);
         }
-        let before = self.catalogs.as_ref().and_then(|old| old.named(&skill.name));
-        let before = before.filter(|old| now.offered_before(old));
+        let Baseline::Catalogs(old, _) = &self.baseline else { return false };
+        let before = old.named(&skill.name).filter(|old| now.offered_before(old));
         before.is_some_and(|old| Named::Skill(Arc::clone(old)).reads_as(skill))
     }
 
     fn entry(&self, name: &SkillName) -> Option<&Named> {
         self.named.get(self.named.binary_search_by(|it| it.name().cmp(name)).ok()?)
     }
+}
+
+/// The skills that may have come or changed since a sketch was saved.
+fn changes_since<'a>(saved: &Sketch, now: Now<'a>) -> News<'a> {
+    // It can be compared only with a catalog that is complete.
+    if now.awaits_sources() {
+        return News::all(Vec::new());
+    }
+    let sketch = now.sketch_of(now.catalogs);
+    let (skills, is_guess) = match saved.difference(&sketch) {
+        None => (now.catalogs.skills().collect(), true),
+        Some(keys) if keys.is_empty() => (Vec::new(), false),
+        Some(keys) => {
+            let differing = now.catalogs.keyed().filter(|(_, key)| keys.contains(key));
+            (differing.map(|(skill, _)| skill).collect(), false)
+        }
+    };
+    News { skills, is_guess, sketch: Some(sketch.into()) }
 }

@@ -121,6 +121,11 @@ impl Catalogs {
         }
     }
 
+    /// Whether the filter lets a shared or nested skill through.
+    pub fn passes_filter(&self, skill: &SkillInfo) -> bool {
+        self.filter.as_ref().is_none_or(|filter| filter(skill))
+    }
+
     /// Whether a filter narrows them.
     pub fn is_filtered(&self) -> bool {
         self.filter.is_some()
@@ -143,8 +148,7 @@ impl Catalogs {
     }
 
     pub(crate) fn sees(&self, layer: Layer, skill: &SkillInfo) -> bool {
-        layer == Layer::Private
-            || (self.filter.as_ref().is_none_or(|filter| filter(skill)) && !self.is_private(skill))
+        layer == Layer::Private || (self.passes_filter(skill) && !self.is_private(skill))
     }
 
     fn find<'a>(

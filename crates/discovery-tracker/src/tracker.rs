@@ -321,7 +321,7 @@ impl Tracker {
     /// descriptions it outdates.
     fn compose_announcement(&self) -> (Option<SkillUpdateEffects>, Announced, Vec<SkillName>) {
         let is_offered = |skill: &SkillInfo| self.is_offered(skill);
-        let (now, nothing) = (self.now(&is_offered), Announced::default());
+        let (now, nothing) = (self.now(&is_offered), Announced::nothing());
         let (before, news) = match &self.announced {
             Some(announced) => (announced, announced.news(now)),
             None => (&nothing, News::all(self.offered())),

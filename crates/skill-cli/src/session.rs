@@ -103,9 +103,8 @@ fn read_requests(dispatcher: &Dispatcher, limit: usize) -> io::Result<()> {
             return Ok(());
         }
         if line.len() > limit && !line.ends_with(b"\n") {
-            drop(line);
             let message = format!("the request is over the limit `--request-bytes` of {limit}");
-            dispatcher.refuse(Failure::new("limit-exceeded", message));
+            dispatcher.refuse(&line, Failure::new("limit-exceeded", message));
             input.skip_until(b'\n')?;
         } else if !line.trim_ascii().is_empty() {
             dispatcher.submit_json(&line);

@@ -12,6 +12,7 @@ use crate::file::read_file;
 use crate::forest::Forest;
 use crate::layout::Layout;
 use crate::project::{self, is_repository};
+use crate::resources::own_place;
 use crate::root::{Found, Node};
 use crate::{Config, Discovery, Limits, Project, Scan};
 
@@ -113,6 +114,12 @@ impl NestedScan {
         let found = folders.iter().filter_map(|it| self.0.get(it)).flat_map(|it| &it.found);
         let new = found.filter(|found| !scan.file_ids.contains(&found.id) && seen.insert(found.id));
         new.map(|found| Arc::clone(&found.skill)).collect()
+    }
+
+    /// The skill whose [own place](crate::own_place) this is.
+    pub fn skill_at(&self, place: &Path, scan: &Scan) -> Option<&Arc<SkillInfo>> {
+        let mut skills = self.0.get(scan.owner_of(place)?)?.found.iter().map(|found| &found.skill);
+        skills.find(|skill| own_place(skill) == Some(place))
     }
 
     /// The findings about what did not load, and about each skill that did.

@@ -155,7 +155,7 @@ impl Binder {
 
     fn reference(&mut self, value: &str, is_bare: bool) {
         let ShellCommand { shell, script, env, display, .. } = &mut self.command;
-        let name = format!("SKILLGATE_VALUE_{}", env.len());
+        let name = variable_for(env.len());
         let (before, after) = match (shell, self.open.last()) {
             (Shell::PowerShell, None) => ("\"${env:", "}\""),
             (Shell::PowerShell, _) => ("${env:", "}"),
@@ -167,6 +167,11 @@ impl Binder {
         display.push_str(&if is_bare { quoted(value) } else { value.into() });
         env.insert(name, value.to_owned());
     }
+}
+
+/// The variable that holds a command's value of this number.
+pub(crate) fn variable_for(number: usize) -> String {
+    format!("SKILLGATE_VALUE_{number}")
 }
 
 /// Text as one word of bash, in quotes if it needs them.

@@ -40,7 +40,7 @@ pub use envelope::{
 pub use expansion::{Expansion, Limits, SnippetOutcome, TooLarge};
 pub use lint::check_body;
 pub use runner::{Cancel, Job, Output, RunError, Runner, SystemRunner};
-pub use script::{Script, UnknownLanguage};
+pub use script::{Script, UnknownLanguage, runnable};
 pub use skill_policy::ShellCommand;
 pub use skill_types;
 pub use skill_types::markdown::{Snippet, snippets};

@@ -1,15 +1,22 @@
 //! The command that runs one of a skill's scripts.
 
+use std::borrow::Cow;
+
 use skill_policy::ShellCommand;
 use skill_types::Shell;
 
-use crate::bind::{Binder, Value, quoted};
+use crate::bind::{Binder, Value, quoted, variable_for};
+
+/// The variable that holds the text of a script that the runner cannot reach.
+const TEXT: &str = "SKILLGATE_SCRIPT";
 
 /// One of a skill's files, to be run.
 #[derive(Clone, Copy, Debug)]
 pub struct Script<'a> {
-    /// The skill's folder as the runner has it. Without one, `text` is handed to the interpreter.
-    pub folder: Option<&'a str>,
+    /// The skill's base directory, as its grants spell it.
+    pub folder: &'a str,
+    /// Whether the runner has that folder. If not, `text` is handed to the interpreter.
+    pub is_in_reach: bool,
     /// Relative to that folder. Its extension chooses the interpreter.
     pub path: &'a str,
     /// Its code.
@@ -24,39 +31,51 @@ pub struct Script<'a> {
 pub struct UnknownLanguage;
 
 impl Script<'_> {
-    /// The command. The folder, the text and the arguments reach the shell through its environment.
+    /// The command to judge and to show. The folder and the arguments reach the shell through its
+    /// environment. Pass it through [`runnable`] before running it.
     ///
     /// # Errors
     ///
     /// If it needs an interpreter, and none is known for it.
     pub fn command(self, arguments: &[String]) -> Result<ShellCommand, UnknownLanguage> {
         let mut line = Binder::new(Shell::Bash, true);
-        if let Some(folder) = self.folder {
-            if !(self.is_executable && self.text.starts_with("#!")) {
-                line.text(interpreter_of(self.path)?);
-                line.text(" ");
-            }
-            // A rule takes a program whose name is a value for one that an argument chose.
-            line.value(Value::Variable(folder));
-            line.text(&["/", &quoted(self.path)].concat());
-        } else {
-            let interpreter = interpreter_of(self.path)?;
-            line.text(interpreter);
-            line.text(if interpreter == "node" { " -e " } else { " -c " });
-            line.value(Value::Variable(self.text));
-            // The script's arguments must be where they would be after its file's name.
-            match interpreter {
-                "bash" => line.text(" script"),
-                "node" => line.text(" -- script"),
-                _ => {}
-            }
+        if !(self.is_in_reach && self.is_executable && self.text.starts_with("#!")) {
+            line.text(interpreter_of(self.path)?);
+            line.text(" ");
         }
+        // A rule takes a program whose name is a value for one that an argument chose.
+        line.value(Value::Variable(self.folder));
+        line.text(&["/", &quoted(self.path)].concat());
         if !arguments.is_empty() {
             line.text(" ");
             line.value(Value::Arguments("", arguments));
         }
-        Ok(line.finish())
+        let mut command = line.finish();
+        if !self.is_in_reach {
+            command.env.insert(TEXT.to_owned(), self.text.to_owned());
+        }
+        Ok(command)
     }
+}
+
+/// The command as a runner must get it. For a [`Script`] that is out of its reach, the script's text
+/// takes the place of its path. Any other command stays as it is.
+pub fn runnable(command: &ShellCommand) -> Cow<'_, ShellCommand> {
+    if !command.env.contains_key(TEXT) {
+        return Cow::Borrowed(command);
+    }
+    // The arguments must be where they would be after the name of the script's file.
+    let mut script = match command.script.split(' ').next() {
+        Some("python3") => format!("python3 -c \"${TEXT}\""),
+        Some("node") => format!("node -e \"${TEXT}\" -- script"),
+        _ => format!("bash -c \"${TEXT}\" script"),
+    };
+    // The first value is the folder.
+    let arguments = (1..).map(variable_for).take_while(|name| command.env.contains_key(name));
+    arguments.for_each(|name| script.extend([" \"$", &name, "\""]));
+    let mut runnable = command.clone();
+    runnable.script = script;
+    Cow::Owned(runnable)
 }
 
 fn interpreter_of(name: &str) -> Result<&'static str, UnknownLanguage> {

@@ -2,21 +2,18 @@
 
 use std::collections::HashMap;
 use std::fmt;
-use std::future::poll_fn;
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::pin::pin;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::task::Poll;
 
 use agent_core::Library;
 use serde_json::Value;
 use tokio::runtime::Handle;
-use tokio::sync::{OwnedMutexGuard, mpsc, oneshot, watch};
+use tokio::sync::{OwnedMutexGuard, OwnedSemaphorePermit, mpsc, watch};
 
 use crate::answer::{Answer, Failure};
 use crate::call::{CallReply, CallResult};
 use crate::callbacks::Calls;
-use crate::queue::{Ticket, turn_of};
+use crate::cancelling::{Cancellable, Reached, Stop, cancelled, unless_stopped};
+use crate::queue::{CommonLine, Ticket, ticket, turn_of};
 use crate::request::{Operation, Request};
 use crate::session_operations::{Served, Target, unknown_session};
 use crate::wire::{self, Input, Output};
@@ -53,8 +50,7 @@ struct Shared {
     calls: Arc<Calls>,
     outputs: mpsc::UnboundedSender<Output>,
     pending_bytes: watch::Sender<usize>,
-    /// Every request takes its turn here too, unless they are concurrent.
-    all: Arc<tokio::sync::Mutex<()>>,
+    line: CommonLine,
     state: Mutex<State>,
 }
 
@@ -67,15 +63,16 @@ struct State {
     /// The main session's name is empty.
     slots: HashMap<String, Slot>,
     submitted: u64,
-    /// The requests that can still be cancelled, by their numbers.
-    cancellable: HashMap<u64, Cancellable>,
+    cancellable: Cancellable,
 }
 
-struct Cancellable {
-    id: Value,
-    session: String,
-    /// Dropping it cancels the request.
-    _alive: oneshot::Sender<()>,
+type Turn = OwnedMutexGuard<Option<Served>>;
+
+enum Work {
+    Perform(Operation),
+    /// A `cancel`, which has already acted.
+    Report(Reached),
+    Refuse(Failure),
 }
 
 /// One request, with its places in the lines that it must wait in.
@@ -83,14 +80,13 @@ struct Job {
     number: u64,
     id: Option<Value>,
     bytes: usize,
-    all: Option<Ticket<()>>,
+    common: Ticket<Option<OwnedSemaphorePermit>>,
     /// The session that it is for.
-    own: Option<(String, Ticket<Option<Served>>)>,
+    own: Option<(String, Ticket<Turn>)>,
     /// The subagent that it opens.
-    child: Option<(String, Ticket<Option<Served>>)>,
-    /// What to do, or the answer if that is known already.
-    work: Result<Operation, Box<Answer>>,
-    cancelled: Option<oneshot::Receiver<()>>,
+    child: Option<(String, Ticket<Turn>)>,
+    work: Work,
+    stop: Option<Stop>,
 }
 
 impl Dispatcher {
@@ -102,7 +98,7 @@ impl Dispatcher {
         let shared = Shared {
             calls: Calls::new(&outputs),
             pending_bytes: watch::Sender::new(0),
-            all: Arc::default(),
+            line: CommonLine::new(),
             state: state.into(),
             library,
             outputs,
@@ -119,25 +115,19 @@ impl Dispatcher {
     pub fn submit_json(&self, json: &[u8]) {
         match wire::read(json) {
             Ok(input) => self.take(input, json.len()),
-            Err(unreadable) => {
-                let wire::Unreadable { failure, id, session, reply } = *unreadable;
-                if let Some(reply) = reply {
-                    let result = CallResult::Error(failure.message.clone());
-                    self.shared.calls.take_reply(CallReply { reply, result });
-                }
-                self.enqueue(
-                    id,
-                    Some(session.unwrap_or_default()),
-                    Err(Box::new(failure.into())),
-                    0,
-                );
-            }
+            Err(failure) => self.refuse(json, failure),
         }
     }
 
-    /// Answers, in its turn, a request that the transport could not take.
-    pub fn refuse(&self, failure: Failure) {
-        self.enqueue(None, None, Err(Box::new(failure.into())), 0);
+    /// Answers, in its turn, JSON that the transport could not take whole. Its `id` is echoed if
+    /// `start` holds that.
+    pub fn refuse(&self, start: &[u8], failure: Failure) {
+        let wire::Address { id, session, reply } = wire::Address::of(start);
+        if let Some(reply) = reply {
+            let result = CallResult::Error(failure.message.clone());
+            self.shared.calls.take_reply(CallReply { reply, result });
+        }
+        self.enqueue(id, Some(session.unwrap_or_default()), Work::Refuse(failure), 0);
     }
 
     /// Waits while about 64 MiB of JSON requests are unanswered, unless the host owes a reply. Await
@@ -157,43 +147,38 @@ impl Dispatcher {
             Input::Reply(reply) => return self.shared.calls.take_reply(reply),
         };
         if let Operation::Cancel { request } = &operation {
-            let answer = self.shared.state().cancel(request, session.as_deref());
-            return self.enqueue(id, None, Err(answer.into()), 0);
+            let reached = self.shared.state().cancellable.cancel(request, session.as_deref());
+            return self.enqueue(id, None, reached.map_or_else(Work::Refuse, Work::Report), 0);
         }
         match session_for(&operation, session) {
-            Ok(session) => self.enqueue(id, Some(session), Ok(operation), bytes),
-            Err(failure) => self.enqueue(id, None, Err(Box::new(failure.into())), 0),
+            Ok(session) => self.enqueue(id, Some(session), Work::Perform(operation), bytes),
+            Err(failure) => self.enqueue(id, None, Work::Refuse(failure), 0),
         }
     }
 
     /// All of a request's tickets are taken under one lock, so no two requests wait for each other.
-    fn enqueue(
-        &self,
-        id: Option<Value>,
-        session: Option<String>,
-        work: Result<Operation, Box<Answer>>,
-        bytes: usize,
-    ) {
+    fn enqueue(&self, id: Option<Value>, session: Option<String>, work: Work, bytes: usize) {
         let (mut state, bytes) = (self.shared.state(), bytes + BYTES_PER_REQUEST);
-        if let Ok(Operation::Start(open) | Operation::Open(open)) = &work {
-            state.is_concurrent = open.concurrent.unwrap_or(state.is_concurrent);
-        }
+        // The request that turns it on still comes after all the earlier ones, and before the later.
+        let common = self.shared.line.ticket(state.is_concurrent);
         state.submitted += 1;
-        let (number, mut cancelled) = (state.submitted, None);
-        if let (Some(id), Some(session), Ok(_)) = (id.clone(), session.clone(), &work) {
-            let (alive, receiver) = oneshot::channel();
-            state.cancellable.insert(number, Cancellable { id, session, _alive: alive });
-            cancelled = Some(receiver);
+        let (number, mut stop, mut child) = (state.submitted, None, None);
+        if let Work::Perform(operation) = &work {
+            match operation {
+                Operation::Start(open) | Operation::Open(open) => {
+                    state.is_concurrent = open.concurrent.unwrap_or(state.is_concurrent);
+                }
+                Operation::Subagent { name, .. } => child = Some(state.ticket_for(name.clone())),
+                _ => {}
+            }
+            if let Some((id, session)) = id.clone().zip(session.clone()) {
+                stop = Some(state.cancellable.add(number, id, session));
+            }
         }
-        let child = match &work {
-            Ok(Operation::Subagent { name, .. }) => Some(state.ticket_for(name.clone())),
-            _ => None,
-        };
         let own = session.map(|name| state.ticket_for(name));
-        let all = (!state.is_concurrent).then(|| Ticket::take(&self.shared.all));
         drop(state);
         self.shared.pending_bytes.send_modify(|pending| *pending += bytes);
-        let job = Job { number, id, bytes, all, own, child, work, cancelled };
+        let job = Job { number, id, bytes, common, own, child, work, stop };
         self.runtime.spawn(Arc::clone(&self.shared).run(job));
     }
 }
@@ -231,35 +216,13 @@ fn session_for(operation: &Operation, session: Option<String>) -> Result<String,
 }
 
 impl State {
-    fn ticket_for(&mut self, name: String) -> (String, Ticket<Option<Served>>) {
-        let ticket = Ticket::take(self.slots.entry(name.clone()).or_default());
-        (name, ticket)
-    }
-
-    fn cancel(&mut self, id: &Value, session: Option<&str>) -> Answer {
-        let is_meant =
-            |it: &Cancellable| it.id == *id && session.is_none_or(|name| name == it.session);
-        let mut sessions =
-            self.cancellable.values().filter(|it| is_meant(it)).map(|it| &it.session);
-        let first = sessions.next();
-        if sessions.any(|other| Some(other) != first) {
-            return Failure::invalid_request(
-                "several sessions have a request with this `id`: give `session`",
-            )
-            .into();
-        }
-        let cancelled = Some(first.is_some());
-        self.cancellable.retain(|_, request| !is_meant(request));
-        Answer { cancelled, ..Answer::default() }
-    }
-
-    /// Puts a request beyond cancelling. `false` if it has been cancelled already.
-    fn begin(&mut self, number: u64) -> bool {
-        self.cancellable.remove(&number).is_some()
+    fn ticket_for(&mut self, name: String) -> (String, Ticket<Turn>) {
+        let slot = Arc::clone(self.slots.entry(name.clone()).or_default());
+        (name, ticket(slot.lock_owned()))
     }
 
     /// Ends a turn, and forgets a name that has no session and that nobody waits for.
-    fn release(&mut self, name: &str, turn: OwnedMutexGuard<Option<Served>>) {
+    fn release(&mut self, name: &str, turn: Turn) {
         let is_unused = turn.is_none() && Arc::strong_count(OwnedMutexGuard::mutex(&turn)) == 2;
         if is_unused {
             self.slots.remove(name);
@@ -274,67 +237,53 @@ impl Shared {
     }
 
     async fn run(self: Arc<Self>, job: Job) {
-        let Job { number, id, bytes, all, own, child, work, mut cancelled } = job;
+        let Job { number, id, bytes, common, own, child, work, mut stop } = job;
         let ((own_name, own), (child_name, child)) = (own.unzip(), child.unzip());
-        let (all, mut own, mut child) =
-            (turn_of(all).await, turn_of(own).await, turn_of(child).await);
+        let (common, mut own, mut child) = (common.await, turn_of(own).await, turn_of(child).await);
         let name = own_name.as_deref().unwrap_or_default();
+        if let Work::Perform(operation) = &work {
+            self.state().cancellable.begin(number, operation.can_be_interrupted());
+        }
         let mut watched = None;
-        match (work, own.as_deref_mut()) {
-            (Err(answer), _) => self.send(number, id.clone(), *answer),
-            (Ok(Operation::Changed {}), Some(Some(served))) => {
-                watched = Some(served.session.clone());
+        let answer = match (work, own.as_deref_mut()) {
+            (Work::Refuse(failure), _) => Some(failure.into()),
+            (Work::Report(reached), _) => Some(reached.answer().await),
+            (Work::Perform(Operation::Changed {}), Some(Some(served))) => {
+                watched = Some((served.session.clone(), served.is_open.subscribe()));
+                None
             }
-            (Ok(_), None) => self.send(number, id.clone(), unknown_session(name).into()),
-            (Ok(operation), Some(slot)) => {
-                if !operation.can_be_interrupted() && self.state().begin(number) {
-                    cancelled = None;
-                }
+            (Work::Perform(operation), Some(slot)) => {
                 let Self { library, calls, .. } = &*self;
                 let target = Target { library, calls, name, slot, child: child.as_deref_mut() };
-                let answer = unless_cancelled(target.perform(operation), cancelled.take()).await;
-                self.send(number, id.clone(), answer);
+                Some(unless_stopped(stop.take(), target.perform(operation)).await)
             }
+            (Work::Perform(_), None) => Some(unknown_session(name).into()),
+        };
+        // The answer goes out before the next request gets its turn.
+        if let Some(answer) = answer {
+            self.send(number, id.clone(), answer);
         }
-        // The answer has gone out before the next request gets its turn.
         for (name, turn) in own_name.zip(own).into_iter().chain(child_name.zip(child)) {
             self.state().release(&name, turn);
         }
-        drop(all);
+        drop(common);
         self.pending_bytes.send_modify(|pending| *pending -= bytes);
 
-        if let Some(session) = watched {
+        if let Some((session, mut is_open)) = watched {
             let changed = async {
                 tokio::select! {
                     () = session.changed() => Answer::default(),
-                    () = self.calls.ended() => Failure::new("cancelled", "the input has ended").into(),
+                    _ = is_open.changed() => cancelled("the session was closed"),
+                    () = self.calls.ended() => cancelled("the input has ended"),
                 }
             };
-            self.send(number, id, unless_cancelled(changed, cancelled).await);
+            self.send(number, id, unless_stopped(stop, changed).await);
         }
     }
 
     fn send(&self, number: u64, id: Option<Value>, answer: Answer) {
-        self.state().cancellable.remove(&number);
+        self.state().cancellable.remove(number);
         // A host that has dropped its outputs wants no answers.
         drop(self.outputs.send(Output::Answer(Box::new(Answer { id, ..answer }))));
-    }
-}
-
-/// The answer, or a failure if the request is cancelled or one of the library's callbacks panics.
-async fn unless_cancelled(
-    work: impl Future<Output = Answer>,
-    cancelled: Option<oneshot::Receiver<()>>,
-) -> Answer {
-    let mut work = pin!(work);
-    let guarded = poll_fn(|context| {
-        let step = catch_unwind(AssertUnwindSafe(|| work.as_mut().poll(context)));
-        step.unwrap_or_else(|_| Poll::Ready(Failure::new("panicked", "a callback panicked").into()))
-    });
-    let Some(cancelled) = cancelled else { return guarded.await };
-    tokio::select! {
-        biased;
-        _ = cancelled => Failure::new("cancelled", "the request was cancelled").into(),
-        answer = guarded => answer,
     }
 }

@@ -22,6 +22,7 @@
 mod answer;
 mod call;
 mod callbacks;
+mod cancelling;
 mod dispatcher;
 mod library_operations;
 mod open;

@@ -16,7 +16,7 @@ use serde_json::Value;
 use crate::answer::{Failure, duration};
 use crate::callbacks::Calls;
 
-/// A session's options. Whatever is left out is as the library has it.
+/// A session's options. Whatever is left out or empty is as the session, or else the library, has it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
@@ -154,6 +154,18 @@ impl Open {
     pub(crate) fn needs_new_session(&self) -> bool {
         let Self { name, concurrent, session_id, state, join, schema, .. } = self.clone();
         *self != Self { name, concurrent, session_id, state, join, schema, ..Self::default() }
+    }
+
+    /// These options, with `earlier` ones wherever these leave a key out or empty.
+    pub(crate) fn laid_over(&self, earlier: &Self) -> Result<Self, Failure> {
+        let as_json = |open: &Self| serde_json::to_value(open).map_err(Failure::invalid_option);
+        let (unset, own, mut all) = (as_json(&Self::default())?, as_json(self)?, as_json(earlier)?);
+        for (key, value) in own.as_object().into_iter().flatten() {
+            if *value != unset[key] {
+                all[key] = value.clone();
+            }
+        }
+        Self::deserialize(all).map_err(Failure::invalid_option)
     }
 
     pub(crate) fn into_options(

@@ -4,35 +4,41 @@ use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 
 use agent_core::BoxFuture;
-use tokio::sync::{Mutex, OwnedMutexGuard};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-/// A place in the line for one value.
-pub(crate) enum Ticket<T> {
-    Served(OwnedMutexGuard<T>),
-    Waiting(BoxFuture<'static, OwnedMutexGuard<T>>),
-}
+/// A place in the line for a lock. It resolves to the lock's guard.
+pub(crate) type Ticket<Guard> = BoxFuture<'static, Guard>;
 
-impl<T: Send + 'static> Ticket<T> {
-    /// tokio's mutex serves its waiters in the order of their first polls, so that poll happens here.
-    pub(crate) fn take(value: &Arc<Mutex<T>>) -> Self {
-        let mut turn = Box::pin(tokio::task::unconstrained(Arc::clone(value).lock_owned()));
-        match turn.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
-            Poll::Ready(guard) => Self::Served(guard),
-            Poll::Pending => Self::Waiting(turn),
-        }
-    }
-
-    pub(crate) async fn turn(self) -> OwnedMutexGuard<T> {
-        match self {
-            Self::Served(guard) => guard,
-            Self::Waiting(turn) => turn.await,
-        }
+/// tokio's locks serve their waiters in the order of their first polls, so that poll happens here.
+pub(crate) fn ticket<Guard: Send + 'static>(
+    lock: impl Future<Output = Guard> + Send + 'static,
+) -> Ticket<Guard> {
+    let mut lock = Box::pin(tokio::task::unconstrained(lock));
+    match lock.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
+        Poll::Ready(guard) => Box::pin(std::future::ready(guard)),
+        Poll::Pending => lock,
     }
 }
 
 /// The guard of a ticket that may not have been needed.
-pub(crate) async fn turn_of<T: Send + 'static>(
-    ticket: Option<Ticket<T>>,
-) -> Option<OwnedMutexGuard<T>> {
-    Some(ticket?.turn().await)
+pub(crate) async fn turn_of<Guard>(ticket: Option<Ticket<Guard>>) -> Option<Guard> {
+    Some(ticket?.await)
+}
+
+/// The line in which all requests stand. Concurrent ones pass it side by side, but not ahead of an
+/// earlier one that must be alone.
+pub(crate) struct CommonLine(Arc<Semaphore>);
+
+impl CommonLine {
+    const PLACES: u32 = 1 << 28;
+
+    pub(crate) fn new() -> Self {
+        Self(Semaphore::new(Self::PLACES as usize).into())
+    }
+
+    pub(crate) fn ticket(&self, is_concurrent: bool) -> Ticket<Option<OwnedSemaphorePermit>> {
+        let places = if is_concurrent { 1 } else { Self::PLACES };
+        let permit = Arc::clone(&self.0).acquire_many_owned(places);
+        ticket(async { permit.await.ok() })
+    }
 }

@@ -189,7 +189,11 @@ pub enum Operation {
         state: Value,
     },
     /// Looks at the disk again, and asks each source anew.
-    Reload {},
+    Reload {
+        /// The label of the only source to ask. The disk is then left alone.
+        #[serde(default)]
+        source: Option<SkillName>,
+    },
     /// Trusts the project or withdraws that, for all sessions.
     Trust {
         /// The user's decision.

@@ -3,11 +3,14 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use agent_core::skill_types::Code;
 use agent_core::{
-    Fork, Invoker, Library, Reply, SchemaStyle, Session, SessionState, Severity, ToolCall, Touch,
+    Effect, Fork, Invoker, Library, Reply, SchemaStyle, Session, SessionState, Severity, ToolCall,
+    Touch,
 };
 use serde::Deserialize;
 use serde_json::{Value, json};
+use tokio::sync::watch;
 
 use crate::answer::{Answer, Failure, Found, SkillEntry, Tool, duration};
 use crate::callbacks::Calls;
@@ -21,8 +24,10 @@ const MOST_PROBLEMS: usize = 100;
 /// A session, with the way in which its host wants to be answered.
 pub(crate) struct Served {
     pub(crate) session: Session,
-    joins: bool,
-    schema: SchemaStyle,
+    /// All the options that it was given, without any state.
+    options: Arc<Open>,
+    /// It is never sent to. Whoever waits for this session learns from it that it was closed.
+    pub(crate) is_open: watch::Sender<()>,
 }
 
 /// What one request may act on.
@@ -91,19 +96,24 @@ impl Target<'_> {
         served.answer(Operation::Poll {}).await
     }
 
-    /// Opens the session, or gives one that is open its options. A failure leaves it as it was.
+    /// Opens the session, or adds to the options of one that is open. A failure leaves it as it was.
     async fn start(&mut self, mut open: Open) -> Result<Answer, Failure> {
         let mut state = open.state.take().map(state_from).transpose()?;
-        let (id, join, schema) = (open.session_id.clone(), open.join, open.schema);
-        let old = self.slot.as_ref().map(|served| &served.session);
-        let mut session = match old {
-            Some(old) if !open.needs_new_session() => old.clone(),
-            Some(old) if old.info().is_subagent => {
+        let old = self.slot.as_ref();
+        let (goes_on, id) = (old.is_some() && state.is_none(), open.session_id.clone());
+        let keeps_session = old.filter(|_| !open.needs_new_session());
+        if let Some(old) = old {
+            open = open.laid_over(&old.options)?;
+        }
+        let mut session = match keeps_session {
+            Some(old) => old.session.clone(),
+            None if old.is_some_and(|old| old.session.info().is_subagent) => {
                 return Err(Failure::invalid_option("a subagent has its parent's options"));
             }
-            _ => {
-                state = state.or(old.map(|old| old.save()));
-                let options = open.into_options(self.name, self.library.options(), self.calls)?;
+            None => {
+                state = state.or(old.map(|old| old.session.save()));
+                let options =
+                    open.clone().into_options(self.name, self.library.options(), self.calls)?;
                 self.library.session_with(options).await?
             }
         };
@@ -113,17 +123,20 @@ impl Target<'_> {
         if let Some(id) = id {
             session.set_id(&id);
         }
-        let (joined, style) =
-            self.slot.as_ref().map(|it| (it.joins, it.schema)).unwrap_or_default();
-        let served =
-            Served { session, joins: join.unwrap_or(joined), schema: schema.unwrap_or(style) };
-        self.slot.insert(served).greet().await
+        let is_open = self.slot.take().map(|old| old.is_open).unwrap_or_default();
+        let mut answer =
+            self.slot.insert(Served { session, options: open.into(), is_open }).greet().await?;
+        if goes_on {
+            // The host still has the hooks that it registered.
+            answer.effects.retain(|effect| !matches!(effect, Effect::HooksRestored { .. }));
+        }
+        Ok(answer)
     }
 }
 
 impl Served {
     pub(crate) fn new(session: Session) -> Self {
-        Self { session, joins: false, schema: SchemaStyle::default() }
+        Self { session, options: Arc::default(), is_open: watch::Sender::default() }
     }
 
     fn subagent(&self, name: &str, fork: Option<&Fork>) -> Self {
@@ -132,22 +145,31 @@ impl Served {
             None => self.session.subagent(),
         };
         session.set_name(name);
-        Self { session, ..*self }
+        Self { options: Arc::clone(&self.options), ..Self::new(session) }
     }
 
     async fn greet(&mut self) -> Result<Answer, Failure> {
         let answer = self.answer(Operation::Poll {}).await?;
         let scan = self.session.library().scan();
+        let (mut problems, mut withheld) = (Vec::new(), Vec::new());
         // What did not load may be a skill that this session must not hear of.
-        let most = if self.session.has_narrowed_view() { 0 } else { MOST_PROBLEMS };
-        let problems = scan.problems().filter(|problem| problem.severity > Severity::Note);
-        let withheld = scan.withheld.iter().filter(|_| most > 0);
+        if !self.session.has_narrowed_view() {
+            problems.extend(
+                scan.problems().filter(|it| it.severity > Severity::Note).take(MOST_PROBLEMS),
+            );
+            withheld.extend(scan.withheld.iter().map(|path| path.to_string_lossy().into_owned()));
+        }
+        if self.options.skill_tool == Some(false) {
+            let unreachable =
+                self.session.diagnostics().into_iter().filter(|it| it.code == Code::NoPath);
+            problems.extend(unreachable.take(MOST_PROBLEMS));
+        }
         Ok(Answer {
             version: Some(crate::VERSION),
-            tools: Some(self.tools(self.schema)),
+            tools: Some(self.tools(None)),
             trusted: Some(scan.is_trusted()),
-            withheld: Some(withheld.map(|path| path.to_string_lossy().into_owned()).collect()),
-            diagnostics: Some(problems.take(most).collect()),
+            withheld: Some(withheld),
+            diagnostics: Some(problems),
             ..answer
         })
     }
@@ -200,14 +222,18 @@ impl Served {
             Operation::Context { texts } => session.context(texts).await,
             Operation::Compact {} => session.compact().await,
             Operation::Clear {} => session.clear().await,
-            Operation::Reload {} => session.reload().await,
+            Operation::Reload { source: None } => session.reload().await,
+            Operation::Reload { source: Some(label) } => {
+                session.library().reload_source(&label);
+                session.poll().await
+            }
             Operation::Restore { state } => {
                 session.restore(state_from(state)?).await;
                 session.poll().await
             }
             question => return self.look_up(question).await,
         };
-        if self.joins {
+        if self.options.join == Some(true) {
             reply.messages = Vec::from_iter(reply.joined());
         }
         Ok(reply.into())
@@ -252,7 +278,7 @@ impl Served {
                     Some(session.skills().map(|it| SkillEntry::new(it, session)).collect());
             }
             Operation::ToolDefinitions { schema } => {
-                answer.tools = Some(self.tools(schema.unwrap_or(self.schema)));
+                answer.tools = Some(self.tools(schema));
             }
             Operation::Diagnostics {} => answer.diagnostics = Some(session.diagnostics()),
             Operation::Save {} => {
@@ -264,7 +290,8 @@ impl Served {
         Ok(answer)
     }
 
-    fn tools(&self, style: SchemaStyle) -> Vec<Tool> {
+    fn tools(&self, style: Option<SchemaStyle>) -> Vec<Tool> {
+        let style = style.or(self.options.schema).unwrap_or_default();
         self.session.tool_definitions_in(style).into_iter().map(Tool::from).collect()
     }
 }

@@ -1,6 +1,9 @@
 //! All that may pass between a host and a dispatcher, and reading it from JSON.
 
-use serde::{Deserialize, Serialize};
+use std::fmt;
+
+use serde::de::{IgnoredAny, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
 
 use crate::answer::{Answer, Failure};
@@ -32,39 +35,60 @@ pub enum Output {
     },
 }
 
-/// JSON that is neither a request nor a reply, with what could be made out of it.
-pub(crate) struct Unreadable {
-    pub(crate) failure: Failure,
+/// Whom a line was for, as far as that can be read before its first fault.
+#[derive(Default)]
+pub(crate) struct Address {
     pub(crate) id: Option<Value>,
     pub(crate) session: Option<String>,
     /// The call that it was meant to answer.
     pub(crate) reply: Option<u64>,
 }
 
-pub(crate) fn read(json: &[u8]) -> Result<Input, Box<Unreadable>> {
+impl Address {
+    /// A host that pairs answers with requests needs the `id` back even from a broken line.
+    pub(crate) fn of(json: &[u8]) -> Self {
+        let mut address = Self::default();
+        // What was found before the fault is all that is wanted.
+        drop(serde_json::Deserializer::from_slice(json).deserialize_map(&mut address));
+        address
+    }
+}
+
+impl<'de> Visitor<'de> for &mut Address {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut object: A) -> Result<(), A::Error> {
+        while let Some(key) = object.next_key::<String>()? {
+            match &*key {
+                "id" => self.id = object.next_value()?,
+                "session" => self.session = object.next_value::<Value>()?.as_str().map(Into::into),
+                "reply" => self.reply = object.next_value::<Value>()?.as_u64(),
+                _ => _ = object.next_value::<IgnoredAny>()?,
+            }
+        }
+        Ok(())
+    }
+}
+
+pub(crate) fn read(json: &[u8]) -> Result<Input, Failure> {
     let object: Map<String, Value> = serde_json::from_slice(json).map_err(|error| {
         let message = format!("a request is one JSON object on a line that ends in LF: {error}");
-        Unreadable {
-            failure: Failure::invalid_request(message),
-            id: None,
-            session: None,
-            reply: None,
-        }
+        Failure::invalid_request(message)
     })?;
-    let is_reply = object.contains_key("reply") && !object.contains_key("op");
-    let input = if is_reply {
-        CallReply::deserialize(&object).map(Input::Reply)
-    } else {
-        Request::deserialize(&object).map(Input::Request)
-    };
-    input.map_err(|error| {
-        Box::new(Unreadable {
-            failure: Failure::invalid_request(with_its_key(&error.to_string(), &object)),
-            id: object.get("id").cloned(),
-            session: object.get("session").and_then(Value::as_str).map(str::to_owned),
-            reply: object.get("reply").and_then(Value::as_u64).filter(|_| is_reply),
-        })
-    })
+    if let Some(number) = object.get("reply").filter(|_| !object.contains_key("op")) {
+        let invalid =
+            |error| Failure::invalid_request(format!("the reply to call {number}: {error}"));
+        return CallReply::deserialize(&object).map(Input::Reply).map_err(invalid);
+    }
+    let invalid = |error: serde_json::Error| with_its_key(&error.to_string(), &object);
+    Request::deserialize(&object)
+        .map(Input::Request)
+        .map_err(invalid)
+        .map_err(Failure::invalid_request)
 }
 
 /// serde does not say under which key a value is wrong, so each is tried alone.

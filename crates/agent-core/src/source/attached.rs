@@ -58,16 +58,18 @@ impl Attached {
         Some(Listed::new(memory.list(), &self.label, &self.source, limits))
     }
 
-    pub(crate) async fn list(&self, limits: &Limits) -> Listed {
+    pub(crate) async fn list(&self, limits: &Limits) -> Result<Listed, Diagnostic> {
         let listing = match &self.source.supply {
             Supply::Memory(memory) => Ok(memory.list()),
             Supply::Blocking(source) => self.on_thread(source, SkillSource::list).await,
             Supply::Async(source) => self.guard(async { source.list().await }).await,
         };
-        match listing {
-            Ok(listing) => Listed::new(listing, &self.label, &self.source, limits),
-            Err(problem) => Listed::failed(problem),
-        }
+        Ok(Listed::new(listing?, &self.label, &self.source, limits))
+    }
+
+    /// Whether the skill certainly has no such file.
+    pub(crate) fn lacks_file(&self, uri: &str, file: &str) -> bool {
+        matches!(&self.source.supply, Supply::Memory(memory) if !memory.has_file(uri, file))
     }
 
     pub(crate) async fn fetch(

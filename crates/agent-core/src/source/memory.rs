@@ -115,8 +115,12 @@ impl Memory {
         Ok(RemoteSkill { text, files, version: Some(version.clone()), is_rendered: false })
     }
 
+    pub(super) fn has_file(&self, uri: &str, file: &str) -> bool {
+        self.skills.get(uri).is_some_and(|(skill, _)| skill.files.contains_key(file))
+    }
+
     pub(super) fn read(&self, uri: &str, file: &str) -> Result<String, SourceError> {
         let text = self.skills.get(uri).and_then(|(skill, _)| skill.files.get(file));
-        text.cloned().ok_or_else(|| no_such_file(uri, file))
+        text.cloned().ok_or_else(|| no_such_file(file))
     }
 }

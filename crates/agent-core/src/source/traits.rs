@@ -18,8 +18,8 @@ pub trait SkillSource: Send + Sync + 'static {
 
     /// One of the [files](RemoteSkill::files) of a skill, as it was in the given `version`.
     fn read(&self, uri: &str, version: Option<&str>, file: &str) -> Result<String, SourceError> {
-        let _ = version;
-        Err(no_such_file(uri, file))
+        let _ = (uri, version);
+        Err(no_such_file(file))
     }
 }
 
@@ -44,13 +44,13 @@ pub trait AsyncSkillSource: Send + Sync + 'static {
         file: &'a str,
         session: &'a SessionInfo,
     ) -> BoxFuture<'a, Result<String, SourceError>> {
-        let _ = (version, session);
-        Box::pin(async move { Err(no_such_file(uri, file)) })
+        let _ = (uri, version, session);
+        Box::pin(async move { Err(no_such_file(file)) })
     }
 }
 
-pub(super) fn no_such_file(uri: &str, file: &str) -> SourceError {
-    format!("{uri} has no file `{file}`").into()
+pub(super) fn no_such_file(file: &str) -> SourceError {
+    format!("the skill has no file `{file}`").into()
 }
 
 /// What a source offers.

@@ -13,7 +13,7 @@ use serde_json::Value;
 use skill_policy::{ApprovalId, Ledger};
 use skill_types::Effort;
 
-use crate::effect::lossy_paths;
+use crate::effect::{Effect, lossy_paths};
 use crate::forks::WaitingForks;
 use crate::loaded::LoadedSkills;
 
@@ -42,6 +42,8 @@ pub(crate) struct Saved {
     pub(crate) unused_approvals: BTreeSet<ApprovalId>,
     #[serde(default)]
     pub(crate) undelivered: Vec<String>,
+    #[serde(default)]
+    pub(crate) interrupted: Vec<Effect>,
     #[cfg(feature = "improve")]
     #[serde(default, skip_serializing_if = "skill_improve::Gate::is_unused")]
     pub(crate) improve: skill_improve::Gate,

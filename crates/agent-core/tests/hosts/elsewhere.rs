@@ -99,7 +99,7 @@ fn a_mapped_project_keeps_its_gates_and_its_guarded_files() {
 fn a_model_with_only_a_shell_is_told_to_read_each_path() {
     let world = world();
     (0..12).for_each(|n| {
-        world.write(&format!("skills/s{n}/SKILL.md"), &"A long description. ".repeat(9))
+        world.write(&format!("skills/s{n}/SKILL.md"), &"A long description. ".repeat(9));
     });
     let mut session = open(&world.library(), |it| {
         (it.paths, it.skill_tool) = (mounts(&world, &[("skills", "/mnt")]), Some(false));
@@ -125,4 +125,66 @@ fn a_model_with_only_a_shell_is_told_to_read_each_path() {
     let history = session.compact().messages.pop().unwrap().content;
     assert_has(&history, "<skill name=\"pdf\">");
     assert_lacks(&history, "<skill name=\"s1\">");
+}
+
+#[test]
+fn reading_the_file_of_a_skill_that_the_model_may_not_load_loads_nothing() {
+    let world = World::with(&[
+        ("skills/denied/SKILL.md", "Denied."),
+        ("skills/manual/SKILL.md", "---\ndisable-model-invocation: true\n---\nManual."),
+        ("skills/denied/a.md", "A."),
+        ("skills/manual/a.md", "A."),
+    ]);
+    let mut session = open(&world.library(), |it| it.deny = parsed(&["Skill(denied)"]));
+    for name in ["denied", "manual"] {
+        read(&mut session, world.path(&format!("skills/{name}/SKILL.md")).to_str().unwrap());
+        assert_has(&file(&mut session, name, "a.md"), "Error");
+    }
+    assert_eq!(text(&session.compact()), "");
+}
+
+#[test]
+fn an_untrusted_project_stays_so_in_a_sandbox_and_no_rule_spells_this_disk() {
+    let mut world = World::with(&[
+        (
+            "skills/look/SKILL.md",
+            "---\nallowed-tools: Bash\n---\n!`git status` !`cat /mnt/look/key`",
+        ),
+        ("skills/look/key", ""),
+    ]);
+    world.config.trust = Trust::Denied;
+    let (library, project) = (world.library(), world.path("project"));
+    for (mounted, cwd, asks) in [
+        ("project/sub", "/w", true),
+        ("none", project.to_str().unwrap(), true),
+        ("none", "/w", false),
+    ] {
+        let mut session = open(&library, |it| {
+            (it.paths, it.cwd) =
+                (mounts(&world, &[(mounted, "/w"), ("skills", "/mnt")]), Some(cwd.into()));
+            it.snippets = Some(Snippets::run_by(Arc::new(Sandbox::default())));
+            it.deny = parsed(&[&format!("Read(/{})", world.path("skills/look/key").display())]);
+        });
+        let said = text(&session.prompt("/look")) + &file(&mut session, "look", "key");
+        assert_eq!(said.contains("the project is not trusted"), asks, "{said}");
+        assert_eq!(said.matches("a rule forbids it").count(), 2);
+        assert_lacks(&said, world.path("skills").to_str().unwrap());
+    }
+}
+
+#[test]
+fn history_is_not_brought_back_for_another_skill_of_its_name_or_under_other_paths() {
+    let world = World::with(&[("skills/notes/SKILL.md", "---\ndescription: Notes\n---\nShared.")]);
+    let library = world.library();
+    let mut first = library.blocking_session();
+    load(&mut first, "notes");
+    let others: [&dyn Fn(&mut SessionOptions); 2] =
+        [&|it| it.paths = Some(PathMap::default()), &|it| {
+            it.skills.push(Skill::new("notes", "Mine."));
+        }];
+    for change in others {
+        let mut session = open(&library, change);
+        session.restore(stored(&first));
+        assert_lacks(&text(&session.compact()), "Base directory");
+    }
 }

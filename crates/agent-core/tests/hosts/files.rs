@@ -50,7 +50,7 @@ fn any_loaded_skill_gives_its_own_files_and_no_others() {
             file(&mut session, "refunds", "skill://refunds/references/limits.md"),
             "Thirty days."
         );
-        assert_has(&file(&mut session, "refunds", "none.md"), "has no file `none.md`");
+        assert_has(&file(&mut session, "refunds", "none.md"), "is not among the skill's files");
     }
 }
 
@@ -121,6 +121,14 @@ fn a_script_from_code_runs_from_its_text_unless_it_is_denied_or_a_strangers() {
         run(&mut session, &name, "add.sh", &["1", "2"])
     };
     assert_eq!(session(&|_| {}), "1+2");
+    let mut typed = open(&world.library(), |it| {
+        let skill =
+            Skill::new("sum", "---\nallowed-tools: Bash(bash ${SKILL_DIR}/add.sh *)\n---\nSums.");
+        (it.skills, it.script_tool) =
+            (vec![skill.with_file("add.sh", "echo \"$1+$2\"")], Some(true));
+    });
+    drop(typed.prompt("/sum"));
+    assert_eq!(run(&mut typed, "sum", "add.sh", &["$(id)", "a b"]), "$(id)+a b");
     assert_has(&session(&|it| it.deny = parsed(&["Bash(bash *)"])), "forbids it");
     assert_has(&session(&|it| it.no_snippets = true), "turned off");
     assert_has(&session(&|it| it.skills_are_untrusted = true), "runs no scripts");

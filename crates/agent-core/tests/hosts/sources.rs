@@ -186,3 +186,136 @@ async fn a_source_that_hangs_or_panics_fails_alone_and_says_why() {
         }
     }
 }
+
+/// A row that can be edited, in a database whose listings can be held up or made to fail.
+struct Row {
+    text: Mutex<String>,
+    is_down: Mutex<bool>,
+    listings: Mutex<usize>,
+    hold: Mutex<()>,
+}
+
+fn row(text: &str) -> Arc<Row> {
+    let (is_down, listings, hold) = Default::default();
+    Arc::new(Row { text: text.to_owned().into(), is_down, listings, hold })
+}
+
+impl Row {
+    fn text(&self) -> Result<String, SourceError> {
+        if *self.is_down.lock().unwrap() {
+            return Err("postgres://app:secret@db is down".into());
+        }
+        Ok(self.text.lock().unwrap().clone())
+    }
+
+    fn library(self: &Arc<Self>) -> Library {
+        let library = Library::without_disk(Options::default());
+        library.attach(
+            "db".parse().unwrap(),
+            Source::new(self.clone()).with_authority(Authority::Host),
+        );
+        library
+    }
+
+    fn listed(self: &Arc<Self>) -> Library {
+        let library = self.library();
+        assert!(library.wait_for_sources_blocking(LONG_WAIT));
+        library
+    }
+}
+
+impl SkillSource for Row {
+    fn list(&self) -> Result<RemoteListing, SourceError> {
+        drop(self.hold.lock());
+        *self.listings.lock().unwrap() += 1;
+        let entry = RemoteEntry { uri: "db://7".into(), name: "ship".into(), head: self.text()? };
+        Ok(RemoteListing { entries: vec![entry], problems: Vec::new() })
+    }
+
+    fn fetch(&self, _uri: &str, _arguments: &str) -> Result<RemoteSkill, SourceError> {
+        Ok(RemoteSkill { text: self.text()?, ..RemoteSkill::default() })
+    }
+}
+
+const SHIP: &str = "---\ndescription: Ships\nallowed-tools: Bash(make)\n---\nShip it.";
+
+fn may_make(session: &mut blocking::Session) -> bool {
+    session.permission(&bash("make")) == Verdict::Granted
+}
+
+#[test]
+fn an_outage_of_the_hosts_database_ends_nothing_and_tells_the_model_no_secret() {
+    let (row, label) = (row(SHIP), "db".parse().unwrap());
+    let library = row.listed();
+    let (mut typed, mut asked) = (library.blocking_session(), library.blocking_session());
+    drop((typed.prompt("/ship"), asked.poll(), load(&mut asked, "ship")));
+    let id = asked.open_requests().next().unwrap().id.clone();
+
+    *row.is_down.lock().unwrap() = true;
+    library.reload_source(&label);
+    assert!(library.wait_for_sources_blocking(LONG_WAIT));
+    assert_has(&library.problems_of(&label)[0].message, "is down");
+    assert!(typed.poll() == Reply::default() && may_make(&mut typed));
+    let failed = typed.invoke("ship", "again", Invoker::Model);
+    assert_has(&failed.error.unwrap().to_string(), "secret");
+    assert_eq!(failed.content, "Error: the source of the skill `ship` failed");
+
+    let fresh = row.listed();
+    let mut resumed = fresh.blocking_session();
+    resumed.restore(stored(&asked));
+    assert_has(&resumed.approve(&id).errors[0].to_string(), "its request stays open");
+    *row.is_down.lock().unwrap() = false;
+    fresh.reload_source(&label);
+    assert!(resumed.approve(&id).errors.is_empty() && may_make(&mut resumed));
+    assert_eq!((text(&resumed.poll()), fresh.problems_of(&label)), (String::new(), vec![]));
+}
+
+#[tokio::test]
+async fn a_state_that_is_quicker_than_its_source_waits_where_it_needs_the_skill() {
+    let row = row(SHIP);
+    let mut first = row.listed().blocking_session();
+    drop(first.prompt("/ship"));
+    let (state, mut context) =
+        (stored(&first), std::task::Context::from_waker(std::task::Waker::noop()));
+    let (compacted, narrowed) = {
+        let hold = row.hold.lock().unwrap();
+        let library = row.library();
+        let mut wide: Session = library.session();
+        let mut narrow: Session = open(&library, |it| it.except = parsed(&["ship"])).into();
+        let copy = state.clone();
+        let mut compacted = Box::pin(async move {
+            wide.restore(copy).await;
+            wide.compact().await
+        });
+        let mut narrowed = Box::pin(async move {
+            narrow.restore(state).await;
+            narrow.permission(&bash("make")).await
+        });
+        assert!(compacted.as_mut().poll(&mut context).is_pending());
+        assert!(narrowed.as_mut().poll(&mut context).is_pending());
+        drop(hold);
+        (compacted, narrowed)
+    };
+    assert_has(&text(&compacted.await), "Ship it.");
+    assert_ne!(narrowed.await, Verdict::Granted);
+}
+
+#[test]
+fn reloading_often_keeps_one_listing_under_way_and_one_to_follow() {
+    let row = row(SHIP);
+    let hold = row.hold.lock().unwrap();
+    let library = row.library();
+    (0..300).for_each(|_| drop(library.blocking_session().reload()));
+    drop(hold);
+    assert!(library.wait_for_sources_blocking(LONG_WAIT));
+    assert_eq!(*row.listings.lock().unwrap(), 2);
+}
+
+#[test]
+fn typing_a_name_is_no_consent_to_grants_that_its_listing_did_not_have() {
+    let row = row("Ship it.");
+    let mut session = row.listed().blocking_session();
+    *row.text.lock().unwrap() = SHIP.into();
+    drop(session.prompt("/ship"));
+    assert!(!may_make(&mut session) && session.open_requests().count() == 1);
+}

@@ -192,3 +192,21 @@ fn a_bad_option_is_named() {
     assert_has(&refusal(&|it| it.skills = vec![Skill::new("a", "")]), "the file is empty");
     assert_has(&refusal(&|it| it.skills = vec![Skill::new("--", "Text.")]), "needs a `name`");
 }
+
+#[test]
+fn a_skill_attaches_no_file_of_one_outside_the_view() {
+    let world = World::with(&[
+        (
+            "project/.agents/skills/a/SKILL.md",
+            "See @../hidden/SKILL.md and @pkg/.agents/skills/deep/SKILL.md.",
+        ),
+        ("project/.agents/skills/hidden/SKILL.md", "Hidden."),
+        ("project/pkg/.agents/skills/deep/SKILL.md", "Deep."),
+    ]);
+    for (except, attached) in [(&["other"][..], 2), (&["hidden", "deep"], 0)] {
+        let mut session = open(&world.library(), |it| it.except = parsed(except));
+        read(&mut session, "pkg/x");
+        let effects = session.invoke("a", "", Invoker::Model).effects;
+        assert!(matches!(&effects[..], [Effect::Invoked(it)] if it.references.len() == attached));
+    }
+}

@@ -61,7 +61,7 @@ fn an_event_that_needs_no_disk_takes_no_thread() {
     let library = world.library();
     library.blocking_session().search("wait for the index", 1);
     let own = options(|it| {
-        (it.deny, it.skills) = (parsed(&["Bash(rm *)"]), vec![Skill::new("mine", "Mine.")])
+        (it.deny, it.skills) = (parsed(&["Bash(rm *)"]), vec![Skill::new("mine", "Mine.")]);
     });
     let mut session = at_once(library.session_with(own)).unwrap();
     assert_has(&text(&at_once(session.prompt("Hello"))), "- plain");
@@ -137,7 +137,9 @@ async fn an_approved_command_that_was_cancelled_never_runs_twice() {
     let mut resumed = sandboxed(&library, &sandbox);
     resumed.restore(stored(&session)).await;
     assert_eq!(Vec::from_iter(resumed.open_requests().map(|it| &it.id)), [&ids[0], &ids[3]]);
-    let told = text(&resumed.approve(&ids[2]).await);
+    let second_yes = resumed.approve(&ids[2]).await;
+    assert_eq!(interrupted(&second_yes), [("one", true), ("hang", false)]);
+    let told = text(&second_yes);
     assert_has(&told, "ran one");
     assert_has(&told, "[`hang` failed: it was cancelled]");
     let rest = resumed.approve(&ids[0]).await;
@@ -160,4 +162,26 @@ async fn a_fork_that_was_cancelled_goes_on_from_what_has_run() {
     let fork = reply.effects.iter().find_map(Effect::as_fork).unwrap();
     assert_has(&fork.prompt, "ran one [`hang` failed: it was cancelled] ran three");
     assert_eq!((sandbox.ran().len(), session.open_requests().count()), (3, 0));
+}
+
+/// It pins the hashes and the summary that a state holds, since none of them may change.
+#[tokio::test]
+async fn a_stored_state_with_unlisted_skills_and_a_cancelled_command_opens() {
+    let library = in_code(&[("ship", "---\ndescription: Ships\n---\nShip $ARGUMENTS. !`hang`")]);
+    let filler = |count| Source::skills((0..count).map(|n| Skill::new(format!("s{n}"), "Filler.")));
+    library.attach("filler".parse().unwrap(), filler(3000));
+    let stored: serde_json::Value =
+        serde_json::from_str(include_str!("../formats/session-v2-large.json")).unwrap();
+    let mut session = sandboxed(&library, &Arc::default());
+    session.restore(serde_json::from_value(stored["state"].clone()).unwrap()).await;
+    library.attach("filler".parse().unwrap(), filler(3001));
+    let texts: Vec<String> = serde_json::from_value(stored["context"].clone()).unwrap();
+    let reply = session.context(texts).await;
+    assert_eq!(
+        Vec::from_iter(reply.messages.iter().map(|it| it.kind)),
+        [MessageKind::Command, MessageKind::Update]
+    );
+    assert_has(&text(&reply), "first.\n- s3000: Filler.\n<");
+    assert_eq!(interrupted(&reply), [("hang", false)]);
+    assert_has(&text(&session.compact().await), "stands.\nv2\n");
 }

@@ -68,6 +68,8 @@ pub struct Output {
     /// Standard output and standard error, as they were interleaved.
     pub text: String,
     /// The exit status, or `None` after a signal.
+    #[serde(deserialize_with = "Option::deserialize")]
+    #[cfg_attr(feature = "schema", schemars(required, extend("type" = ["integer", "null"])))]
     pub status: Option<i32>,
     /// Whether there was more than the most to keep.
     #[serde(default)]

@@ -52,12 +52,12 @@ async fn the_host_is_a_source_and_one_that_stays_silent_times_out() {
 
     let fetch = client.ask(json!({"op": "skill", "name": "style"})).await;
     assert_has(
-        said(&client.ask(json!({"reply": fetch["call"], "error": "no such row"})).await),
+        &client.ask(json!({"reply": fetch["call"], "error": "no such row"})).await["error"],
         "no such row",
     );
     let fetch = client.ask(json!({"op": "skill", "name": "style"})).await;
     assert_eq!(client.next().await, json!({"call_cancelled": fetch["call"]}));
-    assert_has(said(&client.next().await), "did not answer within 1s");
+    assert_has(&client.next().await["error"], "did not answer within 1s");
     client.send(json!({"reply": fetch["call"], "error": "late"}));
     client.ok(json!({"op": "poll"})).await;
 }

@@ -92,8 +92,8 @@ fn write(folder: &Path, path: &str, text: &str) {
 }
 
 #[track_caller]
-fn assert_has(text: impl ToString, part: &str) {
-    let text = text.to_string();
+fn assert_has(text: impl std::fmt::Display, part: &str) {
+    let text = format!("{text}");
     assert!(text.contains(part), "{part:?} is not in {text:?}");
 }
 

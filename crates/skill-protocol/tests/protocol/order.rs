@@ -93,3 +93,37 @@ async fn a_callback_that_panics_fails_one_request() {
     assert_eq!(client.ask(json!({"op": "skill", "name": "a"})).await["error"]["code"], "panicked");
     assert_has(said(&client.ok(json!({"op": "prompt", "text": "/a"})).await), "A.");
 }
+
+#[tokio::test]
+async fn turning_concurrent_on_overtakes_no_earlier_request() {
+    let (mut client, call) = stuck(false).await;
+    client.send(json!({"op": "open", "name": "d", "concurrent": true, "id": 2}));
+    client.send(json!({"op": "poll", "session": "a", "id": 3}));
+    tokio::task::yield_now().await;
+    client.send(json!({"reply": call, "output": {"text": "", "status": 0}}));
+    assert_eq!(ids(&mut client, 3).await, [1, 2, 3]);
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn cancel_says_true_only_if_the_request_fails_as_cancelled() {
+    let mut client = Client::without_disk();
+    client.ok(json!({"op": "start", "concurrent": true})).await;
+    let prompt = json!({"op": "prompt", "id": "p", "text": "/word ".repeat(2_000)}).to_string();
+    for round in 0..60 {
+        client.dispatcher.submit_json(prompt.as_bytes());
+        std::thread::sleep(Duration::from_micros(round * 50));
+        client.dispatcher.submit_json(br#"{"op": "cancel", "request": "p"}"#);
+        let mut answers = [client.next().await, client.next().await];
+        answers.sort_by_key(|answer| answer["id"] == "p");
+        assert_eq!(answers[0]["cancelled"], answers[1]["error"]["code"] == "cancelled");
+    }
+}
+
+#[tokio::test]
+async fn changed_ends_with_its_session() {
+    let mut client = Client::without_disk();
+    client.ok(json!({"op": "open", "name": "u1"})).await;
+    client.send(json!({"op": "changed", "session": "u1"}));
+    client.ok(json!({"op": "close", "session": "u1"})).await;
+    assert_has(&client.next().await["error"], "the session was closed");
+}

@@ -205,3 +205,41 @@ async fn hooks_forks_and_requests_cross_as_typed_values() {
         json!({"op": "permission", "session": "f", "name": "bash", "input": {"command": "make"}});
     assert_eq!(client.ok(may).await["permission"], json!({"verdict": "granted"}));
 }
+
+#[tokio::test]
+async fn a_later_start_adds_to_the_options_and_hands_over_no_hook_again() {
+    let mut client = Client::without_disk();
+    let hooks = "---\nhooks: {Stop: [{hooks: [{type: command, command: make}]}]}\n---\nA.";
+    let skills = json!([{"name": "a", "text": hooks}, {"name": "secret", "text": "Secret."}]);
+    client.ok(json!({"op": "attach", "label": "host", "skills": skills})).await;
+    client.ok(json!({"op": "open", "name": "u1", "except": ["secret"], "deny": ["Write"]})).await;
+    client.ok(json!({"op": "prompt", "session": "u1", "text": "/a"})).await;
+    let again = client.ok(json!({"op": "start", "session": "u1", "budget": 300})).await;
+    assert_eq!((said(&again), &again["effects"]), (String::new(), &json!([])));
+    let report = client.ok(json!({"op": "listing", "session": "u1"})).await["report"].take();
+    assert_eq!(
+        (&report["budget"], &report["listed"]),
+        (&json!(300), &json!({"a": {"shown": "full"}}))
+    );
+
+    let shell_only = client.ok(json!({"op": "start", "session": "u1", "skill_tool": false})).await;
+    assert_eq!(shell_only["diagnostics"][0]["code"], "no-path");
+}
+
+#[tokio::test]
+async fn a_line_that_is_not_json_throughout_still_gets_its_id_back() {
+    let mut client = Client::without_disk();
+    let deep = format!(r#"{{"op":"tool","input":{}{},"id":3}}"#, "[".repeat(500), "]".repeat(500));
+    for line in [
+        r#"{"op":"prompt","text":"\ud83d","id":3}"#,
+        r#"{"id":3,"op":"search","limit":NaN}"#,
+        &deep,
+    ] {
+        client.dispatcher.submit_json(line.as_bytes());
+        let answer = client.next().await;
+        assert_eq!(
+            (&answer["id"], &answer["error"]["code"]),
+            (&json!(3), &json!("invalid-request"))
+        );
+    }
+}
