@@ -20,7 +20,7 @@ pub fn touch() -> anyhow::Result<()> {
         ("shared and negated", |n| ["*.rs".into(), "!src/**".into(), format!("**/*[a-c]{n}.md")]),
     ];
     table(
-        "A touch in a folder already seen, with 1,000 gated skills",
+        "A touch three folders deep, with 1,000 gated skills",
         &[
             "Patterns",
             "A matcher for each skill",
