@@ -67,6 +67,8 @@ pub(crate) fn check() -> anyhow::Result<()> {
         cargo("install --quiet --debug --path").arg(&cli.folder).current_dir(scratch.path()),
         &scratch.path().join("from-package"),
     )?;
+    // Cargo takes what it built from an earlier commit's checkout for this one's.
+    run(cargo("clean --quiet").args(packages.iter().flat_map(|it| ["--package", &it.name])))?;
     let url = format!("file://{}", workspace().display());
     install(
         cargo("install --quiet --debug --locked skill-cli --git").arg(url),
