@@ -1,12 +1,11 @@
 //! The tools that a session gives the model. They are the same whatever the catalog holds, so a
 //! change of skills never spoils the prompt cache.
 
-use discovery_tracker::Reader;
+use discovery_tracker::{Reader, describe};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use skill_search::Hit;
 use skill_types::Visibility;
-use skill_types::text::{cut, inert, one_line};
 
 use crate::options::Options;
 
@@ -159,7 +158,8 @@ pub(crate) struct ScriptInput {
 }
 
 pub(crate) fn describe_hits(hits: &[Hit], reader: &Reader) -> String {
-    const LONGEST: usize = 600;
+    /// Holds nearly every description whole, and keeps twenty hits to a few thousand tokens.
+    const LONGEST: usize = 1024;
     if hits.is_empty() {
         return "No skill matches.".into();
     }
@@ -167,8 +167,7 @@ pub(crate) fn describe_hits(hits: &[Hit], reader: &Reader) -> String {
     for Hit { skill, .. } in hits {
         text.extend(["- ", skill.name.as_str()]);
         if skill.visibility != Visibility::NameOnly {
-            let description = one_line(&skill.description);
-            text.extend([": ", &inert(cut(&description, LONGEST))]);
+            text.extend([": ", &describe(skill, LONGEST)]);
         }
         if let Some(path) = reader.path_of(skill).filter(|_| !reader.has_skill_tool) {
             text.extend([" (", &path, ")"]);

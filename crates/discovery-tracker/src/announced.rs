@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use skill_types::{SkillInfo, SkillName};
 
+use crate::Reader;
 use crate::catalogs::Catalogs;
 use crate::roster::fingerprint;
 use crate::sketch::Sketch;
@@ -62,6 +63,7 @@ impl Named {
 pub(crate) struct Now<'a> {
     pub(crate) catalogs: &'a Catalogs,
     pub(crate) is_offered: &'a dyn Fn(&SkillInfo) -> bool,
+    pub(crate) reader: &'a Reader,
     /// The skills whose gates opened since the last announcement.
     pub(crate) opened: &'a BTreeSet<SkillName>,
 }
@@ -80,8 +82,14 @@ impl Now<'_> {
     }
 
     fn sketch_of(&self, catalogs: &Catalogs) -> Sketch {
-        let offered = catalogs.keyed().filter(|(skill, _)| self.offered_before(skill));
-        offered.map(|(_, key)| key).collect()
+        let offered = catalogs.keyed().filter(|(skill, traits, _)| {
+            if traits.is_always_usable {
+                self.reader.may_load(skill)
+            } else {
+                self.offered_before(skill)
+            }
+        });
+        offered.map(|(.., key)| key).collect()
     }
 }
 
@@ -240,8 +248,8 @@ fn changes_since<'a>(saved: &Sketch, now: Now<'a>) -> News<'a> {
         None => (now.catalogs.skills().collect(), true),
         Some(keys) if keys.is_empty() => (Vec::new(), false),
         Some(keys) => {
-            let differing = now.catalogs.keyed().filter(|(_, key)| keys.contains(key));
-            (differing.map(|(skill, _)| skill).collect(), false)
+            let differing = now.catalogs.keyed().filter(|(.., key)| keys.contains(key));
+            (differing.map(|(skill, ..)| skill).collect(), false)
         }
     };
     News { skills, is_guess, sketch: Some(sketch.into()) }

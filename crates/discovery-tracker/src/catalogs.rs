@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use skill_types::{Catalog, SkillInfo, SkillName};
 
-use crate::roster::Roster;
+use crate::roster::{Roster, Traits};
 use crate::sketch::Key;
 
 /// Says which of a shared catalog's skills a session sees. It must give the same answer for the
@@ -131,11 +131,20 @@ impl Catalogs {
         self.filter.is_some()
     }
 
-    /// [`skills`](Self::skills), each with its key for a sketch.
-    pub(crate) fn keyed(&self) -> impl Iterator<Item = (&Arc<SkillInfo>, Key)> {
+    /// [`skills`](Self::skills), each with its traits.
+    pub(crate) fn with_traits(&self) -> impl Iterator<Item = (&Arc<SkillInfo>, Traits)> {
         self.layers().into_iter().flat_map(move |(layer, roster)| {
-            let keyed = roster.catalog().skills().iter().zip(roster.keys().iter().copied());
-            keyed.filter(move |(skill, _)| self.sees(layer, skill))
+            let all = roster.catalog().skills().iter().zip(roster.traits().iter().copied());
+            all.filter(move |(skill, _)| self.sees(layer, skill))
+        })
+    }
+
+    /// [`skills`](Self::skills), each with its traits and its key for a sketch.
+    pub(crate) fn keyed(&self) -> impl Iterator<Item = (&Arc<SkillInfo>, Traits, Key)> {
+        self.layers().into_iter().flat_map(move |(layer, roster)| {
+            let all = roster.catalog().skills().iter().zip(roster.traits()).zip(roster.keys());
+            let all = all.map(|((skill, traits), key)| (skill, *traits, *key));
+            all.filter(move |(skill, ..)| self.sees(layer, skill))
         })
     }
 

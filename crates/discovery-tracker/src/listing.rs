@@ -1,24 +1,26 @@
 //! The wording of reminders, and fitting them to a budget.
 
-use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
-use skill_types::text::{cut, inert, one_line};
 use skill_types::{SkillInfo, SkillName, SkillScope, Visibility};
 
 use crate::budget::{Budget, largest};
+use crate::description::Description;
+use crate::roster::Traits;
 use crate::{Detail, ListingReport, Reader};
 
 const OPENING: &str = "<system-reminder>\n";
 const CLOSING: &str = "</system-reminder>";
 
-/// Paths go rather than cut descriptions below this many bytes.
-const SHORTEST_WITH_PATH: usize = 120;
 /// A description below this many bytes says too little to be worth its room.
 const SHORTEST: usize = 60;
-/// A suggestion comes with each message, so it stays short.
-const LONGEST_SUGGESTED: usize = 480;
+
+/// The most that a suggestion shows of one description: the 1,024 characters that the specification
+/// allows, in any script, unless that is over half the budget.
+pub(crate) fn longest_suggested(budget: &Budget) -> usize {
+    budget.limit().saturating_mul(2).clamp(SHORTEST, 4096)
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Occasion {
@@ -27,13 +29,16 @@ pub(crate) enum Occasion {
     Suggestion,
 }
 
-/// Who gives up detail last.
+/// Skills of an earlier rank keep their descriptions longer when a listing is over budget.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Rank {
     Chosen,
     Project,
     Other,
 }
+
+/// The ranks, in the order in which they lose detail.
+const LEAST_FIRST: [Rank; 3] = [Rank::Other, Rank::Project, Rank::Chosen];
 
 pub(crate) struct Entry<'a> {
     skill: &'a SkillInfo,
@@ -45,34 +50,28 @@ pub(crate) struct Entry<'a> {
 }
 
 struct Text<'a> {
-    about: Cow<'a, str>,
+    description: Description<'a>,
     /// `None` if the model has no such path.
     path: Option<String>,
 }
 
 impl<'a> Entry<'a> {
-    pub(crate) fn new(skill: &'a SkillInfo, is_chosen: bool) -> Self {
-        let rank = match skill.scope {
-            _ if is_chosen || skill.visibility == Visibility::Pinned => Rank::Chosen,
-            scope if scope.is_project() => Rank::Project,
-            _ => Rank::Other,
+    /// `is_chosen` ranks the skill with those that are pinned or gated.
+    pub(crate) fn new(skill: &'a SkillInfo, traits: Traits, is_chosen: bool) -> Self {
+        let rank = if is_chosen || traits.is_pinned_or_gated {
+            Rank::Chosen
+        } else if traits.scope.is_project() {
+            Rank::Project
+        } else {
+            Rank::Other
         };
-        Self { skill, scope: skill.scope, rank, text: OnceCell::new() }
+        Self { skill, scope: traits.scope, rank, text: OnceCell::new() }
     }
 
     fn text(&self, reader: &Reader) -> &Text<'a> {
         self.text.get_or_init(|| {
-            let skill = self.skill;
-            let about = match &skill.fields.when_to_use {
-                Some(when) => {
-                    one_line(&format!("{} Use when: {when}", skill.description)).into_owned().into()
-                }
-                None => one_line(&skill.description),
-            };
-            let about =
-                if let Cow::Owned(escaped) = inert(&about) { escaped.into() } else { about };
-            let path = reader.path_of(skill);
-            Box::new(Text { about, path })
+            let description = Description::of(self.skill);
+            Box::new(Text { description, path: reader.path_of(self.skill) })
         })
     }
 
@@ -83,17 +82,14 @@ impl<'a> Entry<'a> {
             _ if self.skill.visibility == Visibility::NameOnly => (Detail::Full, false),
             Level::Name => (Detail::NameOnly, false),
             Level::Described { longest, has_path } => {
-                let Text { about, path } = self.text(reader);
-                let is_cut = about.len() > longest;
-                let kept = if is_cut { cut(about, longest - '…'.len_utf8()) } else { about };
-                out.extend([
-                    if kept.is_empty() { "" } else { ": " },
-                    kept,
-                    if is_cut { "…" } else { "" },
-                ]);
+                let Text { description, path } = self.text(reader);
+                let excerpt = description.excerpt(longest);
+                let (kept, of) = (excerpt.kept(), description.len());
+                out.push_str(if kept == 0 { "" } else { ": " });
+                out.extend(excerpt.parts());
                 let has_path = (has_path || !reader.has_skill_tool) && path.is_some();
-                let shortened = Detail::Shortened { kept: kept.len(), of: about.len(), has_path };
-                let is_full = !is_cut && has_path == path.is_some();
+                let is_full = kept == of && has_path == path.is_some();
+                let shortened = Detail::Shortened { kept, of, has_path };
                 (if is_full { Detail::Full } else { shortened }, has_path)
             }
         };
@@ -145,7 +141,7 @@ enum Level {
 /// A level for each [`Rank`].
 type Levels = [Level; 3];
 
-const FULL: Level = Level::Described { longest: usize::MAX, has_path: true };
+const WHOLE: Level = Level::Described { longest: usize::MAX, has_path: false };
 
 /// One reminder in the making.
 pub(crate) struct Listing<'a> {
@@ -205,13 +201,8 @@ impl<'a> Listing<'a> {
     fn select(&self) -> Selection {
         let fits = |selection, levels| self.fits(&self.shown(selection), selection, levels);
         let names = [Level::Name; 3];
-        let all = Selection {
-            chosen: self.entries.len(),
-            until: None,
-            removed: self.removed.names.len(),
-        };
-        if fits(all, names) {
-            return all;
+        if fits(self.all(), names) {
+            return self.all();
         }
         let none = Selection { chosen: 0, until: Some(SkillScope::Local), removed: 0 };
         let chosen = self.entries.iter().filter(|entry| entry.rank == Rank::Chosen).count();
@@ -219,10 +210,9 @@ impl<'a> Listing<'a> {
             chosen: largest(0, chosen, |chosen| fits(Selection { chosen, ..none }, names)),
             ..none
         };
-        let levels = [FULL, Level::Name, Level::Name];
-        let mut scopes: Vec<_> = self.entries.iter().map(|entry| Some(entry.scope)).collect();
-        scopes.dedup();
-        for until in scopes.into_iter().skip(1).chain([None]) {
+        let levels = [WHOLE, Level::Name, Level::Name];
+        let scopes = self.entries.chunk_by(|a, b| a.scope == b.scope).map(|it| Some(it[0].scope));
+        for until in scopes.skip(1).chain([None]) {
             if !fits(Selection { until, ..best }, levels) {
                 break;
             }
@@ -234,42 +224,57 @@ impl<'a> Listing<'a> {
             .unwrap_or(best)
     }
 
-    /// Takes detail from one rank after another, and evenly within each, until the rest fits.
+    /// The most detail that fits. Every path goes before any description is cut. Then descriptions
+    /// are cut in one rank after another, and evenly within each.
     fn levels(&self, shown: &[&Entry<'_>], selection: Selection) -> Levels {
-        let longest =
-            if self.occasion == Occasion::Suggestion { LONGEST_SUGGESTED } else { usize::MAX };
+        let fits = |levels| self.fits(shown, selection, levels);
+        let longest = self.longest();
         let mut levels = [Level::Described { longest, has_path: true }; 3];
-        if self.fits(shown, selection, levels) {
-            return levels;
+        let of_rank = |rank| shown.iter().filter(move |entry| entry.rank == rank);
+        let ranks = LEAST_FIRST.into_iter().filter(|rank| of_rank(*rank).next().is_some());
+        for rank in ranks.clone() {
+            if fits(levels) {
+                return levels;
+            }
+            levels[rank as usize] = Level::Described { longest, has_path: false };
         }
-        for rank in [Rank::Other, Rank::Project, Rank::Chosen] {
-            let with = |level| {
+        for rank in ranks {
+            if fits(levels) {
+                return levels;
+            }
+            let cut_to = |longest| {
                 let mut levels = levels;
-                levels[rank as usize] = level;
+                levels[rank as usize] = Level::Described { longest, has_path: false };
                 levels
             };
-            let of_rank = || shown.iter().filter(|entry| entry.rank == rank);
-            for (shortest, has_path) in [(SHORTEST_WITH_PATH, true), (SHORTEST, false)] {
-                let fits = |longest| {
-                    self.fits(shown, selection, with(Level::Described { longest, has_path }))
-                };
-                if of_rank().next().is_some() && fits(shortest) {
-                    let most = of_rank()
-                        .map(|entry| entry.text(self.reader).about.len())
-                        .max()
-                        .unwrap_or(0);
-                    return with(Level::Described {
-                        longest: largest(shortest, most.min(longest), fits),
-                        has_path,
-                    });
-                }
+            if fits(cut_to(SHORTEST)) {
+                let lengths = of_rank(rank).map(|entry| entry.text(self.reader).description.len());
+                let most = lengths.max().unwrap_or(0).min(longest);
+                return cut_to(largest(SHORTEST, most, |longest| fits(cut_to(longest))));
             }
-            levels = with(Level::Name);
-            if of_rank().next().is_some() && self.fits(shown, selection, levels) {
-                break;
-            }
+            levels[rank as usize] = Level::Name;
         }
         levels
+    }
+
+    /// The most that is shown of one description if there is room.
+    fn longest(&self) -> usize {
+        match self.occasion {
+            Occasion::Suggestion => longest_suggested(self.budget),
+            Occasion::First | Occasion::Update => usize::MAX,
+        }
+    }
+
+    /// Leaves out the last entries, all but one at most, until the rest need not be cut.
+    pub(crate) fn keep_those_that_fit_whole(&mut self) {
+        let whole = [Level::Described { longest: self.longest(), has_path: false }; 3];
+        while self.entries.len() > 1 && !self.fits(&self.shown(self.all()), self.all(), whole) {
+            self.entries.pop();
+        }
+    }
+
+    fn all(&self) -> Selection {
+        Selection { chosen: self.entries.len(), until: None, removed: self.removed.names.len() }
     }
 
     fn fits(&self, shown: &[&Entry<'_>], selection: Selection, levels: Levels) -> bool {
@@ -309,15 +314,16 @@ impl<'a> Listing<'a> {
             };
             out.extend([start, load, " first.\n"]);
         }
+        let mut has_cut = false;
         for entry in shown {
-            note(entry, entry.write(levels[entry.rank as usize], self.reader, &mut out));
+            let detail = entry.write(levels[entry.rank as usize], self.reader, &mut out);
+            has_cut |= !detail.has_whole_description();
+            note(entry, detail);
             if out.len > most {
                 return None;
             }
         }
         let unnamed = self.entries.len() - shown.len();
-        let is_terse =
-            || shown.iter().any(|entry| matches!(levels[entry.rank as usize], Level::Name));
         if unnamed > 0 {
             let more = if shown.is_empty() { "" } else { " more" };
             let are = if unnamed == 1 { "skill is" } else { "skills are" };
@@ -326,7 +332,7 @@ impl<'a> Listing<'a> {
             out.push_str(&format!("{unnamed}{more} {are} {what} but not listed here.\n"));
         }
         let can_search = self.reader.has_search_tool && self.occasion != Occasion::Suggestion;
-        if can_search && (unnamed > 0 || is_terse()) {
+        if can_search && (unnamed > 0 || has_cut) {
             let start =
                 "Describe the task to the `search_skills` tool to find a skill for it, then ";
             out.extend([start, load, ".\n"]);

@@ -52,9 +52,20 @@ pub enum Detail {
     NameOnly,
 }
 
+impl Detail {
+    /// Whether nothing but the path, if that, was left out.
+    pub fn has_whole_description(self) -> bool {
+        match self {
+            Self::Full => true,
+            Self::Shortened { kept, of, .. } => kept == of,
+            Self::NameOnly => false,
+        }
+    }
+}
+
 impl ListingReport {
-    /// Whether the budget left some skill without any description.
-    pub fn drops_descriptions(&self) -> bool {
-        !self.omitted.is_empty() || self.listed.values().any(|detail| *detail == Detail::NameOnly)
+    /// Whether the budget shortened or dropped some skill's description.
+    pub fn cuts_descriptions(&self) -> bool {
+        !self.omitted.is_empty() || self.listed.values().any(|it| !it.has_whole_description())
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use skill_types::{Authority, Catalog, SkillInfo, SkillName, Visibility};
+use skill_types::{Authority, Catalog, SkillInfo, SkillName, SkillScope, Visibility};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64_with_seed};
 
 use crate::gate::Gate;
@@ -21,6 +21,28 @@ pub struct Roster {
 struct Prepared {
     gate: OnceLock<Gate>,
     keys: OnceLock<Vec<Key>>,
+    traits: OnceLock<Vec<Traits>>,
+}
+
+/// What a pass over a whole catalog asks of most skills. A large catalog's skills do not fit the
+/// processor's cache, and these few bytes do.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Traits {
+    pub(crate) scope: SkillScope,
+    /// The model may use the skill, and it has no gate.
+    pub(crate) is_always_usable: bool,
+    pub(crate) is_pinned_or_gated: bool,
+}
+
+impl Traits {
+    pub(crate) fn of(skill: &SkillInfo) -> Self {
+        let is_gated = skill.fields.is_gated();
+        Self {
+            scope: skill.scope,
+            is_always_usable: skill.model_may_use() && !is_gated,
+            is_pinned_or_gated: is_gated || skill.visibility == Visibility::Pinned,
+        }
+    }
 }
 
 impl Roster {
@@ -51,6 +73,12 @@ impl Roster {
 
     pub(crate) fn gate(&self) -> &Gate {
         self.prepared.gate.get_or_init(|| Gate::new(self.catalog.skills()))
+    }
+
+    /// One for each skill.
+    pub(crate) fn traits(&self) -> &[Traits] {
+        let skills = self.catalog.skills();
+        self.prepared.traits.get_or_init(|| skills.iter().map(|skill| Traits::of(skill)).collect())
     }
 
     /// For each skill, a hash of its name and its [`fingerprint`].

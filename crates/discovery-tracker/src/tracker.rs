@@ -11,6 +11,7 @@ use crate::announced::{Announced, News, Now};
 use crate::catalogs::Catalogs;
 use crate::context::{SentReminders, TextMark};
 use crate::listing::{self, Entry, Listing, Occasion, Removed};
+use crate::roster::Traits;
 use crate::sketch::Sketch;
 use crate::{Budget, Detail, ListingReport, Reader, SkillUpdateEffects, Touch, Workspace};
 
@@ -30,8 +31,9 @@ pub struct Tracker {
     announced: Option<Announced>,
     /// Skills that no reminder has named, but that the model has found or loaded.
     met: Arc<BTreeSet<SkillName>>,
+    /// Skills of which a suggestion would tell the model nothing new.
     described: Arc<BTreeSet<SkillName>>,
-    has_dropped_descriptions: bool,
+    has_cut_descriptions: bool,
     sent: SentReminders,
 }
 
@@ -68,7 +70,7 @@ impl Tracker {
             announced: None,
             met: Arc::default(),
             described: Arc::default(),
-            has_dropped_descriptions: false,
+            has_cut_descriptions: false,
             sent: SentReminders::default(),
         }
     }
@@ -194,7 +196,10 @@ impl Tracker {
         if self.is_concise {
             return None;
         }
-        let (update, announced, outdated) = self.compose_announcement();
+        let (update, announced, outdated) = match &self.announced {
+            Some(announced) => self.compose_update(announced),
+            None => self.compose_first_listing(),
+        };
         self.opened.clear();
         // Until there is a skill to list, the first listing is still to come.
         if self.announced.is_some() || update.is_some() {
@@ -206,7 +211,7 @@ impl Tracker {
         }
         Arc::make_mut(&mut self.met).retain(|name| !update.removed.contains(name));
         self.note_described(&update.report);
-        self.has_dropped_descriptions |= update.report.drops_descriptions();
+        self.has_cut_descriptions |= update.report.cuts_descriptions();
         if let Some(reminder) = &update.reminder {
             self.sent.add_listing(reminder);
         }
@@ -229,12 +234,14 @@ impl Tracker {
         Some(listing::without_tags(&self.whole_listing()?.0?).to_owned())
     }
 
-    /// Whether some skill went undescribed, so that a user's message should bring suggestions.
+    /// Whether some description was shortened or dropped, so that a user's message should bring
+    /// suggestions.
     pub fn wants_suggestions(&self) -> bool {
-        self.has_dropped_descriptions && !self.is_concise
+        self.has_cut_descriptions && !self.is_concise
     }
 
-    /// A short reminder of those of `relevant` that the model may use and has not had described.
+    /// A reminder with the whole descriptions of those of `relevant` that the model may use and has
+    /// not yet had whole. Give the best first: the last are left out if the budget is too small.
     pub fn suggest(&mut self, relevant: &[Arc<SkillInfo>]) -> Option<SkillUpdateEffects> {
         let is_news = |skill: &&Arc<SkillInfo>| {
             self.is_offered(skill)
@@ -245,12 +252,16 @@ impl Tracker {
         if skills.is_empty() || self.is_concise {
             return None;
         }
-        let (reminder, report) = self.list(Occasion::Suggestion, &skills, Removed::default());
+        let entries = skills.iter().map(|skill| Entry::new(skill, Traits::of(skill), true));
+        let mut listing = self.draft(Occasion::Suggestion, entries.collect(), Removed::default());
+        listing.keep_those_that_fit_whole();
+        let (reminder, report) = listing.fit();
         let listed = skills.into_iter().filter(|skill| report.listed.contains_key(&skill.name));
         if let Some(announced) = &mut self.announced {
             announced.name(listed.cloned().collect());
         }
-        self.note_described(&report);
+        // Even if it was cut: another suggestion could show no more.
+        Arc::make_mut(&mut self.described).extend(report.listed.keys().cloned());
         if let Some(reminder) = &reminder {
             self.sent.add_suggestion(reminder, report.listed.keys().cloned().collect());
         }
@@ -272,7 +283,7 @@ impl Tracker {
     pub fn compacted(&mut self) {
         self.announced = None;
         (self.met, self.described, self.sent) = Default::default();
-        self.has_dropped_descriptions = false;
+        self.has_cut_descriptions = false;
     }
 
     /// Starts afresh: gates close, nested skills go, and the whole listing is due again.
@@ -296,7 +307,7 @@ impl Tracker {
             offered: offered.flatten(),
             met: (*self.met).clone(),
             described: (*self.described).clone(),
-            dropped_descriptions: self.has_dropped_descriptions,
+            dropped_descriptions: self.has_cut_descriptions,
             sent: self.sent.clone(),
         }
     }
@@ -309,23 +320,38 @@ impl Tracker {
         self.opened = state.opened;
         self.announced = state.told.map(|named| Announced::restore(named, state.offered));
         (self.met, self.described) = (state.met.into(), state.described.into());
-        self.has_dropped_descriptions = state.dropped_descriptions;
+        self.has_cut_descriptions = state.dropped_descriptions;
         self.sent = state.sent;
     }
 
     fn now<'a>(&'a self, is_offered: &'a dyn Fn(&SkillInfo) -> bool) -> Now<'a> {
-        Now { catalogs: &self.catalogs, is_offered, opened: &self.opened }
+        Now { catalogs: &self.catalogs, is_offered, reader: &self.reader, opened: &self.opened }
     }
 
-    /// The announcement that is due, what the model knows after it, and the skills whose earlier
-    /// descriptions it outdates.
-    fn compose_announcement(&self) -> (Option<SkillUpdateEffects>, Announced, Vec<SkillName>) {
+    /// The whole listing, and what the model knows after it. It outdates nothing.
+    fn compose_first_listing(&self) -> (Option<SkillUpdateEffects>, Announced, Vec<SkillName>) {
         let is_offered = |skill: &SkillInfo| self.is_offered(skill);
-        let (now, nothing) = (self.now(&is_offered), Announced::nothing());
-        let (before, news) = match &self.announced {
-            Some(announced) => (announced, announced.news(now)),
-            None => (&nothing, News::all(self.offered())),
-        };
+        let update = self.whole_listing().map(|(reminder, report)| SkillUpdateEffects {
+            reminder,
+            report,
+            removed: Vec::new(),
+        });
+        let names = update.iter().flat_map(|update| update.report.listed.keys());
+        let listed = names.filter_map(|name| self.named(name));
+        let nothing = News::all(Vec::new());
+        let announced = Announced::nothing().after(self.now(&is_offered), &nothing, &[], listed);
+        (update, announced, Vec::new())
+    }
+
+    /// The update that is due, what the model knows after it, and the skills whose earlier
+    /// descriptions it outdates.
+    fn compose_update(
+        &self,
+        before: &Announced,
+    ) -> (Option<SkillUpdateEffects>, Announced, Vec<SkillName>) {
+        let is_offered = |skill: &SkillInfo| self.is_offered(skill);
+        let now = self.now(&is_offered);
+        let news = before.news(now);
         let is_lost = |name: &&SkillName| !now.offers(name) && !self.catalogs.shared().awaits(name);
         let mut removed = before.losses(now);
         removed.extend(self.met.iter().filter(is_lost).cloned());
@@ -334,9 +360,10 @@ impl Tracker {
         if news.skills.is_empty() && removed.is_empty() {
             return (None, before.after(now, &news, &[], [].into_iter()), Vec::new());
         }
-        let is_whole = self.announced.is_none() || news.is_guess;
-        let occasion = if is_whole { Occasion::First } else { Occasion::Update };
-        let (reminder, report) = self.list(occasion, &news.skills, self.nameable(&removed));
+        let occasion = if news.is_guess { Occasion::First } else { Occasion::Update };
+        let entries = news.skills.iter().map(|skill| self.entry(skill, Traits::of(skill)));
+        let (reminder, report) =
+            self.draft(occasion, entries.collect(), self.nameable(&removed)).fit();
         let listed = report.listed.keys().filter_map(|name| self.named(name));
         let announced = before.after(now, &news, &removed, listed);
         let names = news.skills.iter().map(|skill| &skill.name);
@@ -356,34 +383,42 @@ impl Tracker {
         Removed { unnamed: removed.len() - names.len(), names }
     }
 
-    fn offered(&self) -> Vec<&Arc<SkillInfo>> {
-        let mut offered = Vec::new();
-        self.catalogs.skills().filter(|it| self.is_offered(it)).for_each(|it| offered.push(it));
-        offered
-    }
-
     fn whole_listing(&self) -> Option<(Option<String>, ListingReport)> {
-        let skills = self.offered();
-        (!skills.is_empty()).then(|| self.list(Occasion::First, &skills, Removed::default()))
+        let mut entries = Vec::new();
+        // Unlike a `for` loop, this compiles to one tight loop for each layer of the catalogs.
+        self.catalogs.with_traits().for_each(|(skill, traits)| {
+            let is_usable = traits.is_always_usable && self.reader.may_load(skill);
+            if is_usable || self.is_offered(skill) {
+                entries.push(self.entry(skill, traits));
+            }
+        });
+        if entries.is_empty() {
+            return None;
+        }
+        Some(self.draft(Occasion::First, entries, Removed::default()).fit())
     }
 
-    fn list(
-        &self,
+    fn entry<'a>(&self, skill: &'a SkillInfo, traits: Traits) -> Entry<'a> {
+        Entry::new(skill, traits, self.catalogs.is_private(skill))
+    }
+
+    fn draft<'a>(
+        &'a self,
         occasion: Occasion,
-        skills: &[&Arc<SkillInfo>],
-        removed: Removed<'_>,
-    ) -> (Option<String>, ListingReport) {
-        let is_chosen = |skill: &SkillInfo| {
-            occasion == Occasion::Suggestion
-                || skill.fields.is_gated()
-                || self.catalogs.is_private(skill)
-        };
-        let entries = skills.iter().map(|skill| Entry::new(skill, is_chosen(skill))).collect();
-        Listing { occasion, entries, removed, budget: &self.budget, reader: &self.reader }.fit()
+        entries: Vec<Entry<'a>>,
+        removed: Removed<'a>,
+    ) -> Listing<'a> {
+        Listing { occasion, entries, removed, budget: &self.budget, reader: &self.reader }
     }
 
+    /// Notes the skills of which a listing showed as much as a suggestion would.
     fn note_described(&mut self, report: &ListingReport) {
-        let described = report.listed.iter().filter(|(_, detail)| **detail != Detail::NameOnly);
-        Arc::make_mut(&mut self.described).extend(described.map(|(name, _)| name.clone()));
+        let enough = listing::longest_suggested(&self.budget);
+        for (name, detail) in &report.listed {
+            let is_long = matches!(detail, Detail::Shortened { kept, .. } if *kept >= enough);
+            if detail.has_whole_description() || is_long {
+                Arc::make_mut(&mut self.described).insert(name.clone());
+            }
+        }
     }
 }

@@ -50,7 +50,7 @@ fn patterns_are_tried_from_the_root_and_from_the_working_directory() {
 }
 
 #[test]
-fn descriptions_shorten_evenly_before_paths_and_then_descriptions_go() {
+fn paths_go_first_then_descriptions_shorten_evenly_and_then_they_go() {
     let description = "日本語の説明。".repeat(30);
     let details = |count| {
         let update =
@@ -61,7 +61,8 @@ fn descriptions_shorten_evenly_before_paths_and_then_descriptions_go() {
         details
     };
     assert_eq!(details(20), [Detail::Full]);
-    assert!(matches!(details(63)[..], [Detail::Shortened { kept: 150.., has_path: true, .. }]));
+    assert_eq!(details(24), [Detail::Shortened { kept: 630, of: 630, has_path: false }]);
+    assert!(matches!(details(63)[..], [Detail::Shortened { kept: 220.., has_path: false, .. }]));
     assert!(matches!(details(150)[..], [Detail::Shortened { has_path: false, .. }]));
     assert_eq!(details(1000), [Detail::NameOnly]);
     assert_eq!(details(2000), []);
@@ -83,7 +84,8 @@ fn pinned_and_project_skills_lose_detail_last() {
     reader.has_search_tool = true;
     tracker.set_reader(reader);
     let SkillUpdateEffects { reminder, report, .. } = tracker.next_announcement().unwrap();
-    assert_eq!([&report.listed[&pinned], &report.listed["repo-0009"]], [&Detail::Full; 2]);
+    let whole = Detail::Shortened { kept: 300, of: 300, has_path: false };
+    assert_eq!([report.listed[&pinned], report.listed["repo-0009"]], [whole; 2]);
     assert_eq!(report.listed["user-0000"], Detail::NameOnly);
     assert_eq!(report.omitted, [(SkillScope::Plugin, 1999)].into());
     assert!(

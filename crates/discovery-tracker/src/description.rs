@@ -1,0 +1,122 @@
+//! A skill's description as the model reads it, and how one is shortened.
+
+use std::borrow::Cow;
+
+use skill_types::SkillInfo;
+use skill_types::text::{cut, inert, one_line};
+
+const ELLIPSIS: &str = "…";
+/// Stands between the two parts of a description whose middle was cut.
+const GAP: &str = "… ";
+
+/// How authors open the sentence that says when to use a skill, in lower case.
+const USAGE_OPENINGS: [&str; 14] = [
+    "use ",
+    "always use",
+    "must be used",
+    "this skill should be used",
+    "trigger",
+    "invoke ",
+    "activate",
+    "load this",
+    "when ",
+    "usar ",
+    "当",
+    "适用",
+    "用于",
+    "触发",
+];
+
+/// A skill's description and when-to-use on one line, with tags escaped, in at most `most_bytes`.
+///
+/// One that is too long keeps its opening and the start of the part that says when to use the skill.
+pub fn describe(skill: &SkillInfo, most_bytes: usize) -> String {
+    Description::of(skill).excerpt(most_bytes).parts().concat()
+}
+
+pub(crate) struct Description<'a> {
+    text: Cow<'a, str>,
+    /// Where it starts to say when to use the skill. Zero if that was not found.
+    usage_start: usize,
+}
+
+/// What is shown of a description.
+pub(crate) struct Excerpt<'a> {
+    opening: &'a str,
+    /// Empty unless the middle was cut.
+    usage: &'a str,
+    lacks_end: bool,
+}
+
+impl<'a> Description<'a> {
+    pub(crate) fn of(skill: &'a SkillInfo) -> Self {
+        let description = for_model(&skill.description);
+        match &skill.fields.when_to_use {
+            Some(when) => {
+                let text = format!("{description} Use when: {}", for_model(when));
+                let usage_start = if description.is_empty() { 0 } else { description.len() + 1 };
+                Self { text: text.trim().to_owned().into(), usage_start }
+            }
+            None => Self { usage_start: find_usage(&description).unwrap_or(0), text: description },
+        }
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.text.len()
+    }
+
+    pub(crate) fn excerpt(&self, most_bytes: usize) -> Excerpt<'_> {
+        if self.len() <= most_bytes {
+            return Excerpt { opening: &self.text, usage: "", lacks_end: false };
+        }
+        let (opening, usage) = self.text.split_at(self.usage_start);
+        let room = most_bytes.saturating_sub(GAP.len() + ELLIPSIS.len());
+        // The opening gets two fifths of the room, and whatever the other part does not need.
+        let for_opening = (room / 5 * 2).max(room.saturating_sub(usage.len()));
+        if opening.len() <= for_opening + GAP.len() {
+            let opening = cut(&self.text, most_bytes.saturating_sub(ELLIPSIS.len()));
+            return Excerpt { opening, usage: "", lacks_end: most_bytes >= ELLIPSIS.len() };
+        }
+        let kept_usage = cut(usage, room - for_opening);
+        Excerpt {
+            opening: cut(opening, for_opening),
+            usage: kept_usage,
+            lacks_end: kept_usage.len() < usage.len() && most_bytes >= ELLIPSIS.len(),
+        }
+    }
+}
+
+impl<'a> Excerpt<'a> {
+    /// The bytes of the description that it holds.
+    pub(crate) fn kept(&self) -> usize {
+        self.opening.len() + self.usage.len()
+    }
+
+    pub(crate) fn parts(&self) -> [&'a str; 4] {
+        let gap = if self.usage.is_empty() { "" } else { GAP };
+        [self.opening, gap, self.usage, if self.lacks_end { ELLIPSIS } else { "" }]
+    }
+}
+
+fn for_model(text: &str) -> Cow<'_, str> {
+    let line = one_line(text);
+    match inert(&line) {
+        Cow::Owned(escaped) => escaped.into(),
+        Cow::Borrowed(_) => line,
+    }
+}
+
+/// The start of the first later sentence that says when to use the skill.
+fn find_usage(text: &str) -> Option<usize> {
+    let opens_usage = |start: &usize| {
+        let rest = &text.as_bytes()[*start..];
+        USAGE_OPENINGS.iter().any(|opening| {
+            rest.get(..opening.len()).is_some_and(|it| it.eq_ignore_ascii_case(opening.as_bytes()))
+        })
+    };
+    let after_stops = text.match_indices(['.', '!', '?', ';', '—', '。', '；']);
+    let mut sentences = after_stops
+        .map(|(at, stop)| text.len() - text[at + stop.len()..].trim_start_matches(' ').len());
+    // Many leave out the full stop before it.
+    sentences.find(opens_usage).or_else(|| text.find("Use when"))
+}
