@@ -27,13 +27,16 @@ enum Task {
     },
     /// Report how a corpus of public skills loads, expands and ranks
     Corpus {
-        /// Holds any of skills/, commands/, damaged/, plugins/ and queries.jsonl
+        /// Holds any of skills/, commands/, damaged/, plugins/, toole/ and queries.jsonl
         dir: PathBuf,
         /// Also print each `$N` that was substituted, in its line
         #[arg(long)]
         placeholders: bool,
+        /// Also rank with this embedding model, such as Xenova/all-MiniLM-L6-v2
+        #[arg(long)]
+        model: Option<String>,
     },
-    /// Time everything beside the floor and the peers: [FOLDER] [--only PART,…]
+    /// Time everything beside the floor and the peers: [FOLDER] [--model FOLDER] [--only PART,…]
     #[command(disable_help_flag = true)]
     Bench {
         #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
@@ -51,8 +54,8 @@ fn main() -> anyhow::Result<()> {
         Task::Scenario { name, bless } => {
             scenario::check(name.as_deref().unwrap_or_default(), bless)
         }
-        Task::Corpus { dir, placeholders } => {
-            corpus::report(&std::path::absolute(dir)?, placeholders)
+        Task::Corpus { dir, placeholders, model } => {
+            corpus::report(&std::path::absolute(dir)?, placeholders, model.as_deref())
         }
         Task::Bench { arguments } => bench(&arguments),
         Task::Package => package::check(),

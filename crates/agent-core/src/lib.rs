@@ -60,6 +60,7 @@ mod nested;
 mod options;
 mod outside;
 mod publisher;
+mod ranker_choice;
 mod reply;
 #[cfg(feature = "improve")]
 mod reviews;

@@ -6,11 +6,13 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
 use skill_discovery::{Config, Discovery, NestedRoots, Scan};
+use skill_search::Status;
 use skill_types::{Diagnostic, SkillInfo, SkillName, ToolRule};
 
 use crate::indexer::Indexer;
 use crate::options::{Options, malformed_denials};
 use crate::publisher::Publisher;
+use crate::ranker_choice::RankerChoice;
 use crate::snapshot::Snapshot;
 use crate::source::Source;
 use crate::source::attached::Attached;
@@ -51,14 +53,13 @@ impl Library {
     /// Finds the skills, on the calling thread. This cannot fail: what did not load is in
     /// [`diagnostics`](Self::diagnostics).
     pub fn open_blocking(config: Config, mut options: Options) -> Self {
-        let ranker =
-            options.ranker.clone().unwrap_or_else(|| Arc::new(skill_search::Index::default()));
         let opened = SystemTime::now();
         let discovery = Discovery::new(config);
         options.paths = options.paths.map(|paths| Whereabouts::with_real(&paths, discovery.scan()));
         let (deny, notices) = (options.deny.clone().into(), malformed_denials(&options.deny));
+        let indexer = Indexer::new(RankerChoice::of(&discovery, &options));
         let library = Self(Arc::new(Shared {
-            publisher: Publisher::new(&discovery, deny, notices, Indexer::new(ranker)),
+            publisher: Publisher::new(&discovery, deny, notices, indexer),
             disk: Disk { discovery, nested: NestedRoots::default() }.into(),
             #[cfg(feature = "watch")]
             watcher: std::sync::OnceLock::new(),
@@ -81,7 +82,7 @@ impl Library {
     /// The catalog of all sources, the settings and the state of trust as they are now.
     pub fn scan(&self) -> Scan {
         let mut scan = self.snapshot().scan.clone();
-        scan.add_problems(Vec::from_iter(self.indexer().failure()));
+        scan.add_problems(self.index_status().problems);
         scan
     }
 
@@ -138,6 +139,25 @@ impl Library {
     /// The labels of the sources that are being listed.
     pub fn awaited_sources(&self) -> Vec<SkillName> {
         self.snapshot().being_listed.clone()
+    }
+
+    /// Has the search index built, with the model's download and vectors if one is named, and says
+    /// whether all that ended in time. It goes on in the background otherwise.
+    ///
+    /// Sessions need no such call. It is for a server that warms up, or to fill the cache.
+    pub async fn wait_for_index(&self, limit: Duration) -> bool {
+        timeout(limit, self.indexer().wait_until_idle()).await.is_some()
+    }
+
+    /// [`wait_for_index`](Self::wait_for_index), on the calling thread.
+    pub fn wait_for_index_blocking(&self, limit: Duration) -> bool {
+        pollster::block_on(self.wait_for_index(limit))
+    }
+
+    /// What the search index is working on, and what has gone wrong with it, its cache or its model.
+    /// Those problems are among the [`diagnostics`](Self::diagnostics) too.
+    pub fn index_status(&self) -> Status {
+        self.indexer().status()
     }
 
     /// The rule of the host's, or of another agent's settings, that forbids handing this file to
@@ -231,6 +251,7 @@ impl Library {
         let disk = &mut *lock(&self.0.disk);
         change(disk);
         disk.nested.follow(&disk.discovery, changed);
+        self.indexer().choose(RankerChoice::of(&disk.discovery, &self.0.options));
         self.0.publisher.set_disk(&disk.discovery, disk.nested.scan());
     }
 

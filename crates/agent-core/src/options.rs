@@ -49,11 +49,15 @@ pub struct Options {
     pub script_tool: bool,
     /// Whether the model has the `search_skills` tool. Default: true.
     pub search_tool: bool,
-    /// How long a user message waits for the search index before it goes without suggestions.
-    /// `None` turns suggestions off. Default: 2 s.
+    /// The longest that a user's message waits for bodies to be indexed, before names and
+    /// descriptions answer. It does not start to wait for more than 1,500 skills a second. `None`
+    /// turns suggestions off. Default: 2 s.
     pub suggestion_deadline: Option<Duration>,
     /// Ranks skills in place of the built-in index. It must serve this library alone.
     pub ranker: Option<Arc<dyn Ranker>>,
+    /// Whether the embedding model that the settings name is downloaded if it is not in the cache.
+    /// That happens in the background. Default: true.
+    pub downloads_model: bool,
     /// Whether to follow changes on disk. Default: false.
     #[cfg(feature = "watch")]
     pub watch: bool,
@@ -80,6 +84,7 @@ impl Default for Options {
             search_tool: true,
             suggestion_deadline: Some(Duration::from_secs(2)),
             ranker: None,
+            downloads_model: true,
             #[cfg(feature = "watch")]
             watch: false,
             #[cfg(feature = "improve")]

@@ -248,7 +248,7 @@ impl Inputs {
                 Some(String::from(&*skill_parse::parse_body(&file.bytes, &limits.file).ok()?))
             }
         };
-        indexer.follow(catalog.clone(), Box::new(body));
+        indexer.follow(catalog.clone(), Arc::new(body));
         catalog
     }
 }

@@ -1,7 +1,6 @@
 //! Searches and suggestions among the skills of one session, on the index that all sessions share.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use discovery_tracker::SkillUpdateEffects;
 use skill_search::{Hit, Query, Ranker};
@@ -12,14 +11,15 @@ use crate::view::View;
 
 const SUGGESTIONS: usize = 5;
 
-/// The skills that the model may use, best first. This waits for the index.
+/// The skills that the model may use, best first. This waits for the bodies to be indexed.
 pub(crate) async fn search(
     view: &View,
     outside: &Outside,
     text: &str,
     limit: usize,
 ) -> Result<Vec<Hit>, Diagnostic> {
-    prepare(view, outside, Duration::MAX).await;
+    view.library.indexer().wait_for_update().await;
+    make_way(view, outside).await;
     rank(view, text, limit, |ranker, query| ranker.search(query))
 }
 
@@ -31,16 +31,16 @@ pub(crate) async fn suggest(
 ) -> Option<SkillUpdateEffects> {
     let deadline =
         view.options().suggestion_deadline.filter(|_| view.tracker.wants_suggestions())?;
-    prepare(view, outside, deadline).await;
+    view.library.indexer().wait_for_message(deadline).await;
+    make_way(view, outside).await;
     // A failure is among the library's diagnostics, and must not cost the user their message.
     let hits = rank(view, text, SUGGESTIONS, |ranker, query| ranker.suggest(query)).ok()?;
     view.tracker.suggest(&Vec::from_iter(hits.into_iter().map(|hit| hit.skill)))
 }
 
-async fn prepare(view: &View, outside: &Outside, limit: Duration) {
-    view.library.indexer().catch_up(limit).await;
-    // A host's own ranker may ask a service.
-    if view.options().ranker.is_some() {
+/// A model takes milliseconds, and a host's own ranker may ask a service.
+async fn make_way(view: &View, outside: &Outside) {
+    if view.library.indexer().may_block() {
         outside.allow_blocking().await;
     }
 }

@@ -156,7 +156,7 @@ impl View {
         self.enter_own_folder();
     }
 
-    /// The reminder that is due. Once one has dropped descriptions, the index is built for suggestions.
+    /// The reminder that is due. Once one has cut a description, the index is built for suggestions.
     pub(crate) fn next_announcement(&mut self) -> Option<SkillUpdateEffects> {
         let announcement = self.tracker.next_announcement();
         if self.tracker.wants_suggestions() && self.options().suggestion_deadline.is_some() {

@@ -80,6 +80,7 @@ fn the_agent_lists_gates_loads_asks_and_forks() {
         .args(["scripted", &address])
         .current_dir(&project)
         .env("HOME", world.path())
+        .env_remove("XDG_CACHE_HOME")
         .env_remove("CLAUDE_CONFIG_DIR");
     let output = agent.stdin(std::fs::File::open(project.join("input")).unwrap()).output().unwrap();
     assert_eq!(

@@ -28,9 +28,15 @@ pub(crate) struct Host {
     /// Also load the skills in this folder, as the user's own
     #[arg(long, value_name = "DIR", global = true)]
     skills_dir: Vec<PathBuf>,
-    /// Read nothing from the home folder: no skills, settings or stored trust
+    /// Read nothing from the home folder: no skills, settings, stored trust or cache
     #[arg(long, global = true)]
     no_home: bool,
+    /// Keep the search index and models here, in place of the user's cache folder
+    #[arg(long, value_name = "DIR", global = true)]
+    cache_dir: Option<PathBuf>,
+    /// Neither read nor write a cache
+    #[arg(long, global = true, conflicts_with = "cache_dir")]
+    no_cache: bool,
     /// Raise a limit that a diagnostic named, such as depth=12
     #[arg(long, value_name = "NAME=NUMBER", value_parser = limit, global = true)]
     limit: Vec<(String, usize)>,
@@ -54,6 +60,11 @@ impl Host {
         config.added_dirs.clone_from(&self.add_dir);
         if self.no_home {
             config.home = None;
+        }
+        if self.no_cache {
+            config.cache_dir = None;
+        } else if let Some(folder) = &self.cache_dir {
+            config.cache_dir = Some(std::path::absolute(folder)?);
         }
         for folder in &self.skills_dir {
             anyhow::ensure!(

@@ -5,6 +5,7 @@ mod check;
 mod fix;
 mod host;
 mod improve;
+mod index;
 mod list;
 mod mcp;
 mod model;
@@ -47,6 +48,8 @@ enum Command {
     Show(show::Args),
     /// Rank the skills against a request
     Search(search::Args),
+    /// Fill the search cache, and fetch the embedding model if the settings name one
+    Index(index::Args),
     /// Let this project's skills and settings be read, and approve the powers that they have now
     Trust(trust::Args),
     /// Withdraw that trust
@@ -96,6 +99,7 @@ fn run(host: &Host, command: Command) -> anyhow::Result<ExitCode> {
         Command::Check(args) => check::run(host, &args),
         Command::Show(args) => show::run(host, &args),
         Command::Search(args) => search::run(host, &args),
+        Command::Index(args) => index::run(host, &args),
         Command::Trust(args) => trust::trust(host, &args),
         Command::Untrust(args) => trust::untrust(host, &args),
         Command::Approvals(args) => approvals::list(host, &args),

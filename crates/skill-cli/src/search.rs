@@ -2,12 +2,18 @@
 
 use std::io::Write;
 use std::process::ExitCode;
+use std::time::Duration;
 
-use agent_core::Options;
+use agent_core::skill_search::{Step, Work};
+use agent_core::{Diagnostic, Options, Severity};
 use skill_protocol::Found;
 
 use crate::host::Host;
-use crate::terminal::{self, BOLD, DIM, Progress, brief};
+use crate::index;
+use crate::terminal::{self, BOLD, DIM, brief};
+
+/// For descriptions to be embedded. Bodies are always waited for.
+const LONGEST_WAIT: Duration = Duration::from_secs(10);
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -23,13 +29,17 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(host: &Host, args: &Args) -> anyhow::Result<ExitCode> {
-    let mut session = host.session(Options::default())?;
-    let progress = Progress::start("Indexing");
+    let mut options = Options::default();
+    options.downloads_model = false;
+    let mut session = host.session(options)?;
+    let unfinished = index::wait(session.library(), LONGEST_WAIT);
     let hits = session.search(&args.query.join(" "), args.top);
     let hits: Vec<_> = hits.iter().map(|hit| Found::new(hit, &session)).collect();
-    drop(progress);
+    let mut problems = session.library().index_status().problems;
+    problems.retain(|problem| problem.severity > Severity::Note);
+    warn(&problems, unfinished)?;
     if args.json {
-        terminal::print_json(&serde_json::json!({"hits": hits}))?;
+        terminal::print_json(&serde_json::json!({"hits": hits, "diagnostics": problems}))?;
         return Ok(ExitCode::SUCCESS);
     }
     let mut out = terminal::stdout();
@@ -57,4 +67,21 @@ pub(crate) fn run(host: &Host, args: &Args) -> anyhow::Result<ExitCode> {
     }
     out.flush()?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// Says why the model had no part in the answer.
+fn warn(problems: &[Diagnostic], unfinished: Option<Work>) -> std::io::Result<()> {
+    let mut out = anstream::stderr();
+    for problem in problems {
+        terminal::write_diagnostic(&mut out, problem)?;
+    }
+    if let Some(Work { step: Step::Embedding, done, total }) = unfinished {
+        writeln!(
+            out,
+            "warning: search goes by words alone: {done} of {total} skills are embedded"
+        )?;
+    } else if problems.is_empty() {
+        return Ok(());
+    }
+    writeln!(out, "`skillgate index` fetches the model and embeds the skills.")
 }

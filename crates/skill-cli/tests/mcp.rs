@@ -36,6 +36,7 @@ impl World {
         let mut command = Command::new(SKILLGATE);
         command.args(args).current_dir(self.0.path().join("project"));
         command.env("HOME", self.0.path().join("home")).env_remove("CLAUDE_CONFIG_DIR");
+        command.env_remove("XDG_CACHE_HOME");
         command
     }
 

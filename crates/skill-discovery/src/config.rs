@@ -20,6 +20,9 @@ pub struct Config {
     pub cwd: PathBuf,
     /// The home folder. Without one there are no user skills and no stored trust.
     pub home: Option<PathBuf>,
+    /// Where the search index, vectors and models are kept for later processes. A relative path
+    /// starts at the home folder. Without one nothing is cached.
+    pub cache_dir: Option<PathBuf>,
     /// Other agents' dot-folders, read in this order after the host's own.
     pub vendors: Vec<Vendor>,
     /// Whether the project may be read.
@@ -57,6 +60,7 @@ impl Config {
             app: app.trim_start_matches('.').to_owned(),
             cwd: cwd.into(),
             home: None,
+            cache_dir: None,
             vendors: ["agents", "grok", "claude", "cursor"].map(Vendor::named).into(),
             trust: Trust::Stored,
             workspace_user_dir: None,
@@ -75,16 +79,22 @@ impl Config {
     }
 
     /// A configuration under which nothing is read or stored: no project, no home folder. Of its
-    /// fields only `settings`, `reserved_names` and `limits` have any effect.
+    /// fields only `settings`, `reserved_names`, `limits` and `cache_dir` have any effect.
     pub fn without_disk() -> Self {
         Self { has_disk: false, ..Self::new("skillgate", "/") }
     }
 
-    /// A configuration for this process: its working directory, the user's home folder, the
-    /// system's managed folders and `CLAUDE_CONFIG_DIR`. Nothing else reads the environment.
+    /// A configuration for this process: its working directory, the user's home and cache
+    /// folders, the system's managed folders and `CLAUDE_CONFIG_DIR`. No other part of discovery
+    /// reads the environment.
     pub fn from_env(app: &str) -> io::Result<Self> {
         let mut config = Self::new(app, std::env::current_dir()?);
         config.home = dirs::home_dir();
+        config.cache_dir = dirs::cache_dir().map(|cache| {
+            // As a relative path it follows a host that moves the home folder, or takes it away.
+            let at_home = config.home.as_ref().and_then(|home| cache.strip_prefix(home).ok());
+            at_home.unwrap_or(&cache).join(&config.app)
+        });
         let (system, claude) = match std::env::consts::OS {
             "windows" => (r"C:\Program Files", "ClaudeCode"),
             "macos" => ("/Library/Application Support", "ClaudeCode"),
@@ -104,6 +114,16 @@ impl Config {
     /// The host's dot-folder at home, where it keeps what it stores.
     pub fn app_dir(&self) -> Option<PathBuf> {
         Some(self.home.as_ref().filter(|_| self.has_disk)?.join(self.own_vendor().at_home))
+    }
+
+    /// [`cache_dir`](Self::cache_dir) as an absolute path. `None` if it is relative and there is no
+    /// home folder.
+    pub fn cache_folder(&self) -> Option<PathBuf> {
+        let folder = self.cache_dir.as_ref()?;
+        if folder.is_absolute() {
+            return Some(folder.clone());
+        }
+        Some(self.home.as_ref().filter(|_| self.has_disk)?.join(folder))
     }
 
     /// The stored decisions on trust. `None` without a home folder.

@@ -49,7 +49,7 @@ impl Fingerprint {
         let mut walk = Walk {
             digest: Digest::default(),
             stamps: vec![(own.to_owned(), Some(file.revision.stamp))],
-            is_settled: disk::is_settled(file.revision.since, now),
+            is_settled: skill_types::is_settled(file.revision.since, now),
             last_change: file.revision.since.max(last_move(folder, skill, scan)),
             entered: BTreeSet::new(),
             buffer: Vec::new(),
@@ -177,7 +177,7 @@ impl Walk<'_> {
             self.last_change = self.last_change.max(link.changed);
             stat = self.disk.stat(path, Links::Follow).ok();
         }
-        self.is_settled &= stat.is_none_or(|stat| disk::is_settled(stat.changed, self.now));
+        self.is_settled &= stat.is_none_or(|stat| skill_types::is_settled(stat.changed, self.now));
         (stat, link.is_some())
     }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::num::NonZero;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -34,6 +35,22 @@ pub struct Settings {
     pub mcp_servers: BTreeMap<SkillName, McpServer>,
     /// The model that proposes improvements. A project cannot name one.
     pub model: Option<ModelSettings>,
+    /// How skills are searched. A project cannot set it.
+    pub search: SearchSettings,
+}
+
+/// How skills are searched. By default that goes by words alone.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct SearchSettings {
+    /// An ONNX sentence-transformer: `owner/model` on the Hugging Face Hub, or a folder. A relative
+    /// one starts at the home folder.
+    pub model: Option<String>,
+    /// The most cores that the model keeps busy. If the host and the user both set it, the lower
+    /// number holds. Default: all, up to four.
+    pub threads: Option<NonZero<usize>>,
 }
 
 /// The size of the listing: `tokens` if it is set, else 2% of `context_window`.
@@ -137,6 +154,8 @@ impl Settings {
         self.restrict(other.skills);
         self.mcp_servers.extend(other.mcp_servers);
         self.model = other.model.or(self.model.take());
+        self.search.model = other.search.model.or(self.search.model.take());
+        self.search.threads = other.search.threads.into_iter().chain(self.search.threads).min();
     }
 
     pub(crate) fn restrict(&mut self, states: impl IntoIterator<Item = (SkillName, Visibility)>) {

@@ -41,16 +41,16 @@ pub(crate) fn read(
     }
     for (key, value) in table.into_inner() {
         let name = key.get_ref().as_ref();
-        if author == Author::Project && ["mcp_servers", "model"].contains(&name) {
+        if author == Author::Project && ["mcp_servers", "model", "search"].contains(&name) {
             file.report(
                 &key.span(),
                 name,
-                "only the user's own settings may name a program or an address",
+                "only the user's own settings may name a program, a model or an address",
             );
             continue;
         }
         match value.get_ref() {
-            DeValue::Table(entries) if ["skills", "mcp_servers"].contains(&name) => {
+            DeValue::Table(entries) if ["skills", "mcp_servers", "search"].contains(&name) => {
                 entries.iter().for_each(|(inner, value)| file.take(&key, Some(inner), value));
             }
             _ => file.take(&key, None, &value),

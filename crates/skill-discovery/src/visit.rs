@@ -240,8 +240,8 @@ impl Visitor<'_> {
                 same.map_or_else(|| Arc::new(skill), |known| Arc::clone(&known.skill))
             }
         };
-        let is_settled = disk::is_settled(stat.changed, rules.now)
-            && policy.is_none_or(|p| disk::is_settled(p.changed, rules.now));
+        let is_settled = skill_types::is_settled(stat.changed, rules.now)
+            && policy.is_none_or(|p| skill_types::is_settled(p.changed, rules.now));
         Ok(Node::Skill(Found { skill, id, policy: policy.map(|p| p.stamp), is_settled, target }))
     }
 

@@ -7,10 +7,12 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::time::SystemTime;
 
+use skill_types::parallel;
+
+use crate::Limits;
 use crate::disk::{self, Handle, Kind, Links};
 use crate::root::{Child, Folder, Listing, Node, Tree};
 use crate::visit::{self, Rules, SKILL_FILE, Scratch, Visited, Visitor, is_flood};
-use crate::{Limits, parallel};
 
 /// Entries in one job.
 const CHUNK: usize = 8;

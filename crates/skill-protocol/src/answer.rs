@@ -76,6 +76,9 @@ pub struct Answer {
     /// The sources that have yet to answer.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub awaited: Option<Vec<SkillName>>,
+    /// Whether the search index was finished in time.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub indexed: Option<bool>,
     /// Whether `cancel` found a request that it could stop.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cancelled: Option<bool>,

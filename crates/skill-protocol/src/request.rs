@@ -216,6 +216,12 @@ pub enum Operation {
         /// The longest wait.
         seconds: f64,
     },
+    /// Has the search index built, with any model's download and vectors. The answer has `indexed`,
+    /// and the index's own `diagnostics`.
+    WaitForIndex {
+        /// The longest wait. The work goes on afterwards.
+        seconds: f64,
+    },
 }
 
 impl Operation {
@@ -234,6 +240,7 @@ impl Operation {
                 | Self::Approve { .. }
                 | Self::AwaitReview {}
                 | Self::WaitForSources { .. }
+                | Self::WaitForIndex { .. }
         )
     }
 }

@@ -91,6 +91,14 @@ impl Target<'_> {
                     ..Answer::default()
                 });
             }
+            Operation::WaitForIndex { seconds } => {
+                let indexed = self.library.wait_for_index(duration("seconds", seconds)?).await;
+                return Ok(Answer {
+                    indexed: Some(indexed),
+                    diagnostics: Some(self.library.index_status().problems),
+                    ..Answer::default()
+                });
+            }
             event => return served.answer(event).await,
         }
         served.answer(Operation::Poll {}).await

@@ -27,9 +27,12 @@
 //! # Ok::<(), skill_types::InvalidName>(())
 //! ```
 //!
-//! [`Index`] is the built-in [`Ranker`]. A host can put its own, such as embeddings, behind that
-//! trait. Nothing here opens a file or knows of sessions.
+//! [`Index`] is the built-in [`Ranker`]. A host can put its own behind that trait, and
+//! `skill-embed` adds sentence embeddings. Nothing here knows of sessions, or opens any file but
+//! those of a [`Cache`].
 
+mod builder;
+mod cache;
 mod index;
 mod pairs;
 mod rank;
@@ -41,6 +44,7 @@ mod suggest;
 mod topic;
 mod words;
 
+pub use cache::{Cache, Pack, create_private_folder};
 pub use index::Index;
-pub use ranker::{Hit, Query, Ranker, ReadBody};
+pub use ranker::{Hit, Query, Ranker, ReadBody, Similarity, Status, Step, Work};
 pub use skill_types;

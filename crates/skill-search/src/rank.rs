@@ -9,9 +9,9 @@ use foldhash::HashSet;
 use skill_types::SkillInfo;
 
 use crate::request::{Request, Role, Wanted};
-use crate::segment::Posting;
+use crate::segment::Postings;
 use crate::shard::{Shard, Totals};
-use crate::{Hit, Query};
+use crate::{Hit, Query, Similarity};
 
 /// BM25's `k1`: how soon repeating a word stops helping.
 const SATURATION: f32 = 1.5;
@@ -29,12 +29,18 @@ const PAIR_BONUS: f32 = 2.0;
 const NAME_BONUS: f32 = 0.25;
 /// What is left of a score when a better skill has the same description.
 const COPY_WEIGHT: f32 = 0.5;
+/// The word score that a similarity of one is worth.
+const MEANING_WEIGHT: f32 = 50.0;
 /// How many skills get the second pass, unless more are asked for.
 const SHORTLIST: usize = 40;
 
 /// A hit, and what it rests on.
 pub(crate) struct Match {
     pub(crate) hit: Hit,
+    /// What it would score by words alone.
+    pub(crate) by_words: f32,
+    /// `None` when ranking by words alone.
+    pub(crate) similarity: Option<f32>,
     /// For each term of the request, the most telling place where the skill has it.
     pub(crate) places: Vec<Place>,
     /// The request's pairs that the skill has too.
@@ -50,8 +56,14 @@ pub(crate) enum Place {
 }
 
 /// The best matches, in order.
-pub(crate) fn best(shards: &[&Shard], request: &Request, query: &Query<'_>) -> Vec<Match> {
-    let lookups: Vec<_> = shards.iter().map(|shard| Lookup::new(shard, request)).collect();
+pub(crate) fn best(
+    shards: &[&Shard],
+    request: &Request,
+    query: &Query<'_>,
+    similarity: Option<Similarity<'_>>,
+) -> Vec<Match> {
+    let lookups: Vec<_> =
+        shards.iter().map(|shard| Lookup::new(shard, request, similarity)).collect();
     let scale = Scale::new(&lookups, request);
     let scores: Vec<_> = lookups.iter().map(|lookup| lookup.scores(&scale)).collect();
     let candidates = best_first(&lookups, &scores);
@@ -76,16 +88,21 @@ fn best_first<'a>(
     lookups: &'a [Lookup<'a>],
     scores: &'a [Vec<f32>],
 ) -> impl Iterator<Item = Candidate<'a>> {
-    let top = scores.iter().flatten().copied().fold(0.0, f32::max);
+    let mut top = 0.0_f32;
+    for (lookup, scores) in lookups.iter().zip(scores) {
+        let fused = scores.iter().enumerate().map(|(doc, &by_words)| lookup.fused(doc, by_words));
+        top = fused.fold(top, f32::max);
+    }
     [(0.5, 1.0), (0.25, 0.5), (0.0, 0.25)].into_iter().flat_map(move |(low, high)| {
         let mut band = Vec::new();
         for (lookup, scores) in lookups.iter().zip(scores) {
-            for (doc, &score) in scores.iter().enumerate() {
+            for (doc, &by_words) in scores.iter().enumerate() {
+                let score = lookup.fused(doc, by_words);
                 if score > low * top
                     && score <= high * top
                     && let Some(skill) = lookup.shard.skill(doc)
                 {
-                    band.push(Candidate { score, weight: 1.0, skill, lookup, doc });
+                    band.push(Candidate { score, by_words, weight: 1.0, skill, lookup, doc });
                 }
             }
         }
@@ -121,13 +138,30 @@ fn shortlist<'a>(
 /// One shard's postings for each term of the request.
 struct Lookup<'a> {
     shard: &'a Shard,
-    lists: Vec<&'a [Posting]>,
+    lists: Vec<Postings<'a>>,
+    /// One for each doc. Empty when ranking by words alone.
+    similarities: Vec<f32>,
 }
 
 impl<'a> Lookup<'a> {
-    fn new(shard: &'a Shard, request: &Request) -> Self {
+    fn new(shard: &'a Shard, request: &Request, similarity: Option<Similarity<'_>>) -> Self {
         let lists = request.terms.iter().map(|wanted| shard.segment.postings(wanted.term));
-        Self { shard, lists: lists.collect() }
+        let mut similarities = Vec::new();
+        if let Some(similarity) = similarity {
+            similarities.resize(shard.segment.docs.len(), 0.0);
+            for (doc, skill) in shard.skills() {
+                let near = similarity(skill);
+                similarities[doc] = if near > 0.0 { near.min(1.0) } else { 0.0 };
+            }
+        }
+        Self { shard, lists: lists.collect(), similarities }
+    }
+
+    /// Joins a doc's word score and its similarity as the sides of a right triangle. The larger one
+    /// dominates, so meaning decides where words are weak and hardly disturbs them elsewhere.
+    fn fused(&self, doc: usize, by_words: f32) -> f32 {
+        let Some(similarity) = self.similarities.get(doc) else { return by_words };
+        (by_words.powi(2) + (MEANING_WEIGHT * similarity).powi(2)).sqrt()
     }
 
     /// BM25 of the head plus BM25 of the whole text, for each doc.
@@ -141,9 +175,9 @@ impl<'a> Lookup<'a> {
             .collect();
         let mut scores = vec![0.0; docs.len()];
         for (list, weight) in self.lists.iter().zip(&scale.weights) {
-            for posting in *list {
+            for posting in list.iter() {
                 let doc = usize::from(posting.doc);
-                let (head_damping, body_damping) = dampings[doc];
+                let Some((head_damping, body_damping)) = dampings.get(doc) else { continue };
                 let head = f32::from(posting.head) * head_damping;
                 let whole = HEAD_REPEATS * head + f32::from(posting.body) * body_damping;
                 scores[doc] += weight.head * saturate(head) + weight.whole * saturate(whole);
@@ -186,7 +220,7 @@ impl Scale {
         let rarity = |holders: u32| ((skills + 1.0) / (holders as f32 + 0.5)).ln();
         let weights = request.terms.iter().enumerate().map(|(at, wanted)| {
             let (mut heads, mut wholes) = (0, 0);
-            for Lookup { shard, lists } in lookups {
+            for Lookup { shard, lists, .. } in lookups {
                 for posting in lists[at].iter().filter(|p| shard.skill(p.doc.into()).is_some()) {
                     heads += u32::from(posting.head > 0);
                     wholes += 1;
@@ -206,6 +240,7 @@ impl Scale {
 /// A skill with its score from the first pass. The better one is the greater.
 struct Candidate<'a> {
     score: f32,
+    by_words: f32,
     weight: f32,
     skill: &'a Arc<SkillInfo>,
     lookup: &'a Lookup<'a>,
@@ -214,32 +249,30 @@ struct Candidate<'a> {
 
 impl Candidate<'_> {
     fn examine(&self, request: &Request) -> Match {
-        let doc = &self.lookup.shard.segment.docs[self.doc];
-        let place = |(list, wanted): (&&[Posting], &Wanted)| match list
-            .binary_search_by_key(&self.doc, |posting| posting.doc.into())
-        {
-            Err(_) => Place::Nowhere,
-            Ok(at) if list[at].head == 0 => Place::Body,
-            Ok(_) if doc.name.contains(&wanted.term) => Place::Name,
-            Ok(_) => Place::Head,
+        let segment = &self.lookup.shard.segment;
+        let doc = &segment.docs[self.doc];
+        let place = |(list, wanted): (&Postings<'_>, &Wanted)| match list.of(self.doc) {
+            None => Place::Nowhere,
+            Some(posting) if posting.head == 0 => Place::Body,
+            Some(_) if segment.name(doc).any(|term| term == wanted.term) => Place::Name,
+            Some(_) => Place::Head,
         };
         let places: Vec<_> = self.lookup.lists.iter().zip(&request.terms).map(place).collect();
         // Asking only about words that the skill has spares most of the filter's false claims.
         let has_pair = |&(a, b): &(usize, usize)| {
             places[a].min(places[b]) > Place::Nowhere
-                && doc.pairs.contains(request.terms[a].term.then(request.terms[b].term))
+                && segment.pairs(doc).contains(request.terms[a].term.then(request.terms[b].term))
         };
         let pairs: Vec<_> = request.pairs.iter().copied().filter(has_pair).collect();
 
         let named = places.iter().filter(|&&place| place == Place::Name).count();
-        let name_share = named as f32 / doc.name.len().max(1) as f32;
-        let score =
-            (self.score + PAIR_BONUS * pairs.len() as f32) * (1.0 + NAME_BONUS * name_share);
-        Match {
-            hit: Hit { skill: Arc::clone(self.skill), score: score * self.weight },
-            places,
-            pairs,
-        }
+        let name_share = named as f32 / segment.name(doc).len().max(1) as f32;
+        let by_words =
+            (self.by_words + PAIR_BONUS * pairs.len() as f32) * (1.0 + NAME_BONUS * name_share);
+        let score = self.lookup.fused(self.doc, by_words) * self.weight;
+        let hit = Hit { skill: Arc::clone(self.skill), score };
+        let similarity = self.lookup.similarities.get(self.doc).copied();
+        Match { hit, by_words, similarity, places, pairs }
     }
 }
 

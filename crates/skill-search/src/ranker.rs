@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use skill_types::SkillInfo;
+use skill_types::{Diagnostic, SkillInfo};
 
 /// Ranks skills against a request. [`Index`](crate::Index) is the built-in one.
 pub trait Ranker: Send + Sync {
@@ -19,7 +19,71 @@ pub trait Ranker: Send + Sync {
 
     /// Answers a user's message: nothing, unless a skill is really relevant to it.
     fn suggest(&self, query: &Query<'_>) -> Vec<Hit>;
+
+    /// Called before each [`update`](Self::update), on the same thread, so that answers need not
+    /// wait for the bodies. Users' messages do wait for this, so it must be quick.
+    ///
+    /// Returns how many bodies are still to be read. `None`, the default, says that the ranker
+    /// cannot cover these skills before `update`.
+    fn update_without_bodies(&self, _skills: &[Arc<SkillInfo>]) -> Option<usize> {
+        None
+    }
+
+    /// What the ranker is still doing after `update` has returned, and what has gone wrong.
+    fn status(&self) -> Status {
+        Status::default()
+    }
 }
+
+/// How a ranker stands. The default is ready, with no problems.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Status {
+    /// `None` once answers are as good as they will get.
+    pub work: Option<Work>,
+    /// Whatever makes answers worse or slower than they should be.
+    pub problems: Vec<Diagnostic>,
+}
+
+/// Work that goes on in the background, and how far it has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Work {
+    /// What is being done.
+    pub step: Step,
+    /// Bytes of a download, and otherwise skills.
+    pub done: u64,
+    /// In the same unit. Zero if it is not known.
+    pub total: u64,
+}
+
+/// The kinds of [`Work`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Step {
+    /// Reading and indexing bodies.
+    Indexing,
+    /// Downloading a model.
+    Downloading,
+    /// Reading a model from the disk, and its vectors from the cache.
+    Loading,
+    /// Embedding descriptions.
+    Embedding,
+}
+
+impl fmt::Display for Step {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Indexing => "Indexing",
+            Self::Downloading => "Downloading the model",
+            Self::Loading => "Loading the model",
+            Self::Embedding => "Embedding",
+        })
+    }
+}
+
+/// How near in meaning a skill is to the request: 0 for unrelated texts, and 1 for equal ones. It is
+/// called once for every skill.
+pub type Similarity<'a> = &'a dyn Fn(&SkillInfo) -> f32;
 
 /// Reads a skill's body, or gives `None` if it is not at hand. Several threads may call
 /// it at once.

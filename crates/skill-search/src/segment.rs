@@ -1,27 +1,40 @@
-//! An immutable inverted index over a few thousand skills, and its builder.
+//! An immutable inverted index over a few thousand skills.
+//!
+//! It is searched in the very bytes that the cache holds, so a new process has nothing to decode.
+//! They are, with each number little-endian:
+//!
+//! | Part | Content |
+//! |---|---|
+//! | Counts | of the terms and of the postings, 4 bytes each |
+//! | Terms | sorted, 8 bytes each |
+//! | Starts | where each term's postings start, and then where the last ones end, 4 bytes each |
+//! | Postings | 4 bytes each |
+//! | Docs | for each skill: its lengths, its fingerprint, its name's terms and its pairs |
 
-use compact_str::CompactString;
-use foldhash::HashMap;
-use skill_types::SkillInfo;
-use skill_types::text::cut;
-use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+use std::ops::Range;
 
+use xxhash_rust::const_xxh3::xxh3_64;
+
+use crate::cache::Pack;
 use crate::pairs::Pairs;
-use crate::words::{self, Piece, Term};
+use crate::words::Term;
+
+/// Raise the last number whenever the layout changes, or the way in which text becomes terms.
+pub(crate) const FORMAT: u64 =
+    xxh3_64(concat!("words ", env!("CARGO_PKG_VERSION"), " 1").as_bytes());
 
 /// Bounds the work of rewriting a segment, and keeps a skill's number within a `u16`.
 pub(crate) const MAX_DOCS: usize = 4096;
-/// Bounds a builder's memory on text whose words never repeat.
-const MAX_WORDS: usize = 1 << 19;
-const MAX_FIELD_BYTES: usize = 8 << 10;
-const MAX_BODY_BYTES: usize = 128 << 10;
+
+/// The key of a skill whose entry no later process may use, because it could not check it.
+pub(crate) const NO_KEY: u64 = 0;
 
 pub(crate) struct Segment {
-    /// Sorted.
-    terms: Box<[Term]>,
-    /// Where the postings of each term start, and then where the last ones end.
-    starts: Box<[usize]>,
-    postings: Box<[Posting]>,
+    /// It has a key for each doc.
+    pub(crate) pack: Pack,
+    terms: Range<usize>,
+    starts: Range<usize>,
+    postings: Range<usize>,
     pub(crate) docs: Box<[Doc]>,
 }
 
@@ -33,153 +46,158 @@ pub(crate) struct Posting {
     pub(crate) body: u8,
 }
 
+/// The postings of one term, sorted by `doc`.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Postings<'a>(&'a [[u8; 4]]);
+
 /// What ranking needs of a skill besides its postings.
-#[derive(Clone)]
 pub(crate) struct Doc {
     pub(crate) head_len: u32,
     pub(crate) body_len: u32,
-    pub(crate) name: Box<[Term]>,
-    pub(crate) pairs: Pairs,
     /// Equal for skills that describe themselves in the same words.
     pub(crate) fingerprint: u64,
+    /// Places in the segment's bytes.
+    start: usize,
+    name: Range<usize>,
+    pairs: Range<usize>,
 }
 
 impl Segment {
-    /// Sorted by `doc`.
-    pub(crate) fn postings(&self, term: Term) -> &[Posting] {
-        self.terms.binary_search(&term).map_or(&[], |at| self.postings_at(at))
+    /// Lays out the postings of each term, sorted by term, and the docs that [`write_doc`] wrote.
+    pub(crate) fn new(keys: Vec<u64>, lists: &[(Term, Vec<Posting>)], docs: &[u8]) -> Option<Self> {
+        let postings: usize = lists.iter().map(|(_, list)| list.len()).sum();
+        let mut data = Vec::with_capacity(12 + 12 * lists.len() + 4 * postings + docs.len());
+        data.extend(u32::try_from(lists.len()).ok()?.to_le_bytes());
+        data.extend(u32::try_from(postings).ok()?.to_le_bytes());
+        data.extend(lists.iter().flat_map(|(term, _)| term.to_bytes()));
+        let mut start = 0_u32;
+        for (_, list) in lists {
+            data.extend(start.to_le_bytes());
+            start += list.len() as u32;
+        }
+        data.extend(start.to_le_bytes());
+        for (_, list) in lists {
+            data.extend(list.iter().flat_map(|posting| posting.to_bytes()));
+        }
+        data.extend(docs);
+        Self::from_pack(Pack { keys, data })
     }
 
-    fn postings_at(&self, at: usize) -> &[Posting] {
-        &self.postings[self.starts[at]..self.starts[at + 1]]
+    /// `None` if the parts do not fit the bytes. Whatever is in them, no search will panic.
+    pub(crate) fn from_pack(pack: Pack) -> Option<Self> {
+        let mut cursor = Cursor { data: &pack.data, at: 0 };
+        let (terms, postings) = (cursor.count()?, cursor.count()?);
+        let (terms, starts, postings) = (
+            cursor.skip(terms, 8)?,
+            cursor.skip(terms.checked_add(1)?, 4)?,
+            cursor.skip(postings, 4)?,
+        );
+        let docs = pack.keys.iter().map(|_| cursor.doc()).collect::<Option<Box<_>>>()?;
+        (docs.len() <= MAX_DOCS).then_some(Self { pack, terms, starts, postings, docs })
+    }
+
+    pub(crate) fn postings(&self, term: Term) -> Postings<'_> {
+        let found = self.items(&self.terms).binary_search_by_key(&term, Term::from_bytes);
+        found.ok().and_then(|at| self.postings_at(at)).unwrap_or_default()
+    }
+
+    /// Every term with its postings.
+    pub(crate) fn lists(&self) -> impl Iterator<Item = (Term, Postings<'_>)> {
+        let terms = self.items(&self.terms).iter().map(Term::from_bytes).enumerate();
+        terms.map(|(at, term)| (term, self.postings_at(at).unwrap_or_default()))
+    }
+
+    /// The terms of a skill's name.
+    pub(crate) fn name(&self, doc: &Doc) -> impl ExactSizeIterator<Item = Term> {
+        self.items(&doc.name).iter().map(Term::from_bytes)
+    }
+
+    pub(crate) fn pairs(&self, doc: &Doc) -> Pairs<'_> {
+        Pairs(self.items(&doc.pairs))
+    }
+
+    /// A doc as [`write_doc`] wrote it.
+    pub(crate) fn doc_bytes(&self, doc: &Doc) -> &[u8] {
+        &self.pack.data[doc.start..doc.pairs.end]
+    }
+
+    fn postings_at(&self, at: usize) -> Option<Postings<'_>> {
+        let start =
+            |at: usize| Some(u32::from_le_bytes(*self.items(&self.starts).get(at)?) as usize);
+        self.items(&self.postings).get(start(at)?..start(at + 1)?).map(Postings)
+    }
+
+    fn items<const SIZE: usize>(&self, part: &Range<usize>) -> &[[u8; SIZE]] {
+        self.pack.data[part.clone()].as_chunks().0
     }
 }
 
-#[derive(Default)]
-pub(crate) struct Builder {
-    /// Each spelling's place in `lists`, so that it is stemmed only once.
-    spellings: HashMap<CompactString, Option<usize>>,
-    places: HashMap<Term, usize>,
-    lists: Vec<(Term, Vec<Posting>)>,
-    docs: Vec<Doc>,
-    /// Those of the skill being added.
-    pairs: Vec<u64>,
+/// Appends one skill's doc. `lengths` are those of its head and of its body, in words.
+pub(crate) fn write_doc(
+    out: &mut Vec<u8>,
+    lengths: [u32; 2],
+    fingerprint: u64,
+    name: &[Term],
+    pairs: &[[u8; 8]],
+) {
+    out.extend(lengths.into_iter().flat_map(u32::to_le_bytes));
+    out.extend(fingerprint.to_le_bytes());
+    out.extend([name.len(), pairs.len()].into_iter().flat_map(|len| (len as u32).to_le_bytes()));
+    out.extend(name.iter().flat_map(|term| term.to_bytes()));
+    out.extend(pairs.as_flattened());
 }
 
-#[derive(Clone, Copy)]
-enum Field {
-    Head,
-    Body,
+impl Posting {
+    fn to_bytes(self) -> [u8; 4] {
+        let [low, high] = self.doc.to_le_bytes();
+        [low, high, self.head, self.body]
+    }
+
+    fn from_bytes(&[low, high, head, body]: &[u8; 4]) -> Self {
+        Self { doc: u16::from_le_bytes([low, high]), head, body }
+    }
 }
 
-impl Builder {
-    pub(crate) fn is_full(&self) -> bool {
-        self.docs.len() >= MAX_DOCS || self.spellings.len() >= MAX_WORDS
+impl Postings<'_> {
+    pub(crate) fn iter(self) -> impl Iterator<Item = Posting> {
+        self.0.iter().map(Posting::from_bytes)
     }
 
-    pub(crate) fn add(&mut self, skill: &SkillInfo, body: &str) {
-        let when_to_use = skill.fields.when_to_use.as_deref().unwrap_or_default();
-        let head = [skill.name.as_str(), &skill.description, when_to_use];
-        let [name, description, when_to_use] = head.map(|text| cut(text, MAX_FIELD_BYTES));
-        let head_len = [name, description, when_to_use].map(|text| self.read(text, Field::Head));
-        let body_len = self.read(cut(body, MAX_BODY_BYTES), Field::Body);
-        for name in [skill.name.as_str(), skill.name.bare()] {
-            let place = self.place_of_term(Term::of_name(name));
-            self.count(place, Field::Head);
-        }
+    pub(crate) fn of(self, doc: usize) -> Option<Posting> {
+        let at = self.0.binary_search_by_key(&doc, |it| Posting::from_bytes(it).doc.into()).ok()?;
+        Some(Posting::from_bytes(&self.0[at]))
+    }
+}
 
-        let mut name = Vec::new();
-        words::split(skill.name.bare(), |word, piece| {
-            if piece == Piece::Word {
-                name.extend(self.place_of_word(word).map(|place| self.lists[place].0));
-            }
-        });
-        self.docs.push(Doc {
-            head_len: head_len.iter().sum(),
-            body_len,
-            name: name.into(),
-            pairs: Pairs::new(&self.pairs),
-            fingerprint: xxh3_64_with_seed(description.as_bytes(), xxh3_64(when_to_use.as_bytes())),
-        });
-        self.pairs.clear();
+struct Cursor<'a> {
+    data: &'a [u8],
+    at: usize,
+}
+
+impl Cursor<'_> {
+    fn doc(&mut self) -> Option<Doc> {
+        let start = self.at;
+        let head_len = u32::from_le_bytes(self.take()?);
+        let body_len = u32::from_le_bytes(self.take()?);
+        let fingerprint = u64::from_le_bytes(self.take()?);
+        let (name, pairs) = (self.count()?, self.count()?);
+        let (name, pairs) = (self.skip(name, 8)?, self.skip(pairs, 8)?);
+        Some(Doc { head_len, body_len, fingerprint, start, name, pairs })
     }
 
-    /// Copies some skills of a segment, in their order, without needing their text.
-    pub(crate) fn absorb(&mut self, segment: &Segment, keep: impl Fn(usize) -> bool) {
-        let mut numbers = vec![None; segment.docs.len()];
-        for (old, doc) in segment.docs.iter().enumerate().filter(|(old, _)| keep(*old)) {
-            numbers[old] = Some(self.docs.len() as u16);
-            self.docs.push(doc.clone());
-        }
-        for (at, &term) in segment.terms.iter().enumerate() {
-            let kept = segment.postings_at(at).iter().filter_map(|&posting| {
-                Some(Posting { doc: numbers[usize::from(posting.doc)]?, ..posting })
-            });
-            let mut kept = kept.peekable();
-            if kept.peek().is_some() {
-                let place = self.place_of_term(term);
-                self.lists[place].1.extend(kept);
-            }
-        }
+    fn count(&mut self) -> Option<usize> {
+        usize::try_from(u32::from_le_bytes(self.take()?)).ok()
     }
 
-    pub(crate) fn finish(mut self) -> Segment {
-        self.lists.sort_unstable_by_key(|(term, _)| *term);
-        let mut postings = Vec::with_capacity(self.lists.iter().map(|(_, list)| list.len()).sum());
-        let mut starts = vec![0];
-        for (_, list) in &self.lists {
-            postings.extend_from_slice(list);
-            starts.push(postings.len());
-        }
-        Segment {
-            terms: self.lists.iter().map(|(term, _)| *term).collect(),
-            starts: starts.into(),
-            postings: postings.into(),
-            docs: self.docs.into(),
-        }
+    fn take<const SIZE: usize>(&mut self) -> Option<[u8; SIZE]> {
+        self.data[self.skip(1, SIZE)?].try_into().ok()
     }
 
-    /// Counts the terms of `text` towards the skill being added, and returns how many there were.
-    fn read(&mut self, text: &str, field: Field) -> u32 {
-        let mut len = 0;
-        let mut previous: Option<Term> = None;
-        words::split(text, |word, piece| {
-            let Some(place) = self.place_of_word(word) else { return };
-            self.count(place, field);
-            if piece == Piece::Word {
-                let term = self.lists[place].0;
-                self.pairs.extend(previous.replace(term).map(|previous| previous.then(term)));
-                len += 1;
-            }
-        });
-        len
-    }
-
-    fn count(&mut self, place: usize, field: Field) {
-        let doc = self.docs.len() as u16;
-        let list = &mut self.lists[place].1;
-        let mut posting =
-            list.pop_if(|last| last.doc == doc).unwrap_or(Posting { doc, head: 0, body: 0 });
-        match field {
-            Field::Head => posting.head = posting.head.saturating_add(1),
-            Field::Body => posting.body = posting.body.saturating_add(1),
-        }
-        list.push(posting);
-    }
-
-    fn place_of_word(&mut self, word: &str) -> Option<usize> {
-        if let Some(&place) = self.spellings.get(word) {
-            return place;
-        }
-        let place = Term::of(word).map(|term| self.place_of_term(term));
-        self.spellings.insert(word.into(), place);
-        place
-    }
-
-    fn place_of_term(&mut self, term: Term) -> usize {
-        *self.places.entry(term).or_insert_with(|| {
-            self.lists.push((term, Vec::new()));
-            self.lists.len() - 1
-        })
+    /// Moves past `count` items of `size` bytes, and says where they are.
+    fn skip(&mut self, count: usize, size: usize) -> Option<Range<usize>> {
+        let start = self.at;
+        self.at =
+            start.checked_add(count.checked_mul(size)?).filter(|end| *end <= self.data.len())?;
+        Some(start..self.at)
     }
 }

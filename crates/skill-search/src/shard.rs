@@ -1,12 +1,19 @@
 //! A segment together with the skills that it still stands for, and how shards are made and merged.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::SystemTime;
 use std::{iter, mem};
 
-use skill_types::SkillInfo;
+use skill_types::{Location, SkillInfo, is_settled, parallel};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::ReadBody;
-use crate::segment::{Builder, MAX_DOCS, Segment};
+use crate::builder::Builder;
+use crate::segment::{MAX_DOCS, NO_KEY, Segment};
+use crate::{Pack, ReadBody};
+
+/// A thread pays for itself from about this many skills.
+const SKILLS_PER_THREAD: usize = 128;
 
 /// Cheap to clone, so that an update shares all that it leaves alone with running searches.
 #[derive(Clone)]
@@ -15,6 +22,17 @@ pub(crate) struct Shard {
     /// One for each of the segment's docs; `None` once that skill has changed or gone.
     skills: Arc<[Option<Arc<SkillInfo>>]>,
     pub(crate) totals: Totals,
+    /// Without them it only stands in until the bodies have been read.
+    pub(crate) has_bodies: bool,
+    /// The segment came from the cache, or has been handed to it.
+    is_stored: Arc<AtomicBool>,
+}
+
+/// Whether a shard gets its skills' bodies.
+#[derive(Clone, Copy)]
+pub(crate) enum Bodies<'a> {
+    Read(ReadBody<'a>),
+    Later,
 }
 
 /// Sums over the skills that are still there.
@@ -25,36 +43,96 @@ pub(crate) struct Totals {
     pub(crate) body_len: u64,
 }
 
+/// Equal for two skills that would be indexed alike.
+pub(crate) fn key_of(skill: &SkillInfo) -> u64 {
+    let (source, place) = match &skill.location {
+        Location::File(path) => ("", path.as_os_str().as_encoded_bytes()),
+        Location::Remote { source, uri } => (source.as_str(), uri.as_bytes()),
+    };
+    let when_to_use = skill.fields.when_to_use.as_deref().unwrap_or_default();
+    let texts = [source, skill.name.as_str(), &skill.description, when_to_use].map(str::as_bytes);
+    let stamp = skill.revision.map_or(0, |revision| revision.stamp);
+    texts.into_iter().chain([place]).fold(stamp, |key, part| xxh3_64_with_seed(part, key))
+}
+
+/// A skill's body, and the key under which a later process may use what is made of it.
+fn read(skill: &SkillInfo, bodies: Bodies<'_>) -> (String, u64) {
+    let Bodies::Read(read_body) = bodies else { return (String::new(), NO_KEY) };
+    let can_be_checked = skill.revision.is_some_and(|it| is_settled(it.since, SystemTime::now()));
+    match read_body(skill) {
+        Some(body) if can_be_checked => (body, key_of(skill)),
+        body => (body.unwrap_or_default(), NO_KEY),
+    }
+}
+
 impl Shard {
     /// Indexes skills into as many shards as they need.
     pub(crate) fn build<'a>(
         mut skills: impl Iterator<Item = &'a Arc<SkillInfo>>,
-        read_body: ReadBody<'_>,
+        bodies: Bodies<'_>,
     ) -> Vec<Self> {
         let next_shard = || {
             let (mut builder, mut added) = (Builder::default(), Vec::new());
             while !builder.is_full()
                 && let Some(skill) = skills.next()
             {
-                builder.add(skill, &read_body(skill).unwrap_or_default());
-                added.push(Arc::clone(skill));
+                let (body, key) = read(skill, bodies);
+                builder.add(skill, &body, key);
+                added.push(Some(Arc::clone(skill)));
             }
-            (!added.is_empty()).then(|| Self::new(builder.finish(), added))
+            if added.is_empty() {
+                return None;
+            }
+            let has_bodies = matches!(bodies, Bodies::Read(_));
+            Some(Self { has_bodies, ..Self::new(builder.finish()?, added) })
         };
         iter::from_fn(next_shard).collect()
     }
 
-    fn new(segment: Segment, skills: Vec<Arc<SkillInfo>>) -> Self {
-        let totals = Totals {
-            skills: skills.len(),
-            head_len: segment.docs.iter().map(|doc| u64::from(doc.head_len)).sum(),
-            body_len: segment.docs.iter().map(|doc| u64::from(doc.body_len)).sum(),
-        };
-        Self { segment: Arc::new(segment), skills: skills.into_iter().map(Some).collect(), totals }
+    /// Gives each thread equal parts. They are the same in every process, so that processes which
+    /// start together write the same files to the cache.
+    pub(crate) fn build_in_parallel(skills: &[&Arc<SkillInfo>], bodies: Bodies<'_>) -> Vec<Self> {
+        let threads = (skills.len() / SKILLS_PER_THREAD).clamp(1, parallel::most_threads());
+        let parts = skills.len().div_ceil(MAX_DOCS).max(1).next_multiple_of(threads);
+        let parts = skills.chunks(skills.len().div_ceil(parts).max(1));
+        let built = parallel::map(parts, threads, |part| Self::build(part.iter().copied(), bodies));
+        built.into_iter().flatten().collect()
+    }
+
+    /// `take` gives the skill that has a key, if it is wanted.
+    pub(crate) fn from_cache(
+        segment: Segment,
+        take: impl FnMut(u64) -> Option<Arc<SkillInfo>>,
+    ) -> Self {
+        let skills = segment.pack.keys.iter().copied().map(take).collect();
+        Self { is_stored: Arc::new(true.into()), ..Self::new(segment, skills) }
+    }
+
+    fn new(segment: Segment, skills: Vec<Option<Arc<SkillInfo>>>) -> Self {
+        let mut totals = Totals::default();
+        for (doc, _) in segment.docs.iter().zip(&skills).filter(|(_, skill)| skill.is_some()) {
+            totals.skills += 1;
+            totals.head_len += u64::from(doc.head_len);
+            totals.body_len += u64::from(doc.body_len);
+        }
+        let (segment, skills) = (Arc::new(segment), skills.into());
+        Self { segment, skills, totals, has_bodies: true, is_stored: Arc::default() }
+    }
+
+    /// What the cache should get of it, if anything. Later calls give `None`.
+    pub(crate) fn take_unstored(&self) -> Option<&Pack> {
+        let pack = &self.segment.pack;
+        let is_new = !self.is_stored.swap(true, Ordering::Relaxed);
+        (is_new && pack.keys.iter().any(|key| *key != NO_KEY)).then_some(pack)
+    }
+
+    /// Whether over a quarter of its docs are of skills that have changed or gone.
+    pub(crate) fn is_wasteful(&self) -> bool {
+        self.totals.skills * 4 < self.skills.len() * 3
     }
 
     pub(crate) fn skill(&self, doc: usize) -> Option<&Arc<SkillInfo>> {
-        self.skills[doc].as_ref()
+        self.skills.get(doc)?.as_ref()
     }
 
     /// The skills that are still there, each with its number in the segment.
@@ -85,28 +163,30 @@ impl Shard {
         for shard in shards {
             let added = shard.totals.skills;
             if size > 0 && (added > 2 * size || size + added > MAX_DOCS) {
-                compacted.push(Self::merge(&mem::take(&mut group)));
+                compacted.extend(Self::merge(&mem::take(&mut group)));
                 size = 0;
             }
             group.push(shard);
             size += added;
         }
-        compacted.extend((size > 0).then(|| Self::merge(&group)));
+        if size > 0 {
+            compacted.extend(Self::merge(&group));
+        }
         compacted
     }
 
-    fn merge(group: &[Self]) -> Self {
+    fn merge(group: &[Self]) -> Option<Self> {
         if let [shard] = group
-            && shard.totals.skills * 4 >= shard.skills.len() * 3
+            && !shard.is_wasteful()
         {
-            return shard.clone();
+            return Some(shard.clone());
         }
         let (mut builder, mut skills) = (Builder::default(), Vec::new());
         for shard in group {
             builder.absorb(&shard.segment, |doc| shard.skill(doc).is_some());
-            skills.extend(shard.skills().map(|(_, skill)| Arc::clone(skill)));
+            skills.extend(shard.skills().map(|(_, skill)| Some(Arc::clone(skill))));
         }
-        Self::new(builder.finish(), skills)
+        Some(Self::new(builder.finish()?, skills))
     }
 }
 
@@ -119,7 +199,7 @@ mod tests {
     fn shard_of_one(n: usize) -> Vec<Shard> {
         let (name, file) = (format!("s{n}"), Location::File("SKILL.md".into()));
         let skill = SkillInfo::new(name.parse().unwrap(), "", SkillScope::User, file);
-        Shard::build(iter::once(&Arc::new(skill)), &|_| None)
+        Shard::build(iter::once(&Arc::new(skill)), Bodies::Read(&|_| None))
     }
 
     #[test]

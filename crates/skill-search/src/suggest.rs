@@ -1,7 +1,8 @@
 //! Decides whether the best matches are worth bringing up unasked.
 //!
-//! Scores will not do for that: they grow with the catalog and with the message, and in a catalog
-//! of thirty skills nearly every word is rare. So this counts words instead.
+//! Word scores alone will not do for that: they grow with the catalog and with the message, and in a
+//! catalog of thirty skills nearly every word is rare. So this counts words. Similarity in meaning has
+//! a fixed range, and where there is some, one threshold on a fused score does most of the work.
 
 use crate::Hit;
 use crate::rank::{Match, Place};
@@ -16,11 +17,26 @@ const GROWTH: f32 = 0.3;
 /// A hit with less than this share of the best score is left out.
 const NEAR_BEST: f32 = 0.4;
 
+/// What a similarity of one counts for, beside the word score over the root of the request's length.
+const MEANING_WEIGHT: f32 = 20.0;
+/// The least that those two must come to. Meaning alone reaches it at a similarity of 0.475.
+const FUSED_NEEDED: f32 = 9.5;
+/// How much more the counted words need when meaning has had its chance too.
+const STRICTNESS_WITH_MEANING: f32 = 1.2;
+
 /// The matches near the best, if any of them is convincing.
 pub(crate) fn relevant(request: &Request, matches: Vec<Match>) -> Vec<Hit> {
     let base = if request.conversational { NEEDED_IN_CONVERSATION } else { NEEDED };
     let needed = base * (request.subjects() as f32).powf(GROWTH);
-    if !matches.iter().any(|found| evidence(request, found) >= needed) {
+    let is_convincing = |found: &Match| match found.similarity {
+        None => evidence(request, found) >= needed,
+        Some(similarity) => {
+            let by_words = found.by_words / (request.terms.len() as f32).sqrt();
+            by_words.hypot(MEANING_WEIGHT * similarity) >= FUSED_NEEDED
+                || evidence(request, found) >= STRICTNESS_WITH_MEANING * needed
+        }
+    };
+    if !matches.iter().any(is_convincing) {
         return Vec::new();
     }
     let least = NEAR_BEST * matches[0].hit.score;

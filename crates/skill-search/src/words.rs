@@ -46,6 +46,14 @@ impl Term {
         Self(xxh3_64_with_seed(name.as_bytes(), 1))
     }
 
+    pub(crate) fn from_bytes(bytes: &[u8; 8]) -> Self {
+        Self(u64::from_le_bytes(*bytes))
+    }
+
+    pub(crate) fn to_bytes(self) -> [u8; 8] {
+        self.0.to_le_bytes()
+    }
+
     /// The hash of this term followed by another.
     pub(crate) fn then(self, next: Self) -> u64 {
         self.0.rotate_left(23) ^ next.0

@@ -97,6 +97,8 @@ codes! {
     WatchDegraded "watch-degraded" Warning "Some folders are polled because they cannot be watched.",
     SourceFailed "source-failed" Error "A source failed, panicked, did not answer in time, or sent something that does not verify.",
     RankerFailed "ranker-failed" Error "The ranker panicked, so searches and suggestions may miss skills.",
+    ModelFailed "model-failed" Warning "The embedding model could not be fetched, loaded or run, so skills are found by their words alone.",
+    CacheFailed "cache-failed" Note "The cache could not be written, so the next process builds the index again.",
     NoPath "no-path" Warning "The model has no `skill` tool and no path to the skill, so it is not told of it.",
 }
 

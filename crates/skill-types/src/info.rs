@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize, Serializer};
 
@@ -270,6 +270,14 @@ pub struct Revision {
     pub since: SystemTime,
     /// The path of its folder is known to hold no link.
     pub is_in_real_folder: bool,
+}
+
+/// Whether a file's last change is at least one tick of its clock ago. A second write within the same
+/// tick can leave all its times as they were.
+pub fn is_settled(changed: SystemTime, now: SystemTime) -> bool {
+    let since_epoch = changed.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+    let tick = Duration::from_millis(if since_epoch.subsec_nanos() == 0 { 2000 } else { 20 });
+    now.duration_since(changed).is_ok_and(|age| age > tick)
 }
 
 /// Whether an entry of this name in a skill's folder is part of the skill. Dot-files are not, nor

@@ -31,6 +31,7 @@ mod info;
 pub mod markdown;
 mod name;
 mod name_pattern;
+pub mod parallel;
 mod path_map;
 mod path_pattern;
 mod resolve;
@@ -46,7 +47,7 @@ pub use fields::{Context, Effort, ExtraFields, Extras, Repaired, Shell, SkillFie
 pub use hook::{Hook, HookAction, HookEvent, OnFailure};
 pub use info::{
     Authority, Location, Origin, PluginInfo, Revision, SkillInfo, SkillKind, Visibility,
-    is_resource,
+    is_resource, is_settled,
 };
 pub use name::{InvalidName, SkillName};
 pub use name_pattern::{InvalidNamePattern, NamePattern};

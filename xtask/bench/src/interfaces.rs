@@ -1,16 +1,16 @@
 //! Every feature through each interface that users call, from 10 skills to 100,000.
 
-use std::io::{BufRead, BufReader, Write};
-use std::path::PathBuf;
-use std::process::{Child, ChildStdout, Command, Stdio};
-use std::time::{Duration, Instant};
+use std::process::Command;
+use std::time::Duration;
 
 use agent_core::{Invoker, Library, Options, ToolCall};
-use anyhow::{Context, ensure};
+use anyhow::ensure;
 use serde_json::{Value, json};
 use skillgate_bench::samples::Samples;
 use skillgate_bench::timing::{race, ratio, row, shown, table, time, time_each};
 use skillgate_bench::world::World;
+
+use crate::process::{self, Server};
 
 const SIZES: [usize; 4] = [10, 1_000, 10_000, 100_000];
 const QUERY: &str = "review the failing tests and deploy the service";
@@ -18,8 +18,6 @@ const QUERY: &str = "review the failing tests and deploy the service";
 type Times = Vec<(&'static str, Duration)>;
 
 pub fn run(samples: &Samples) -> anyhow::Result<()> {
-    let program =
-        PathBuf::from(std::env::var_os("SKILLGATE").context("SKILLGATE must name the command")?);
     let mut columns = Vec::new();
     for count in SIZES {
         let world = World::with_skills(samples, count - 1)?;
@@ -27,16 +25,7 @@ pub fn run(samples: &Samples) -> anyhow::Result<()> {
             "timed",
             &format!("---\nname: timed\ndescription: Timed\n---\n{}", samples.long_body(4000)),
         )?;
-        let command = |arguments: &[&str]| {
-            let mut command = Command::new(&program);
-            command
-                .arg("--trust")
-                .args(arguments)
-                .current_dir(world.project())
-                .env("HOME", world.home());
-            command.env_remove("CLAUDE_CONFIG_DIR").stdin(Stdio::piped()).stdout(Stdio::piped());
-            command
-        };
+        let command = |arguments: &[&str]| process::command(&world, arguments);
         columns.push(
             [
                 library(&world),
@@ -95,13 +84,14 @@ fn library(world: &World) -> Times {
 }
 
 fn commands(command: &dyn Fn(&[&str]) -> Command, count: usize) -> anyhow::Result<Times> {
-    let lines: [(_, &[_]); 6] = [
+    let lines: [(_, &[_]); 7] = [
         ("`list`", &["list"]),
         ("`list --json`", &["list", "--json"]),
         ("`why`", &["why", "timed"]),
         ("`show`", &["show", "timed"]),
         ("`check --json`", &["check", "--json", "."]),
-        ("`search`", &["search", QUERY]),
+        ("`index`, from nothing", &["index"]),
+        ("`search`, with that cache", &["search", QUERY]),
     ];
     let timed = |(label, arguments): (_, &[&str])| {
         let mut is_whole = true;
@@ -111,51 +101,12 @@ fn commands(command: &dyn Fn(&[&str]) -> Command, count: usize) -> anyhow::Resul
                     command(arguments).output().is_ok_and(|output| !output.stdout.is_empty())
             })
         };
-        let [taken] = race(if count > 10_000 { 1 } else { 3 }, [&mut once]);
+        let [taken] =
+            race(if count > 10_000 || arguments == ["index"] { 1 } else { 3 }, [&mut once]);
         ensure!(is_whole, "{label} printed nothing");
         Ok((label, taken))
     };
     lines.into_iter().map(timed).collect()
-}
-
-/// A process that answers each line with a line.
-struct Server(Child, BufReader<ChildStdout>);
-
-impl Server {
-    fn start(mut command: Command) -> anyhow::Result<Self> {
-        let mut child = command.spawn()?;
-        let answers = BufReader::new(child.stdout.take().context("no output")?);
-        Ok(Self(child, answers))
-    }
-
-    fn tell(&mut self, message: &Value) -> anyhow::Result<()> {
-        Ok(self
-            .0
-            .stdin
-            .as_mut()
-            .context("no input")?
-            .write_all(format!("{message}\n").as_bytes())?)
-    }
-
-    /// The median time to an answer.
-    fn ask(&mut self, runs: usize, request: impl Fn(usize) -> Value) -> anyhow::Result<Duration> {
-        let mut times = Vec::new();
-        for run in 0..runs {
-            let (started, mut answer) = (Instant::now(), String::new());
-            self.tell(&request(run))?;
-            self.1.read_line(&mut answer)?;
-            times.push(started.elapsed());
-            let answer: Value = serde_json::from_str(&answer)?;
-            ensure!(answer["error"].is_null() && answer["result"]["isError"] != true, "{answer}");
-        }
-        Ok(*times.select_nth_unstable(runs / 2).1)
-    }
-}
-
-impl Drop for Server {
-    fn drop(&mut self) {
-        drop(self.0.kill().and_then(|()| self.0.wait()));
-    }
 }
 
 fn session(command: Command) -> anyhow::Result<Times> {

@@ -2,8 +2,11 @@
 
 mod change;
 mod consent;
+mod first_message;
 mod hostile;
 mod interfaces;
+mod meaning;
+mod process;
 mod search;
 mod server;
 mod session;
@@ -23,6 +26,9 @@ struct Args {
     /// Run only these parts
     #[arg(long, value_delimiter = ',')]
     only: Vec<Part>,
+    /// A folder with one embedding model both as ONNX and, for the peer, as safetensors
+    #[arg(long, value_name = "FOLDER")]
+    model: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -34,6 +40,8 @@ enum Part {
     Consent,
     Change,
     Search,
+    Meaning,
+    FirstMessage,
     Server,
     Interfaces,
     Hostile,
@@ -42,7 +50,8 @@ enum Part {
 }
 
 fn main() -> anyhow::Result<()> {
-    let Args { folder, only } = Args::parse();
+    let Args { folder, only, model } = Args::parse();
+    let model = model.map(std::path::absolute).transpose()?;
     let samples = Samples::new(folder.as_deref())?;
     // These count allocations, which slows each one, so they are programs of their own.
     let counted = |program: &str| {
@@ -62,6 +71,8 @@ fn main() -> anyhow::Result<()> {
             Part::Consent => consent::run(),
             Part::Change => change::run(&samples),
             Part::Search => search::run(&samples),
+            Part::Meaning => model.as_ref().map_or(Ok(()), |model| meaning::run(&samples, model)),
+            Part::FirstMessage => first_message::run(&samples, model.as_deref()),
             Part::Server => server::run(&samples),
             Part::Interfaces => interfaces::run(&samples),
             Part::Hostile => hostile::run(),

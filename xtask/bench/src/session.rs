@@ -1,9 +1,13 @@
 //! What a session does on every turn: touches and invocations.
 
+use std::collections::BTreeSet;
 use std::path::Path;
+use std::time::Duration;
 
 use agent_core::{Invoker, Session, ToolCall};
 use anyhow::ensure;
+use discovery_tracker::{Touch, Tracker, Workspace};
+use globset::{GlobBuilder, GlobSet};
 use ignore::gitignore::GitignoreBuilder;
 use serde_json::json;
 use skillgate_bench::samples::Samples;
@@ -31,6 +35,7 @@ pub fn touch() -> anyhow::Result<()> {
             "Every source, faster",
         ],
     );
+    let mut against_set = Vec::new();
     for (label, patterns) in kinds {
         let world = World::new()?;
         let lists: Vec<_> = (0..1000).map(patterns).collect();
@@ -65,6 +70,7 @@ pub fn touch() -> anyhow::Result<()> {
                 &mut || time_each(200, |run| full.tools_finished(&call(run))),
             ],
         );
+        against_set.push((label, against_one_set(&world, &lists, &path)?));
         let opening = ToolCall::new("read_file", json!({"path": "services/s7/a7.md"}));
         ensure!(plain.tools_finished(&[opening]).messages.len() == 1, "no gate opened");
         row(
@@ -79,7 +85,61 @@ pub fn touch() -> anyhow::Result<()> {
             ],
         );
     }
+    table(
+        "The gates alone, against one cached GlobSet",
+        &[
+            "Patterns",
+            "GlobSet, first touch",
+            "Skillgate",
+            "Faster",
+            "GlobSet, later",
+            "Skillgate",
+            "Faster",
+        ],
+    );
+    for (label, [set_first, own_first, set_later, own_later]) in against_set {
+        let compared = |set, own| [shown(set), shown(own), ratio(set, own)];
+        row(
+            label,
+            compared(set_first, own_first).into_iter().chain(compared(set_later, own_later)),
+        );
+    }
     Ok(())
+}
+
+/// The first touch and a later one, each for a set of all the distinct patterns and for a tracker.
+/// The set is spared the rest of a gate's work: negations, folders above the file and a second base.
+fn against_one_set(
+    world: &World,
+    lists: &[[String; 3]],
+    path: &dyn Fn(u32) -> String,
+) -> anyhow::Result<[Duration; 4]> {
+    let patterns: BTreeSet<_> =
+        lists.iter().flatten().map(|it| it.trim_start_matches('!')).collect();
+    let new_set = || {
+        let anywhere =
+            |it: &&str| if it.contains('/') { it.to_string() } else { format!("**/{it}") };
+        let globs = patterns
+            .iter()
+            .map(|it| GlobBuilder::new(&anywhere(it)).literal_separator(true).build());
+        GlobSet::new(globs.collect::<Result<Vec<_>, _>>()?)
+    };
+    let new_tracker =
+        || Tracker::new(world.library().scan().catalog, Workspace::at(world.project()));
+    let touch = |tracker: &mut Tracker, run| tracker.activate_for_paths(&[Touch::file(path(run))]);
+    let (set, mut tracker) = (new_set()?, new_tracker());
+    Ok(race(
+        7,
+        [
+            &mut || time(|| new_set().map(|set| (set.matches(path(0)), set))),
+            &mut || {
+                let mut fresh = new_tracker();
+                time(|| touch(&mut fresh, 0))
+            },
+            &mut || time_each(200, |run| set.matches(path(run))),
+            &mut || time_each(200, |run| touch(&mut tracker, run)),
+        ],
+    ))
 }
 
 fn read_and_list(file: &Path) -> impl Sized + use<> {

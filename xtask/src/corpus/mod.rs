@@ -4,6 +4,9 @@ mod consent;
 mod damaged;
 mod expansion;
 mod queries;
+mod requests;
+mod sizes;
+mod toole;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -12,6 +15,7 @@ use agent_core::skill_discovery::{Limits, discover, scan_path};
 use agent_core::{Config, Plugin, SkillInfo};
 use anyhow::ensure;
 
+use self::requests::{Method, Request, read_lines};
 use crate::shell::entries;
 
 /// Prints each figure, and remembers whether all reached their targets.
@@ -26,9 +30,18 @@ impl Report {
         self.missed += usize::from(share < percent);
         println!("{what}: {count} of {of} ({share:.1}%){verdict}");
     }
+
+    fn score_of_at_least(&mut self, least: f64, what: &str, score: f64) {
+        self.missed += usize::from(score < least);
+        println!("{what}: {score:.1}{}", if score < least { "  MISSED" } else { "" });
+    }
 }
 
-pub(crate) fn report(dir: &Path, shows_placeholders: bool) -> anyhow::Result<()> {
+pub(crate) fn report(
+    dir: &Path,
+    shows_placeholders: bool,
+    model: Option<&str>,
+) -> anyhow::Result<()> {
     let has = |part: &str| Some(dir.join(part)).filter(|path| path.exists());
     ensure!(
         ["skills", "commands", "damaged", "plugins"].into_iter().any(|part| has(part).is_some()),
@@ -55,8 +68,15 @@ pub(crate) fn report(dir: &Path, shows_placeholders: bool) -> anyhow::Result<()>
     if let Some(folder) = has("plugins") {
         plugins(&folder, &mut report)?;
     }
-    if let Some((skills, queries)) = has("skills").zip(has("queries.jsonl")) {
-        queries::report(&skills, &queries, &mut report)?;
+    for method in [Method(None)].into_iter().chain(model.map(|model| Method(Some(model)))) {
+        if let Some((skills, queries)) = has("skills").zip(has("queries.jsonl")) {
+            let requests: Vec<Request> = read_lines(&queries)?;
+            queries::report(&skills, &requests, method, &mut report)?;
+            sizes::report(&skills, &requests, method, &mut report)?;
+        }
+        if let Some(folder) = has("toole") {
+            toole::report(&folder, method, &mut report)?;
+        }
     }
     ensure!(report.missed == 0, "{} figures missed their targets", report.missed);
     Ok(())

@@ -5,6 +5,7 @@
 mod context;
 mod elsewhere;
 mod files;
+mod indexing;
 mod scale;
 mod sources;
 mod views;

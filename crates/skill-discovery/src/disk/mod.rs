@@ -6,7 +6,7 @@ mod system;
 
 use std::io::{self, Read, Write};
 use std::path::{Component, Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use skill_types::{Code, Diagnostic};
 pub(crate) use system::{Handle, make_executable, swap_folders};
@@ -49,13 +49,6 @@ impl From<std::fs::FileType> for Kind {
 
 fn stamp<const N: usize>(facts: [u64; N]) -> u64 {
     xxhash_rust::xxh3::xxh3_64(facts.map(u64::to_le_bytes).as_flattened())
-}
-
-/// A file's times move in ticks, so a second write within the same tick can keep its stamp.
-pub(crate) fn is_settled(changed: SystemTime, now: SystemTime) -> bool {
-    let since_epoch = changed.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
-    let tick = Duration::from_millis(if since_epoch.subsec_nanos() == 0 { 2000 } else { 20 });
-    now.duration_since(changed).is_ok_and(|age| age > tick)
 }
 
 /// The stamp of what a path leads to, if that is there.

@@ -38,6 +38,8 @@ pub struct Server {
     can_search: bool,
     shelf: Arc<Mutex<Option<Arc<Shelf>>>>,
     report: Arc<dyn Fn(&Diagnostic) + Send + Sync>,
+    /// The problems of the search index that have been reported.
+    index_problems: Arc<Mutex<Vec<Diagnostic>>>,
 }
 
 impl Server {
@@ -51,11 +53,12 @@ impl Server {
             library: Library::open_blocking(config, options),
             shelf: Arc::default(),
             report: Arc::new(|_| {}),
+            index_problems: Arc::default(),
         }
     }
 
     /// Hears of what did not load, at once, and later of each skill or file that a listing has to
-    /// leave out.
+    /// leave out, and of trouble with the search.
     #[must_use]
     pub fn on_problem(self, report: impl Fn(&Diagnostic) + Send + Sync + 'static) -> Self {
         self.library.scan().problems().for_each(|problem| report(&problem));

@@ -1,6 +1,7 @@
 //! The tools, for clients that do not know the extension. They never vary with the catalog.
 
 use std::path::PathBuf;
+use std::sync::PoisonError;
 
 use agent_core::{Invoker, ToolCall, ToolResult, Touch, blocking};
 use rmcp::ErrorData;
@@ -111,7 +112,18 @@ impl Server {
             return Ok(session.listing().unwrap_or_else(|| "No skill is available.".into()));
         }
         let call = ToolCall::new(SEARCH, json!({"query": input.query}));
-        outcome(session.call_tool(&call).unwrap_or_default())
+        let result = session.call_tool(&call).unwrap_or_default();
+        self.report_new_index_problems();
+        outcome(result)
+    }
+
+    fn report_new_index_problems(&self) {
+        let problems = self.library.index_status().problems;
+        let mut reported = self.index_problems.lock().unwrap_or_else(PoisonError::into_inner);
+        for problem in problems.iter().filter(|problem| !reported.contains(problem)) {
+            (self.report)(problem);
+        }
+        *reported = problems;
     }
 
     /// A session for one request, with the gates open that these paths match.

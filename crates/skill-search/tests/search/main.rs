@@ -1,6 +1,8 @@
 //! The crate through its public interface.
 #![cfg(test)]
 
+mod caching;
+mod meaning;
 mod ranking;
 mod suggestions;
 mod updates;

@@ -1,0 +1,84 @@
+//! `skillgate index`
+
+use std::io::Write;
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+
+use agent_core::skill_search::{Step, Work};
+use agent_core::{Library, Options};
+use anyhow::Context;
+use indicatif::{ProgressBar, ProgressStyle};
+use serde_json::json;
+
+use crate::host::Host;
+use crate::terminal::{self, brief, count};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub(crate) fn run(host: &Host, args: &Args) -> anyhow::Result<ExitCode> {
+    let cache = host.config()?.cache_folder();
+    let cache = cache.context("there is no cache folder to fill; name one with `--cache-dir`")?;
+    let library = host.session(Options::default())?.library().clone();
+    wait(&library, Duration::MAX);
+    let (scan, problems) = (library.scan(), library.index_status().problems);
+    let (skills, model) = (scan.catalog.skills().len(), &scan.settings().search.model);
+    if args.json {
+        let cache = cache.to_string_lossy();
+        let report =
+            json!({"skills": skills, "model": model, "cache": cache, "diagnostics": problems});
+        terminal::print_json(&report)?;
+        return Ok(terminal::status(problems.is_empty()));
+    }
+    for problem in &problems {
+        terminal::write_diagnostic(&mut anstream::stderr(), problem)?;
+    }
+    let mut out = terminal::stdout();
+    if problems.is_empty() {
+        let by = model.as_ref().map_or("words".into(), |model| format!("words and with {model}"));
+        let line = format!("Indexed {} by {by}, in {}", count(skills, "skill"), cache.display());
+        writeln!(out, "{}", brief(&line, 600))?;
+    }
+    if !scan.withheld.is_empty() {
+        let trust = brief(&host.trust_command(), 400);
+        writeln!(out, "This project's own skills were not indexed: run `{trust}` first.")?;
+    }
+    out.flush()?;
+    Ok(terminal::status(problems.is_empty()))
+}
+
+/// Waits for the index, with a progress bar on a terminal. Returns the work left when the time is up.
+pub(crate) fn wait(library: &Library, limit: Duration) -> Option<Work> {
+    const TICK: Duration = Duration::from_millis(150);
+    let started = Instant::now();
+    // Quick work shows none.
+    let mut bar = None;
+    while !library.wait_for_index_blocking(TICK) && started.elapsed() < limit {
+        if let Some(work) = library.index_status().work {
+            show(work, bar.get_or_insert_with(|| ProgressBar::new(0)));
+        }
+    }
+    if let Some(bar) = bar {
+        bar.finish_and_clear();
+    }
+    library.index_status().work
+}
+
+fn show(work: Work, bar: &ProgressBar) {
+    let template = match work.step {
+        _ if work.total == 0 => "{spinner} {msg} ({elapsed})",
+        Step::Downloading => "{msg} {wide_bar} {bytes} of {total_bytes}",
+        _ => "{msg} {wide_bar} {human_pos} of {human_len} ({elapsed})",
+    };
+    if let Ok(style) = ProgressStyle::with_template(template) {
+        bar.set_style(style);
+    }
+    bar.set_length(work.total);
+    bar.set_position(work.done);
+    bar.set_message(work.step.to_string());
+    bar.tick();
+}

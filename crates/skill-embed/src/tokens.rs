@@ -1,0 +1,55 @@
+//! Turns text into a model's tokens, and tells whether the model knows a text's language.
+
+use std::path::Path;
+
+use skill_types::text::cut;
+use tokenizers::{EncodeOptions, Override, TruncationParams};
+
+use crate::Error;
+
+/// Sentence-transformers are trained on texts of up to about this length, and time grows with it.
+const MOST_TOKENS: usize = 128;
+/// More than those tokens can hold.
+const MOST_BYTES: usize = 16 * MOST_TOKENS;
+/// A vocabulary holds the words of its own languages, and must spell out any others. English takes
+/// about 4 bytes a token, and a Chinese vocabulary 3. Russian in an English one takes 2.
+const FEWEST_BYTES_PER_TOKEN: f32 = 2.8;
+
+pub(crate) struct Tokenizer {
+    inner: tokenizers::Tokenizer,
+    /// The token for characters that the vocabulary lacks.
+    unknown: Option<u32>,
+}
+
+impl Tokenizer {
+    pub(crate) fn load(path: &Path) -> Result<Self, Error> {
+        let inner = tokenizers::from_file(path).map_err(|error| Error::file(path, error))?;
+        let unknown = ["[UNK]", "<unk>"].into_iter().find_map(|token| inner.token_to_id(token));
+        Ok(Self { inner, unknown })
+    }
+
+    /// The start of a text as the network takes it.
+    pub(crate) fn input(&self, text: &str) -> Result<Vec<u32>, Error> {
+        let mut truncation = TruncationParams::default();
+        truncation.max_length = MOST_TOKENS;
+        self.encode(cut(text, MOST_BYTES), EncodeOptions::default().with_truncation(truncation))
+    }
+
+    /// Whether the vocabulary has the words of the text's start, rather than only their letters.
+    pub(crate) fn knows_language_of(&self, text: &str) -> bool {
+        let words = cut(text, MOST_BYTES / 4).split(|c: char| !c.is_alphabetic());
+        let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
+        let options = EncodeOptions::no_specials().with_truncation(Override::Off);
+        let Ok(tokens) = self.encode(&words.join(" "), options) else { return false };
+        let bytes: usize = words.iter().map(|word| word.len()).sum();
+        let known = tokens.iter().filter(|token| Some(**token) != self.unknown).count();
+        let known_bytes = bytes as f32 * known as f32 / tokens.len() as f32;
+        known > 0 && known_bytes >= FEWEST_BYTES_PER_TOKEN * tokens.len() as f32
+    }
+
+    fn encode(&self, text: &str, options: EncodeOptions) -> Result<Vec<u32>, Error> {
+        let encoded = self.inner.encode(text, &options.with_padding(Override::Off)).wait();
+        let encoded = encoded.map_err(Error::run)?;
+        Ok(encoded.iter().flat_map(tokenizers::Encoding::ids).copied().collect())
+    }
+}

@@ -1,0 +1,210 @@
+//! Gets the model and embeds what is new, on a thread that runs only while there is work.
+
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+
+use foldhash::HashSet;
+use skill_search::{Status, Step, Work};
+use skill_types::{Code, Diagnostic, SkillInfo, parallel};
+
+use crate::table::{self, PACK_VECTORS, Table, Vectors, key_of, text_of};
+use crate::{Error, Model, ModelSource, Options, Vector};
+
+/// So few skills are embedded too quickly to be worth answering without them.
+pub(crate) const FEW: usize = 16;
+
+type Skills = Arc<[Arc<SkillInfo>]>;
+
+pub(crate) struct Worker {
+    options: Options,
+    state: Mutex<State>,
+    changed: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    newest: Option<Skills>,
+    /// The thread has yet to take up `newest`.
+    has_news: bool,
+    is_stopped: bool,
+    /// Set exactly while the thread runs.
+    work: Option<Work>,
+    /// `None` while many skills lack a vector, since those that have one would be favoured.
+    table: Option<Arc<Table>>,
+    model_problem: Option<Diagnostic>,
+    cache_problem: Option<Diagnostic>,
+    /// Kept between the thread's runs.
+    memory: Memory,
+}
+
+#[derive(Default)]
+struct Memory {
+    model: Option<Arc<Model>>,
+    vectors: Vectors,
+}
+
+impl Worker {
+    pub(crate) fn new(options: Options) -> Arc<Self> {
+        Arc::new(Self { options, state: Mutex::default(), changed: Condvar::new() })
+    }
+
+    /// Starts on these skills, unless they are those of the last call.
+    pub(crate) fn follow(self: &Arc<Self>, skills: &[Arc<SkillInfo>]) {
+        let mut state = self.state();
+        let is_same = |old: &Skills| old.iter().map(Arc::as_ptr).eq(skills.iter().map(Arc::as_ptr));
+        if state.newest.as_ref().is_some_and(is_same) {
+            return;
+        }
+        (state.newest, state.has_news) = (Some(skills.into()), true);
+        if state.work.is_none() {
+            let worker = Arc::clone(self);
+            let thread = std::thread::Builder::new().name("skill-embed".into());
+            match thread.spawn(move || worker.run()) {
+                Ok(_) => state.work = Some(Work { step: Step::Loading, done: 0, total: 0 }),
+                Err(error) => state.model_problem = Some(problem(&Error::run(error))),
+            }
+        }
+    }
+
+    /// Blocks while the thread is at a step that passes the test.
+    pub(crate) fn wait_while(&self, is_awaited: impl Fn(Step) -> bool) {
+        let is_busy = |state: &mut State| state.work.is_some_and(|work| is_awaited(work.step));
+        drop(self.changed.wait_while(self.state(), is_busy));
+    }
+
+    /// Ends the thread at its next step.
+    pub(crate) fn stop(&self) {
+        self.state().is_stopped = true;
+    }
+
+    pub(crate) fn table(&self) -> Option<Arc<Table>> {
+        self.state().table.clone()
+    }
+
+    pub(crate) fn report(&self, error: &Error) {
+        self.state().model_problem = Some(problem(error));
+    }
+
+    pub(crate) fn add_to(&self, status: &mut Status) {
+        let state = self.state();
+        status.work = state.work;
+        status.problems.extend(state.model_problem.iter().chain(&state.cache_problem).cloned());
+        status.problems.dedup();
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn set_work(&self, step: Step, done: u64, total: u64) {
+        self.state().work = Some(Work { step, done, total });
+        self.changed.notify_all();
+    }
+
+    fn run(&self) {
+        let mut state = self.state();
+        let mut memory = std::mem::take(&mut state.memory);
+        while state.has_news && !state.is_stopped {
+            state.has_news = false;
+            let skills = state.newest.clone().unwrap_or_default();
+            drop(state);
+            let outcome = self.cover(skills, &mut memory);
+            state = self.state();
+            state.model_problem = outcome.err().map(|error| problem(&error));
+        }
+        (state.memory, state.work) = (memory, None);
+        self.changed.notify_all();
+    }
+
+    /// Publishes a table for these skills, unless newer ones arrive first.
+    fn cover(&self, skills: Skills, memory: &mut Memory) -> Result<(), Error> {
+        let model = match &memory.model {
+            Some(model) => Arc::clone(model),
+            None => Arc::clone(memory.model.insert(self.get_model()?.into())),
+        };
+        let keys: Vec<_> = skills.iter().map(|skill| key_of(skill)).collect();
+        let vectors = &mut memory.vectors;
+        if let Some(cache) = &self.options.cache {
+            let lacking: Vec<_> =
+                keys.iter().copied().filter(|it| !vectors.contains_key(it)).collect();
+            vectors.extend(table::load(cache, &model, &lacking));
+        }
+        let mut wanted = HashSet::default();
+        let mut missing = Vec::new();
+        for (skill, key) in skills.iter().zip(&keys) {
+            if wanted.insert(*key) && !vectors.contains_key(key) {
+                missing.push((*key, &**skill));
+            }
+        }
+        vectors.retain(|key, _| wanted.contains(key));
+        if self.embed(&model, &missing, vectors)? {
+            let table =
+                Table::new(model, (skills, &keys), vectors.clone(), self.table().as_deref());
+            self.state().table = Some(table.into());
+        }
+        Ok(())
+    }
+
+    /// Adds the missing vectors, and stores them as it goes. Says whether it got to the end.
+    fn embed(
+        &self,
+        model: &Model,
+        missing: &[(u64, &SkillInfo)],
+        vectors: &mut Vectors,
+    ) -> Result<bool, Error> {
+        let mut unstored = Vec::new();
+        let mut done = 0;
+        for batch in missing.chunks(FEW * model.threads.min(4)) {
+            if missing.len() > FEW {
+                self.state().table = None;
+                self.set_work(Step::Embedding, done as u64, missing.len() as u64);
+            }
+            let embed =
+                |(key, skill): &(u64, &SkillInfo)| Ok((*key, model.embed(&text_of(skill))?));
+            let embedded = parallel::map(batch.iter(), model.threads.min(batch.len()), embed);
+            unstored.extend(embedded.into_iter().collect::<Result<Vec<_>, Error>>()?);
+            done += batch.len();
+            let is_last = done == missing.len() || self.is_outdated();
+            if is_last || unstored.len() >= PACK_VECTORS {
+                self.store(model, &mut unstored);
+                vectors.extend(unstored.drain(..));
+            }
+            if is_last {
+                break;
+            }
+        }
+        Ok(done == missing.len())
+    }
+
+    fn is_outdated(&self) -> bool {
+        let state = self.state();
+        state.has_news || state.is_stopped
+    }
+
+    fn store(&self, model: &Model, vectors: &mut [(u64, Vector)]) {
+        if let Some(cache) = &self.options.cache {
+            // Processes that start together then write the same file.
+            vectors.sort_unstable_by_key(|(key, _)| *key);
+            let stored = table::store(cache, model, vectors);
+            self.state().cache_problem = stored.err();
+        }
+    }
+
+    fn get_model(&self) -> Result<Model, Error> {
+        let Options { model, threads, .. } = &self.options;
+        match model {
+            ModelSource::Folder(folder) => Model::load(folder, *threads),
+            #[cfg(feature = "hub")]
+            ModelSource::Hub { hub, name } => {
+                let progress = |done, total| {
+                    self.set_work(Step::Downloading, done, total);
+                    !self.state().is_stopped
+                };
+                hub.load(name, self.options.cache.as_ref(), *threads, &progress)
+            }
+        }
+    }
+}
+
+fn problem(error: &Error) -> Diagnostic {
+    Diagnostic::new(Code::ModelFailed, format!("search goes by words alone: {error}"))
+}
