@@ -10,6 +10,7 @@ macro_rules! pages {
 
 pages! {
     discovery "discovery.md"
+    embeddings "embeddings.md"
     improving "improving.md"
     integrating "integrating.md"
     rules "rules.md"

@@ -14,6 +14,8 @@ const MOST_BYTES: usize = 16 * MOST_TOKENS;
 /// A vocabulary holds the words of its own languages, and must spell out any others. English takes
 /// about 4 bytes a token, and a Chinese vocabulary 3. Russian in an English one takes 2.
 const FEWEST_BYTES_PER_TOKEN: f32 = 2.8;
+/// Short words fail that test, yet are known if most are a single token.
+const MOST_TOKENS_PER_WORD: f32 = 1.25;
 
 pub(crate) struct Tokenizer {
     inner: tokenizers::Tokenizer,
@@ -42,9 +44,11 @@ impl Tokenizer {
         let options = EncodeOptions::no_specials().with_truncation(Override::Off);
         let Ok(tokens) = self.encode(&words.join(" "), options) else { return false };
         let bytes: usize = words.iter().map(|word| word.len()).sum();
-        let known = tokens.iter().filter(|token| Some(**token) != self.unknown).count();
-        let known_bytes = bytes as f32 * known as f32 / tokens.len() as f32;
-        known > 0 && known_bytes >= FEWEST_BYTES_PER_TOKEN * tokens.len() as f32
+        let known = tokens.iter().filter(|token| Some(**token) != self.unknown).count() as f32;
+        let tokens = tokens.len().max(1) as f32;
+        let known_share = known / tokens;
+        known_share * bytes as f32 >= FEWEST_BYTES_PER_TOKEN * tokens
+            || known_share * words.len() as f32 * MOST_TOKENS_PER_WORD >= tokens
     }
 
     fn encode(&self, text: &str, options: EncodeOptions) -> Result<Vec<u32>, Error> {

@@ -7,7 +7,7 @@ use skill_types::text::cut;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::pairs::Pairs;
-use crate::segment::{self, MAX_DOCS, Posting, Segment};
+use crate::segment::{self, Lengths, MAX_DOCS, Posting, Segment};
 use crate::words::{self, Piece, Term};
 
 /// Bounds a builder's memory on text whose words never repeat.
@@ -58,7 +58,7 @@ impl Builder {
         });
         segment::write_doc(
             &mut self.docs,
-            [head_len.iter().sum(), body_len],
+            Lengths { head: head_len.iter().sum(), body: body_len },
             xxh3_64_with_seed(description.as_bytes(), xxh3_64(when_to_use.as_bytes())),
             &name,
             &Pairs::blocks_for(&self.pairs),

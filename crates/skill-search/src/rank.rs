@@ -166,14 +166,11 @@ impl<'a> Lookup<'a> {
 
     /// BM25 of the head plus BM25 of the whole text, for each doc.
     fn scores(&self, scale: &Scale) -> Vec<f32> {
-        let docs = &self.shard.segment.docs;
-        let dampings: Vec<_> = docs
-            .iter()
-            .map(|doc| {
-                (damping(doc.head_len, scale.head_len), damping(doc.body_len, scale.body_len))
-            })
+        let lengths = self.shard.segment.lengths.iter();
+        let dampings: Vec<_> = lengths
+            .map(|it| (damping(it.head, scale.head_len), damping(it.body, scale.body_len)))
             .collect();
-        let mut scores = vec![0.0; docs.len()];
+        let mut scores = vec![0.0; dampings.len()];
         for (list, weight) in self.lists.iter().zip(&scale.weights) {
             for posting in list.iter() {
                 let doc = usize::from(posting.doc);

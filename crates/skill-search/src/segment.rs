@@ -35,7 +35,9 @@ pub(crate) struct Segment {
     terms: Range<usize>,
     starts: Range<usize>,
     postings: Range<usize>,
-    pub(crate) docs: Box<[Doc]>,
+    pub(crate) docs: Vec<Doc>,
+    /// One for each doc. They are kept apart, since every query passes over them all.
+    pub(crate) lengths: Vec<Lengths>,
 }
 
 /// How often one term occurs in one skill. The head is the name, description and when-to-use.
@@ -50,10 +52,15 @@ pub(crate) struct Posting {
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Postings<'a>(&'a [[u8; 4]]);
 
-/// What ranking needs of a skill besides its postings.
+/// In words.
+#[derive(Clone, Copy)]
+pub(crate) struct Lengths {
+    pub(crate) head: u32,
+    pub(crate) body: u32,
+}
+
+/// What the second pass of ranking needs of a skill.
 pub(crate) struct Doc {
-    pub(crate) head_len: u32,
-    pub(crate) body_len: u32,
     /// Equal for skills that describe themselves in the same words.
     pub(crate) fingerprint: u64,
     /// Places in the segment's bytes.
@@ -92,8 +99,9 @@ impl Segment {
             cursor.skip(terms.checked_add(1)?, 4)?,
             cursor.skip(postings, 4)?,
         );
-        let docs = pack.keys.iter().map(|_| cursor.doc()).collect::<Option<Box<_>>>()?;
-        (docs.len() <= MAX_DOCS).then_some(Self { pack, terms, starts, postings, docs })
+        let docs = pack.keys.iter().map(|_| cursor.doc()).collect::<Option<Vec<_>>>()?;
+        let (lengths, docs): (Vec<_>, Vec<_>) = docs.into_iter().unzip();
+        (docs.len() <= MAX_DOCS).then_some(Self { pack, terms, starts, postings, docs, lengths })
     }
 
     pub(crate) fn postings(&self, term: Term) -> Postings<'_> {
@@ -132,15 +140,15 @@ impl Segment {
     }
 }
 
-/// Appends one skill's doc. `lengths` are those of its head and of its body, in words.
+/// Appends one skill's doc.
 pub(crate) fn write_doc(
     out: &mut Vec<u8>,
-    lengths: [u32; 2],
+    lengths: Lengths,
     fingerprint: u64,
     name: &[Term],
     pairs: &[[u8; 8]],
 ) {
-    out.extend(lengths.into_iter().flat_map(u32::to_le_bytes));
+    out.extend([lengths.head, lengths.body].into_iter().flat_map(u32::to_le_bytes));
     out.extend(fingerprint.to_le_bytes());
     out.extend([name.len(), pairs.len()].into_iter().flat_map(|len| (len as u32).to_le_bytes()));
     out.extend(name.iter().flat_map(|term| term.to_bytes()));
@@ -175,14 +183,14 @@ struct Cursor<'a> {
 }
 
 impl Cursor<'_> {
-    fn doc(&mut self) -> Option<Doc> {
+    fn doc(&mut self) -> Option<(Lengths, Doc)> {
         let start = self.at;
-        let head_len = u32::from_le_bytes(self.take()?);
-        let body_len = u32::from_le_bytes(self.take()?);
+        let head = u32::from_le_bytes(self.take()?);
+        let body = u32::from_le_bytes(self.take()?);
         let fingerprint = u64::from_le_bytes(self.take()?);
         let (name, pairs) = (self.count()?, self.count()?);
         let (name, pairs) = (self.skip(name, 8)?, self.skip(pairs, 8)?);
-        Some(Doc { head_len, body_len, fingerprint, start, name, pairs })
+        Some((Lengths { head, body }, Doc { fingerprint, start, name, pairs }))
     }
 
     fn count(&mut self) -> Option<usize> {

@@ -110,10 +110,11 @@ impl Shard {
 
     fn new(segment: Segment, skills: Vec<Option<Arc<SkillInfo>>>) -> Self {
         let mut totals = Totals::default();
-        for (doc, _) in segment.docs.iter().zip(&skills).filter(|(_, skill)| skill.is_some()) {
+        for (lengths, _) in segment.lengths.iter().zip(&skills).filter(|(_, skill)| skill.is_some())
+        {
             totals.skills += 1;
-            totals.head_len += u64::from(doc.head_len);
-            totals.body_len += u64::from(doc.body_len);
+            totals.head_len += u64::from(lengths.head);
+            totals.body_len += u64::from(lengths.body);
         }
         let (segment, skills) = (Arc::new(segment), skills.into());
         Self { segment, skills, totals, has_bodies: true, is_stored: Arc::default() }
@@ -147,10 +148,10 @@ impl Shard {
 
     pub(crate) fn remove(&mut self, doc: usize) {
         if Arc::make_mut(&mut self.skills)[doc].take().is_some() {
-            let doc = &self.segment.docs[doc];
+            let lengths = self.segment.lengths[doc];
             self.totals.skills -= 1;
-            self.totals.head_len -= u64::from(doc.head_len);
-            self.totals.body_len -= u64::from(doc.body_len);
+            self.totals.head_len -= u64::from(lengths.head);
+            self.totals.body_len -= u64::from(lengths.body);
         }
     }
 

@@ -18,6 +18,9 @@ struct Inner {
     rules: NameRules,
     /// Built on the first look-up that needs one. `None` marks a name that is ambiguous.
     aliases: OnceLock<HashMap<String, Option<Arc<SkillInfo>>>>,
+    /// Each skill's bare name on a line, for [`Catalog::near`]. The skills themselves lie far apart
+    /// in memory, so that a pass over a large catalog would mostly wait for them.
+    bare_names: OnceLock<String>,
 }
 
 impl Catalog {
@@ -29,7 +32,7 @@ impl Catalog {
     /// shadowed across roots.
     pub fn resolve(skills: Vec<Arc<SkillInfo>>, rules: &NameRules) -> Self {
         let resolved = resolve::resolve(skills, rules);
-        Self(Arc::new(Inner { resolved, rules: rules.clone(), aliases: OnceLock::new() }))
+        Self(Arc::new(Inner { resolved, rules: rules.clone(), ..Inner::default() }))
     }
 
     /// A catalog of other skills, under the same [`NameRules`].
@@ -85,7 +88,7 @@ impl Catalog {
         });
         let mut resolved = resolve::resolve(skills.collect(), rules);
         resolved.clashes.append(&mut renamed);
-        Self(Arc::new(Inner { resolved, rules: rules.clone(), aliases: OnceLock::new() }))
+        Self(Arc::new(Inner { resolved, rules: rules.clone(), ..Inner::default() }))
     }
 
     /// The skills, by scope and then in the order given.
@@ -125,10 +128,13 @@ impl Catalog {
         let Ok(typed) = crate::text::cut(typed, 128).parse::<SkillName>() else {
             return Vec::new();
         };
-        let scored = self.skills().iter().filter(|skill| offer(skill)).map(|skill| {
-            (strsim::jaro_winkler(typed.bare(), crate::text::cut(skill.name.bare(), 128)), skill)
-        });
-        let mut close: Vec<_> = scored.filter(|(score, _)| *score >= CLOSE_ENOUGH).collect();
+        let line =
+            |skill: &Arc<SkillInfo>| format!("{}\n", crate::text::cut(skill.name.bare(), 128));
+        let names = self.0.bare_names.get_or_init(|| self.skills().iter().map(line).collect());
+        let scores = names.lines().map(|name| strsim::jaro_winkler(typed.bare(), name));
+        let scored = scores.zip(self.skills());
+        let mut close: Vec<_> =
+            scored.filter(|(score, skill)| *score >= CLOSE_ENOUGH && offer(skill)).collect();
         close.sort_by(|a, b| b.0.total_cmp(&a.0));
         close.into_iter().take(3).map(|(_, skill)| skill.name.clone()).collect()
     }

@@ -24,12 +24,16 @@ fn minilm_finds_by_meaning_stays_quiet_and_leaves_other_languages_to_words() {
         ("will I need an umbrella tomorrow?", "forecast"),
         ("the browser says our https connection is insecure", "tls"),
         ("I want to fly to Lisbon cheaply", "flights"),
+        ("is it going to be hot", "forecast"),
         ("put this letter in French", "translate"),
     ] {
         assert_eq!(words.search(&Query::new(request)), []);
         assert_eq!(ranker.search(&Query::new(request))[0].skill.name, expected);
     }
-    assert_eq!(ranker.suggest(&Query::new("cheapest airfare to Lisbon"))[0].skill.name, "flights");
+    assert_eq!(
+        ranker.suggest(&Query::new("turn this text from English to French"))[0].skill.name,
+        "translate"
+    );
     for chatter in ["thanks, go on", "my cat just walked over the keyboard", "今天天气真不错"]
     {
         assert_eq!(ranker.suggest(&Query::new(chatter)), [], "{chatter}");

@@ -195,5 +195,5 @@ fn the_format_changes_only_with_its_number() {
     let (_folder, cache) = new_cache();
     Index::with_cache(cache.clone()).update(&catalog(1), &|_| Some(CATALOG.into()));
     let file = files(cache.folder()).remove(0);
-    assert_eq!(xxhash_rust::xxh3::xxh3_64(&fs::read(file).unwrap()), 0);
+    assert_eq!(xxhash_rust::xxh3::xxh3_64(&fs::read(file).unwrap()), 7_685_527_521_082_256_818);
 }
