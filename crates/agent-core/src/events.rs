@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use discovery_tracker::Touch;
+use discovery_tracker::describe;
 use serde::Deserialize;
 use skill_expand::{Cancel, build_snippet_message, build_user_message};
 use skill_policy::{Invoker, Places, ToolCall, Verdict};
@@ -82,8 +83,9 @@ impl Events<'_> {
         self.parts.reviews.user_said(text, &reply.effects, &self.parts.view.tracker);
         reply.say(MessageKind::Prompt, build_user_message(text, &envelopes));
         if named.invoked.is_empty() {
-            let suggestion = search::suggest(&mut self.parts.view, &self.outside, text).await;
-            reply.announce(MessageKind::Suggestion, suggestion);
+            let mut relevant = search::relevant(&self.parts.view, &self.outside, text).await;
+            relevant.retain(|skill| !self.parts.loaded.is_in_context(skill, &self.parts.variables));
+            reply.announce(MessageKind::Suggestion, self.parts.view.tracker.suggest(&relevant));
         }
         reply
     }
@@ -111,7 +113,10 @@ impl Events<'_> {
         let hits = self.search(&query, SEARCH_RESULTS).await?;
         let tracker = &mut self.parts.view.tracker;
         hits.iter().for_each(|hit| tracker.meet(&hit.skill));
-        Ok(ToolResult::new(Ok(tools::describe_hits(&hits, tracker.reader())), Vec::new()))
+        let text = tools::describe_hits(&hits, tracker.reader());
+        let whole = hits.iter().filter(|hit| text.contains(&describe(&hit.skill, usize::MAX)));
+        tracker.note_described_in(&text, whole.map(|hit| hit.skill.name.clone()));
+        Ok(ToolResult::new(Ok(text), Vec::new()))
     }
 
     async fn script_tool(&mut self, call: &ToolCall) -> Result<ToolResult, Error> {

@@ -14,6 +14,9 @@ use crate::threads::{Signal, catch_panic, lock, timeout};
 /// The pace of a slow disk. A message starts to wait for bodies only if they would be in time at it.
 const BODIES_PER_SECOND: f64 = 1500.0;
 
+/// Names and descriptions take a fraction of this, unless the cache is on a disk that has stalled.
+const LONGEST_FIRST_STAGE: Duration = Duration::from_secs(10);
+
 type ReadBody = Arc<dyn Fn(&SkillInfo) -> Option<String> + Send + Sync>;
 
 pub(crate) struct Indexer {
@@ -108,7 +111,7 @@ impl Indexer {
             let state = self.state();
             state.answering.is_some() || state.stage != Stage::WithoutBodies
         };
-        self.changed.wait_until(is_past_first_stage).await;
+        timeout(LONGEST_FIRST_STAGE, self.changed.wait_until(is_past_first_stage)).await;
     }
 
     /// Waits for the update, and for whatever the ranker goes on to do in the background.

@@ -96,6 +96,8 @@ pub use reply::{Message, MessageKind, Reply, Role, ToolResult};
 pub use session::Session;
 pub use session_options::SessionOptions;
 pub use skill_discovery::{Config, Plugin, Project, Scan, Settings, Trust, TrustStore};
+#[cfg(feature = "embed")]
+pub use skill_embed;
 pub use skill_expand::{Job, Output, RunError, Runner};
 #[cfg(feature = "improve")]
 pub use skill_improve;

@@ -142,7 +142,8 @@ impl Library {
     }
 
     /// Has the search index built, with the model's download and vectors if one is named, and says
-    /// whether all that ended in time. It goes on in the background otherwise.
+    /// whether all that ended in time. It goes on in the background otherwise. A failure ends it too:
+    /// see [`index_status`](Self::index_status).
     ///
     /// Sessions need no such call. It is for a server that warms up, or to fill the cache.
     pub async fn wait_for_index(&self, limit: Duration) -> bool {

@@ -153,6 +153,11 @@ impl LoadedSkills {
         self.0.iter().map(Arc::as_ref).find(|loaded| loaded.is_of(skill, variables))
     }
 
+    /// Whether the model has the skill's text now.
+    pub(crate) fn is_in_context(&self, skill: &SkillInfo, variables: &Variables) -> bool {
+        self.get(skill, variables).is_some_and(|loaded| loaded.trace != Some(Trace::Inherited))
+    }
+
     /// The names of those that came from a source other than the disk.
     pub(crate) fn remote_names(&self) -> impl Iterator<Item = &SkillName> {
         self.0.iter().filter(|loaded| loaded.remote.is_some()).map(|loaded| &loaded.skill)

@@ -245,6 +245,8 @@ impl Inputs {
             Location::Remote { source, uri } => listed.get(source)?.body(uri, &limits),
             Location::File(_) => {
                 let file = skill_discovery::read_skill_file(skill, &limits).ok()?;
+                // Another version's body would be cached as this one's.
+                skill.revision.filter(|listed| listed.stamp == file.revision.stamp)?;
                 Some(String::from(&*skill_parse::parse_body(&file.bytes, &limits.file).ok()?))
             }
         };

@@ -27,9 +27,11 @@ impl RankerChoice {
         if let Some(ranker) = &options.ranker {
             return Self::Hosts(Arc::clone(ranker));
         }
-        let config = discovery.config();
+        let (config, mut settings) =
+            (discovery.config(), discovery.scan().settings().search.clone());
+        settings.model.take_if(|model| model.trim().is_empty());
         Self::BuiltIn(BuiltIn {
-            settings: discovery.scan().settings().search.clone(),
+            settings,
             cache: config.cache_folder().map(Cache::new),
             home: config.home.clone(),
             downloads_model: options.downloads_model,

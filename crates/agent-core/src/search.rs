@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use discovery_tracker::SkillUpdateEffects;
 use skill_search::{Hit, Query, Ranker};
 use skill_types::{Diagnostic, Location, SkillInfo};
 
@@ -23,19 +22,17 @@ pub(crate) async fn search(
     rank(view, text, limit, |ranker, query| ranker.search(query))
 }
 
-/// The reminder of the skills that fit a message and have not been described.
-pub(crate) async fn suggest(
-    view: &mut View,
-    outside: &Outside,
-    text: &str,
-) -> Option<SkillUpdateEffects> {
-    let deadline =
-        view.options().suggestion_deadline.filter(|_| view.tracker.wants_suggestions())?;
+/// The skills that fit a user's message, best first. None while suggestions are not wanted.
+pub(crate) async fn relevant(view: &View, outside: &Outside, text: &str) -> Vec<Arc<SkillInfo>> {
+    let deadline = view.options().suggestion_deadline;
+    let Some(deadline) = deadline.filter(|_| view.tracker.wants_suggestions()) else {
+        return Vec::new();
+    };
     view.library.indexer().wait_for_message(deadline).await;
     make_way(view, outside).await;
     // A failure is among the library's diagnostics, and must not cost the user their message.
-    let hits = rank(view, text, SUGGESTIONS, |ranker, query| ranker.suggest(query)).ok()?;
-    view.tracker.suggest(&Vec::from_iter(hits.into_iter().map(|hit| hit.skill)))
+    let hits = rank(view, text, SUGGESTIONS, |ranker, query| ranker.suggest(query));
+    hits.into_iter().flatten().map(|hit| hit.skill).collect()
 }
 
 /// A model takes milliseconds, and a host's own ranker may ask a service.

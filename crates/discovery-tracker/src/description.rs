@@ -9,8 +9,8 @@ const ELLIPSIS: &str = "…";
 /// Stands between the two parts of a description whose middle was cut.
 const GAP: &str = "… ";
 
-/// How authors open the sentence that says when to use a skill, in lower case.
-const USAGE_OPENINGS: [&str; 14] = [
+/// How authors open the sentence that says when to use a skill. ASCII letters match in any case.
+const USAGE_OPENINGS: [&str; 15] = [
     "use ",
     "always use",
     "must be used",
@@ -21,6 +21,7 @@ const USAGE_OPENINGS: [&str; 14] = [
     "load this",
     "when ",
     "usar ",
+    "Úsalo",
     "当",
     "适用",
     "用于",
@@ -51,14 +52,16 @@ pub(crate) struct Excerpt<'a> {
 impl<'a> Description<'a> {
     pub(crate) fn of(skill: &'a SkillInfo) -> Self {
         let description = for_model(&skill.description);
-        match &skill.fields.when_to_use {
-            Some(when) => {
-                let text = format!("{description} Use when: {}", for_model(when));
-                let usage_start = if description.is_empty() { 0 } else { description.len() + 1 };
-                Self { text: text.trim().to_owned().into(), usage_start }
-            }
-            None => Self { usage_start: find_usage(&description).unwrap_or(0), text: description },
+        let Some(when) = &skill.fields.when_to_use else {
+            return Self { usage_start: find_usage(&description).unwrap_or(0), text: description };
+        };
+        let mut text = description.into_owned();
+        if !text.is_empty() {
+            text.push(' ');
         }
+        let usage_start = text.len();
+        text.extend(["Use when: ", &for_model(when)]);
+        Self { text: text.into(), usage_start }
     }
 
     pub(crate) fn len(&self) -> usize {

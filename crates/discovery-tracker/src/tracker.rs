@@ -190,6 +190,17 @@ impl Tracker {
         }
     }
 
+    /// Notes that a text of the host's, such as a search's result, has described these skills whole.
+    /// They are not suggested until [`check_context`](Self::check_context) misses that text.
+    pub fn note_described_in(&mut self, text: &str, skills: impl IntoIterator<Item = SkillName>) {
+        let described = Arc::make_mut(&mut self.described);
+        let mut names = Vec::from_iter(skills);
+        names.retain(|name| described.insert(name.clone()));
+        if !names.is_empty() {
+            self.sent.add_suggestion(text, names);
+        }
+    }
+
     /// The whole listing the first time. From then on what was added or changed, and which of the
     /// skills that the model knows by name are gone. `None` when there is nothing to say.
     pub fn next_announcement(&mut self) -> Option<SkillUpdateEffects> {
@@ -256,6 +267,10 @@ impl Tracker {
         let mut listing = self.draft(Occasion::Suggestion, entries.collect(), Removed::default());
         listing.keep_those_that_fit_whole();
         let (reminder, report) = listing.fit();
+        // With no room for any of a description, there is nothing to add to the listing.
+        if report.listed.values().all(|detail| *detail == Detail::NameOnly) {
+            return None;
+        }
         let listed = skills.into_iter().filter(|skill| report.listed.contains_key(&skill.name));
         if let Some(announced) = &mut self.announced {
             announced.name(listed.cloned().collect());

@@ -85,6 +85,17 @@ fn a_description_larger_than_the_budget_is_not_repeated() {
     assert_eq!(suggest(&mut tracker, &["s000"]), None);
 }
 
+#[test]
+fn a_budget_with_no_room_for_a_description_keeps_it_for_a_larger_one() {
+    let mut tracker = tracker(&vec!["d".repeat(300); 40], 30);
+    for tokens in [30, 42] {
+        tracker.set_budget(Budget::tokens(tokens));
+        assert_eq!(suggest(&mut tracker, &["s001"]), None);
+    }
+    tracker.set_budget(Budget::tokens(200));
+    assert!(suggest(&mut tracker, &["s001"]).unwrap().contains(&"d".repeat(300)));
+}
+
 proptest! {
     #![proptest_config(ProptestConfig {
         cases: 48, rng_seed: RngSeed::Fixed(12), failure_persistence: None, ..Default::default()
@@ -117,7 +128,14 @@ proptest! {
     }
 
     #[test]
-    fn a_cut_never_passes_its_limit(text in "([a-c日<]{0,9}(\\. Use )?){0,12}", most in 0..120_usize) {
-        prop_assert!(describe(&skill("a", &text), most).len() <= most);
+    fn a_cut_never_passes_its_limit(
+        description in "(\u{200b} ){0,5}([a-c日<]{0,9}(\\. Use )?){0,12}",
+        when in prop::option::of("[ \u{200b}日a]{0,40}"),
+    ) {
+        let mut skill = skill("a", &description);
+        skill.fields.when_to_use = when;
+        for most in 0..160 {
+            prop_assert!(describe(&skill, most).len() <= most);
+        }
     }
 }

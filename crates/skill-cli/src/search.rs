@@ -5,6 +5,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use agent_core::skill_search::{Step, Work};
+use agent_core::skill_types::Code;
 use agent_core::{Diagnostic, Options, Severity};
 use skill_protocol::Found;
 
@@ -35,7 +36,7 @@ pub(crate) fn run(host: &Host, args: &Args) -> anyhow::Result<ExitCode> {
     let unfinished = index::wait(session.library(), LONGEST_WAIT);
     let hits = session.search(&args.query.join(" "), args.top);
     let hits: Vec<_> = hits.iter().map(|hit| Found::new(hit, &session)).collect();
-    let mut problems = session.library().index_status().problems;
+    let mut problems = index::problems(session.library());
     problems.retain(|problem| problem.severity > Severity::Note);
     warn(&problems, unfinished)?;
     if args.json {
@@ -80,8 +81,8 @@ fn warn(problems: &[Diagnostic], unfinished: Option<Work>) -> std::io::Result<()
             out,
             "warning: search goes by words alone: {done} of {total} skills are embedded"
         )?;
-    } else if problems.is_empty() {
+    } else if problems.iter().all(|problem| problem.code != Code::ModelFailed) {
         return Ok(());
     }
-    writeln!(out, "`skillgate index` fetches the model and embeds the skills.")
+    writeln!(out, "`skillgate index` fetches the model and embeds the skills, into the cache.")
 }

@@ -149,6 +149,13 @@ fn each_command_says_why_a_model_is_not_used() {
 }
 
 #[test]
+fn a_slip_in_the_settings_is_not_passed_over() {
+    let world = World::new();
+    world.write(".skillgate/settings.toml", "[search]\nmodle = '~/model'");
+    assert!(world.run("index", 1).contains("`modle`") && world.run(SEARCH, 0).contains("`modle`"));
+}
+
+#[test]
 fn a_project_cannot_name_a_model() {
     let world = World::new();
     world.write("project/.skillgate/settings.toml", "[search]\nmodel = '~/model'");

@@ -35,6 +35,9 @@ pub(crate) enum Pooling {
 
 impl Files {
     pub(crate) fn find(folder: &Path) -> Result<Self, Error> {
+        if folder.is_file() {
+            return Err(Error::file(folder, "it is a file; name the model's folder"));
+        }
         folder.read_dir().map_err(|error| Error::file(folder, error))?;
         let missing = |what| Error::Missing { place: folder.display().to_string(), what };
         let tokenizer = folder.join(TOKENIZER);

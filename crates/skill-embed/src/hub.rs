@@ -1,7 +1,7 @@
 //! Downloads a model from the Hugging Face Hub into the cache.
 
 use std::fmt;
-use std::fs::{self, File};
+use std::fs::{self, File, TryLockError};
 use std::io::{self, Read, Write};
 use std::path::Path;
 use std::time::{Duration, SystemTime};
@@ -10,7 +10,7 @@ use reqwest::StatusCode;
 use reqwest::blocking::Client;
 use skill_search::{Cache, create_private_folder};
 
-use crate::files::{ANY_NETWORK, Files, NETWORKS, POOLING, TOKENIZER, WEIGHTS_SUFFIX};
+use crate::files::{ANY_NETWORK, NETWORKS, POOLING, TOKENIZER, WEIGHTS_SUFFIX};
 use crate::{Error, Model};
 
 /// The longest wait for the next bytes.
@@ -66,23 +66,27 @@ impl Hub {
             return Err(failed("its name is not `owner/model`"));
         }
         let cache = cache.ok_or_else(|| failed("there is no cache folder to keep it in"))?;
-        let models = cache.folder().join("hub-models");
+        let models = cache.folder().join("skill-embed-models");
         let folder = models.join(name.replace('/', "+"));
         if let Some(copy) = load_copy(&folder, threads) {
-            return copy;
+            return Ok(copy);
         }
         if self.is_offline {
-            return Err(failed("downloads are turned off"));
+            return Err(failed("it is not in the cache, and this run fetches nothing"));
         }
-        progress(0, 0);
-        let _lock = lock(&models).map_err(|error| Error::file(&models, error))?;
+        let lock = lock(&models, progress);
+        let _lock = lock.map_err(|error| failed(&format!("{}: {error}", models.display())))?;
         // Another process may have held the lock to download the same model.
         if let Some(copy) = load_copy(&folder, threads) {
-            return copy;
+            return Ok(copy);
         }
         remove_unused(&models);
         Download::new(self, name, &folder, progress)?.all()?;
-        Model::load(&folder, threads)
+        // A proxy's login page downloads well, so only what loads counts as a copy.
+        let model = Model::load(&folder, threads)?;
+        let path = folder.join(CHECKSUM_FILE);
+        fs::write(&path, model.checksum.to_string()).map_err(|error| Error::file(&path, error))?;
+        Ok(model)
     }
 }
 
@@ -103,24 +107,27 @@ pub(crate) fn is_repository(name: &str) -> bool {
 }
 
 /// `None` unless the folder holds exactly what was downloaded.
-fn load_copy(folder: &Path, threads: usize) -> Option<Result<Model, Error>> {
+fn load_copy(folder: &Path, threads: usize) -> Option<Model> {
     let path = Some(folder.join(CHECKSUM_FILE)).filter(|path| path.is_file())?;
     let expected: u64 = fs::read_to_string(&path).ok()?.parse().ok()?;
-    let model = Model::load(folder, threads);
-    let checksum = match &model {
-        Ok(model) => model.checksum,
-        Err(_) => Files::find(folder).ok()?.checksum().ok()?,
-    };
+    let model = Model::load(folder, threads).ok().filter(|model| model.checksum == expected)?;
     // A read-only cache still serves.
     _ = File::options().write(true).open(&path).and_then(|it| it.set_modified(SystemTime::now()));
-    (checksum == expected).then_some(model)
+    Some(model)
 }
 
-fn lock(models: &Path) -> io::Result<File> {
+/// Waits until no other process is downloading.
+fn lock(models: &Path, progress: Progress<'_>) -> io::Result<File> {
     create_private_folder(models)?;
     let file = File::create(models.join("lock"))?;
-    file.lock()?;
-    Ok(file)
+    while progress(0, 0) {
+        match file.try_lock() {
+            Ok(()) => return Ok(file),
+            Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(50)),
+            Err(TryLockError::Error(error)) => return Err(error),
+        }
+    }
+    Err(io::ErrorKind::Interrupted.into())
 }
 
 /// Removes downloads that have long gone unused, and those that never finished.
@@ -169,9 +176,7 @@ impl<'a> Download<'a> {
         let network = self.network()?;
         self.file(&format!("{network}{WEIGHTS_SUFFIX}"))?;
         self.file(POOLING)?;
-        let (path, checksum) =
-            (self.folder.join(CHECKSUM_FILE), Files::find(self.folder)?.checksum()?);
-        fs::write(&path, checksum.to_string()).map_err(|error| Error::file(&path, error))
+        Ok(())
     }
 
     fn network(&self) -> Result<&'static str, Error> {

@@ -2,14 +2,17 @@
 
 use std::cell::{Cell, LazyCell};
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use skill_search::{Hit, Index, Query, Ranker, ReadBody, Similarity, Status, Step};
 use skill_types::SkillInfo;
 
-use crate::Options;
-use crate::table::Table;
+use crate::table::{Vectors, key_of, text_of};
 use crate::worker::{FEW, Worker};
+use crate::{Model, Options};
+
+/// The most vectors that are remembered of skills that are private to callers.
+const MOST_PRIVATE: usize = 1 << 16;
 
 /// A [`Ranker`] that adds a model's sense of meaning to the built-in [`Index`].
 ///
@@ -22,13 +25,15 @@ use crate::worker::{FEW, Worker};
 pub struct Hybrid {
     words: Index,
     worker: Arc<Worker>,
+    /// Of the skills that queries brought as `extra`.
+    private: Mutex<Vectors>,
 }
 
 impl Hybrid {
     /// Nothing is read or downloaded before the first update.
     pub fn new(options: Options) -> Self {
         let words = options.cache.clone().map(Index::with_cache).unwrap_or_default();
-        Self { words, worker: Worker::new(options) }
+        Self { words, worker: Worker::new(options), private: Mutex::default() }
     }
 
     /// Blocks until every skill of the last update is embedded, or the model has failed.
@@ -36,32 +41,57 @@ impl Hybrid {
         self.worker.wait_while(|_| true);
     }
 
-    /// What `rank` makes of the similarities to a request. `None` if the model cannot give them.
+    /// What `rank` makes of the similarities to a request. `None` unless the model can give them for
+    /// every skill, since those that had one would be favoured.
     fn with_meaning(
         &self,
-        text: &str,
+        query: &Query<'_>,
         rank: impl FnOnce(Similarity<'_>) -> Vec<Hit>,
     ) -> Option<Vec<Hit>> {
-        let table = self.worker.table().filter(|table| table.model.knows_language_of(text))?;
-        let table: &Table = &table;
+        let table = self.worker.table().filter(|it| it.model.knows_language_of(query.text))?;
+        let model = &*table.model;
+        let private = self.private_vectors(model, query.extra)?;
         // Small talk is turned away before any similarity is asked for.
-        let request = LazyCell::new(|| table.model.embed(text));
-        let may_embed = Cell::new(FEW);
-        let similarity = |skill: &SkillInfo| {
-            let request = request.as_ref().ok()?;
-            if let Some(known) = table.similarity(request, skill) {
-                return Some(known);
+        let request = LazyCell::new(|| model.embed(query.text));
+        let is_complete = Cell::new(true);
+        let hits = rank(&|skill| {
+            let vector = table.get(skill).or_else(|| private.get(&key_of(skill)));
+            if let (Ok(request), Some(vector)) = (&*request, vector) {
+                return model.similarity(request, vector);
             }
-            may_embed.set(may_embed.get().checked_sub(1)?);
-            table.add_private(skill);
-            table.similarity(request, skill)
-        };
-        let hits = rank(&|skill| similarity(skill).unwrap_or(0.0));
+            is_complete.set(false);
+            0.0
+        });
         if let Some(Err(error)) = LazyCell::get(&request) {
             self.worker.report(error);
-            return None;
         }
-        Some(hits)
+        is_complete.get().then_some(hits)
+    }
+
+    /// The vectors of all these skills. If many are new, it embeds a few and gives `None`.
+    fn private_vectors(&self, model: &Model, skills: &[Arc<SkillInfo>]) -> Option<Vectors> {
+        let remembered = || self.private.lock().unwrap_or_else(PoisonError::into_inner);
+        let (mut vectors, mut embedded) = (Vectors::default(), 0);
+        for skill in skills {
+            let key = key_of(skill);
+            if let Some(vector) = remembered().get(&key) {
+                vectors.insert(key, vector.clone());
+                continue;
+            }
+            if embedded == FEW {
+                return None;
+            }
+            embedded += 1;
+            let vector =
+                model.embed(&text_of(skill)).inspect_err(|it| self.worker.report(it)).ok()?;
+            let mut remembered = remembered();
+            if remembered.len() >= MOST_PRIVATE {
+                remembered.clear();
+            }
+            remembered.insert(key, vector.clone());
+            vectors.insert(key, vector);
+        }
+        Some(vectors)
     }
 }
 
@@ -78,12 +108,12 @@ impl Ranker for Hybrid {
     }
 
     fn search(&self, query: &Query<'_>) -> Vec<Hit> {
-        self.with_meaning(query.text, |similarity| self.words.search_with(query, similarity))
+        self.with_meaning(query, |similarity| self.words.search_with(query, similarity))
             .unwrap_or_else(|| self.words.search(query))
     }
 
     fn suggest(&self, query: &Query<'_>) -> Vec<Hit> {
-        self.with_meaning(query.text, |similarity| self.words.suggest_with(query, similarity))
+        self.with_meaning(query, |similarity| self.words.suggest_with(query, similarity))
             .unwrap_or_else(|| self.words.suggest(query))
     }
 

@@ -28,6 +28,7 @@ mod hub;
 mod hybrid;
 mod model;
 mod options;
+mod stored;
 mod table;
 mod tokens;
 mod vector;

@@ -27,7 +27,7 @@ pub enum ModelSource {
 impl ModelSource {
     /// Reads a model's name as a user gives it. `owner/model` is on the hub, unless the home folder
     /// has a folder of that name. Anything else is a folder, and a relative one starts at home: the
-    /// working directory may be a stranger's project.
+    /// working directory may be a stranger's project. Without a `home` it is taken as it is.
     pub fn named(name: &str, home: Option<&Path>) -> Self {
         let path = Path::new(name.trim());
         let folder = match home {

@@ -16,18 +16,22 @@ const MOST_BYTES: usize = 16 * MOST_TOKENS;
 const FEWEST_BYTES_PER_TOKEN: f32 = 2.8;
 /// Short words fail that test, yet are known if most are a single token.
 const MOST_TOKENS_PER_WORD: f32 = 1.25;
+/// A vocabulary of this size is made for many languages, and spells out some words of each.
+const MULTILINGUAL_TOKENS: usize = 100_000;
 
 pub(crate) struct Tokenizer {
     inner: tokenizers::Tokenizer,
     /// The token for characters that the vocabulary lacks.
     unknown: Option<u32>,
+    is_multilingual: bool,
 }
 
 impl Tokenizer {
     pub(crate) fn load(path: &Path) -> Result<Self, Error> {
         let inner = tokenizers::from_file(path).map_err(|error| Error::file(path, error))?;
         let unknown = ["[UNK]", "<unk>"].into_iter().find_map(|token| inner.token_to_id(token));
-        Ok(Self { inner, unknown })
+        let is_multilingual = inner.get_vocab_size(false) >= MULTILINGUAL_TOKENS;
+        Ok(Self { inner, unknown, is_multilingual })
     }
 
     /// The start of a text as the network takes it.
@@ -39,6 +43,9 @@ impl Tokenizer {
 
     /// Whether the vocabulary has the words of the text's start, rather than only their letters.
     pub(crate) fn knows_language_of(&self, text: &str) -> bool {
+        if self.is_multilingual {
+            return true;
+        }
         let words = cut(text, MOST_BYTES / 4).split(|c: char| !c.is_alphabetic());
         let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
         let options = EncodeOptions::no_specials().with_truncation(Override::Off);

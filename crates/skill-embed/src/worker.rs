@@ -6,11 +6,16 @@ use foldhash::HashSet;
 use skill_search::{Status, Step, Work};
 use skill_types::{Code, Diagnostic, SkillInfo, parallel};
 
-use crate::table::{self, PACK_VECTORS, Table, Vectors, key_of, text_of};
-use crate::{Error, Model, ModelSource, Options, Vector};
+use crate::error::without_panic;
+use crate::stored::{self, Writer};
+use crate::table::{Table, Vectors, key_of, text_of};
+use crate::{Error, Model, ModelSource, Options};
 
 /// So few skills are embedded too quickly to be worth answering without them.
 pub(crate) const FEW: usize = 16;
+
+/// How many skills are embedded between two writes to the cache: a fifth of a second's work.
+const BATCH: usize = 64;
 
 type Skills = Arc<[Arc<SkillInfo>]>;
 
@@ -40,6 +45,9 @@ struct State {
 struct Memory {
     model: Option<Arc<Model>>,
     vectors: Vectors,
+    writer: Writer,
+    /// Why a downloaded model is of no use. Downloading it at every change would not help.
+    lasting_error: Option<Error>,
 }
 
 impl Worker {
@@ -107,7 +115,7 @@ impl Worker {
             state.has_news = false;
             let skills = state.newest.clone().unwrap_or_default();
             drop(state);
-            let outcome = self.cover(skills, &mut memory);
+            let outcome = without_panic(|| self.cover(skills, &mut memory));
             state = self.state();
             state.model_problem = outcome.err().map(|error| problem(&error));
         }
@@ -117,16 +125,13 @@ impl Worker {
 
     /// Publishes a table for these skills, unless newer ones arrive first.
     fn cover(&self, skills: Skills, memory: &mut Memory) -> Result<(), Error> {
-        let model = match &memory.model {
-            Some(model) => Arc::clone(model),
-            None => Arc::clone(memory.model.insert(self.get_model()?.into())),
-        };
+        let model = self.model(memory)?;
         let keys: Vec<_> = skills.iter().map(|skill| key_of(skill)).collect();
         let vectors = &mut memory.vectors;
         if let Some(cache) = &self.options.cache {
             let lacking: Vec<_> =
                 keys.iter().copied().filter(|it| !vectors.contains_key(it)).collect();
-            vectors.extend(table::load(cache, &model, &lacking));
+            vectors.extend(stored::load(cache, &model, &lacking));
         }
         let mut wanted = HashSet::default();
         let mut missing = Vec::new();
@@ -136,9 +141,8 @@ impl Worker {
             }
         }
         vectors.retain(|key, _| wanted.contains(key));
-        if self.embed(&model, &missing, vectors)? {
-            let table =
-                Table::new(model, (skills, &keys), vectors.clone(), self.table().as_deref());
+        if self.embed(&model, &missing, memory)? {
+            let table = Table::new(model, skills, &keys, memory.vectors.clone());
             self.state().table = Some(table.into());
         }
         Ok(())
@@ -149,30 +153,28 @@ impl Worker {
         &self,
         model: &Model,
         missing: &[(u64, &SkillInfo)],
-        vectors: &mut Vectors,
+        memory: &mut Memory,
     ) -> Result<bool, Error> {
-        let mut unstored = Vec::new();
+        let embed = |(key, skill): &(u64, &SkillInfo)| Ok((*key, model.embed(&text_of(skill))?));
         let mut done = 0;
-        for batch in missing.chunks(FEW * model.threads.min(4)) {
+        for batch in missing.chunks(BATCH) {
+            if done > 0 && self.is_outdated() {
+                return Ok(false);
+            }
             if missing.len() > FEW {
                 self.state().table = None;
                 self.set_work(Step::Embedding, done as u64, missing.len() as u64);
             }
-            let embed =
-                |(key, skill): &(u64, &SkillInfo)| Ok((*key, model.embed(&text_of(skill))?));
             let embedded = parallel::map(batch.iter(), model.threads.min(batch.len()), embed);
-            unstored.extend(embedded.into_iter().collect::<Result<Vec<_>, Error>>()?);
+            let embedded = embedded.into_iter().collect::<Result<Vec<_>, Error>>()?;
+            memory.vectors.extend(embedded.iter().cloned());
+            if let Some(cache) = &self.options.cache {
+                let stored = memory.writer.add(cache, model, embedded);
+                self.state().cache_problem = stored.err();
+            }
             done += batch.len();
-            let is_last = done == missing.len() || self.is_outdated();
-            if is_last || unstored.len() >= PACK_VECTORS {
-                self.store(model, &mut unstored);
-                vectors.extend(unstored.drain(..));
-            }
-            if is_last {
-                break;
-            }
         }
-        Ok(done == missing.len())
+        Ok(true)
     }
 
     fn is_outdated(&self) -> bool {
@@ -180,12 +182,18 @@ impl Worker {
         state.has_news || state.is_stopped
     }
 
-    fn store(&self, model: &Model, vectors: &mut [(u64, Vector)]) {
-        if let Some(cache) = &self.options.cache {
-            // Processes that start together then write the same file.
-            vectors.sort_unstable_by_key(|(key, _)| *key);
-            let stored = table::store(cache, model, vectors);
-            self.state().cache_problem = stored.err();
+    fn model(&self, memory: &mut Memory) -> Result<Arc<Model>, Error> {
+        if let Some(model) = &memory.model {
+            return Ok(Arc::clone(model));
+        }
+        if let Some(error) = &memory.lasting_error {
+            return Err(error.clone());
+        }
+        let is_in_folder = matches!(self.options.model, ModelSource::Folder(_));
+        match self.get_model() {
+            Ok(model) => Ok(Arc::clone(memory.model.insert(model.into()))),
+            Err(error) if is_in_folder || matches!(error, Error::Download { .. }) => Err(error),
+            Err(error) => Err(memory.lasting_error.insert(error).clone()),
         }
     }
 

@@ -15,10 +15,13 @@ const EXTENSION: &str = "pack";
 const MOST_FILES: usize = 512;
 const LONGEST_UNUSED: Duration = Duration::from_secs(30 * 24 * 3600);
 const MOST_KEYS: usize = 1 << 16;
-/// A pack is read only if at least one in this many of its records is needed.
+/// A large pack is read only if more than one in this many of its records is needed.
 const MOST_KEYS_FOR_EACH_NEEDED: usize = 16;
+const LARGE_BYTES: u64 = 1 << 20;
+/// Starts the name of a file that is being written.
+const UNFINISHED: &str = "unfinished-skill-search-";
 
-/// A folder of [`Pack`]s that only its user can read.
+/// A folder of [`Pack`]s, each of which only its user can read.
 ///
 /// A file is written whole and never changed, and its name holds its checksum. So any number of
 /// processes may share the folder, and what is damaged or deleted is merely worked out again.
@@ -84,8 +87,10 @@ impl Cache {
     fn write(&self, format: u64, pack: &Pack) -> io::Result<()> {
         create_private_folder(&self.folder)?;
         // Only the user can read a temporary file. One that a killed process leaves is trimmed.
-        let mut file =
-            tempfile::Builder::new().suffix(&format!(".{EXTENSION}")).tempfile_in(&self.folder)?;
+        let mut file = tempfile::Builder::new()
+            .prefix(UNFINISHED)
+            .suffix(&format!(".{EXTENSION}"))
+            .tempfile_in(&self.folder)?;
         file.write_all(&(pack.keys.len() as u64).to_le_bytes())?;
         file.write_all(&pack.key_bytes())?;
         file.write_all(&pack.data)?;
@@ -93,17 +98,26 @@ impl Cache {
         Ok(())
     }
 
-    /// Removes the least recently used files until the rest are within the bounds.
+    /// Removes a pack that a fuller one has replaced.
+    pub fn remove(&self, format: u64, pack: &Pack) {
+        _ = fs::remove_file(self.folder.join(pack.file_name(format)));
+    }
+
+    /// Removes files until the rest are within the bounds. Another process may be quicker.
     fn trim(&self) {
         let mut files: Vec<_> = self.files().collect();
+        // When they are too many, the smallest go: those took the least work.
+        files.sort_by_key(|file| Reverse(file.len));
+        for file in files.split_off(files.len().min(MOST_FILES)) {
+            _ = fs::remove_file(file.path);
+        }
         files.sort_by_key(|file| Reverse(file.used));
         let mut bytes = 0_u64;
-        for (newer, file) in files.iter().enumerate() {
+        for file in files {
             bytes = bytes.saturating_add(file.len);
             let is_old = file.used.elapsed().is_ok_and(|unused| unused > LONGEST_UNUSED);
-            if is_old || newer >= MOST_FILES || bytes > self.most_bytes {
-                // Another process may have been quicker.
-                _ = fs::remove_file(&file.path);
+            if is_old || bytes > self.most_bytes {
+                _ = fs::remove_file(file.path);
             }
         }
     }
@@ -139,7 +153,8 @@ pub fn create_private_folder(folder: &Path) -> io::Result<()> {
 fn is_own(name: &str) -> bool {
     let is_hash = |part: &str| part.len() == 16 && part.bytes().all(|b| b.is_ascii_hexdigit());
     let Some((stem, EXTENSION)) = name.rsplit_once('.') else { return false };
-    stem.starts_with(".tmp") || stem.split_once('-').is_some_and(|(a, b)| is_hash(a) && is_hash(b))
+    stem.starts_with(UNFINISHED)
+        || stem.split_once('-').is_some_and(|(a, b)| is_hash(a) && is_hash(b))
 }
 
 /// Few files that together hold most of the keys: the fullest first, then those that still add much.
@@ -152,7 +167,9 @@ fn choose(files: &[PackFile], mut needed: HashSet<u64>) -> Vec<&PackFile> {
     candidates.sort_by_cached_key(|(file, keys)| (Reverse(count(keys, &needed)), file.len));
     let mut chosen = Vec::new();
     for (file, keys) in candidates {
-        if count(&keys, &needed) * MOST_KEYS_FOR_EACH_NEEDED >= keys.len().max(1) {
+        let fewest =
+            if file.len > LARGE_BYTES { keys.len() / MOST_KEYS_FOR_EACH_NEEDED } else { 0 };
+        if count(&keys, &needed) > fewest {
             chosen.push(file);
             for key in keys {
                 needed.remove(&key);

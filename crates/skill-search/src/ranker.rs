@@ -85,8 +85,8 @@ impl fmt::Display for Step {
 /// called once for every skill.
 pub type Similarity<'a> = &'a dyn Fn(&SkillInfo) -> f32;
 
-/// Reads a skill's body, or gives `None` if it is not at hand. Several threads may call
-/// it at once.
+/// Reads a skill's body, or gives `None` if it is not at hand or is no longer that of the skill's
+/// [`revision`](SkillInfo::revision). Several threads may call it at once.
 pub type ReadBody<'a> = &'a (dyn Fn(&SkillInfo) -> Option<String> + Sync);
 
 /// What to look for, and among which skills.

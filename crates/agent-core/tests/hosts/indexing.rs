@@ -119,3 +119,38 @@ fn a_model_that_is_named_later_and_cannot_be_used_leaves_word_search_and_says_wh
     library.reconfigure_blocking(|config| config.settings.search.model = None);
     assert_eq!(library.diagnostics(), []);
 }
+
+#[test]
+fn what_the_model_has_found_or_loaded_is_not_suggested_until_it_is_lost() {
+    let world = world(60);
+    let mut session =
+        Library::open_blocking(world.config.clone(), small_budget()).blocking_session();
+    let listing = text(&session.poll());
+    assert!(call(&mut session, "search_skills", json!({"query": "topic1"})).content.contains("s1"));
+    let loaded = call(&mut session, "skill", json!({"name": "s2"})).content;
+    let ask = |session: &mut blocking::Session| {
+        [1, 2, 3].map(|n| text(&session.prompt(&format!("topic{n}"))))
+    };
+    let is_suggestion = |reply: String| reply.contains("may bear on");
+    let replies = ask(&mut session);
+    assert_eq!(replies.clone().map(is_suggestion), [false, false, true]);
+    assert_eq!(text(&session.context([&*listing, &loaded, &replies[2]])), "");
+    assert_eq!(ask(&mut session).map(is_suggestion), [true, false, false]);
+}
+
+#[test]
+fn a_folder_that_is_swapped_and_swapped_back_leaves_no_wrong_body_in_the_cache() {
+    let mut world = world(2);
+    world.write("other/s0/SKILL.md", "---\ndescription: Looks after topic0 in detail\n---\nzebra");
+    world.config.cache_dir = Some(world.path("cache"));
+    std::thread::sleep(Duration::from_millis(30));
+    let rename = |from, to| std::fs::rename(world.path(from), world.path(to)).unwrap();
+    let mut session = world.library().blocking_session();
+    rename("skills", "first");
+    rename("other", "skills");
+    session.search("zebra", 1);
+    rename("skills", "other");
+    rename("first", "skills");
+    let mut session = world.library().blocking_session();
+    assert_eq!([session.search("word0", 1).len(), session.search("zebra", 1).len()], [1, 0]);
+}

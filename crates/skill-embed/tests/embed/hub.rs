@@ -60,6 +60,7 @@ fn answer(path: &str) -> Vec<u8> {
     let found = toy::files(&toy::TOPICS).into_iter().find(|(name, _)| *name == file);
     let (status, body) = match (repository, found) {
         ("/team/toy" | "/team/cut", Some((_, body))) => (200, body),
+        ("/team/portal", _) => (200, b"<html>Log in</html>".into()),
         ("/team/busy", _) => (503, Vec::new()),
         _ => (404, Vec::new()),
     };
@@ -124,6 +125,18 @@ fn a_damaged_copy_is_downloaded_again() {
 }
 
 #[test]
+fn a_download_that_does_not_load_is_tried_once_in_each_process() {
+    let mock = MockHub::new();
+    let ranker = mock.ready("team/portal");
+    ranker.update(&skills(), &|_| None);
+    ranker.wait();
+    check_goes_by_words(&ranker, "team+portal");
+    assert_eq!(mock.downloads(), 1);
+    mock.ready("team/portal");
+    assert_eq!(mock.downloads(), 2);
+}
+
+#[test]
 fn a_failed_download_leaves_word_search_and_says_why() {
     let mut mock = MockHub::new();
     check_goes_by_words(&mock.ready("team/typo"), "no such model");
@@ -133,5 +146,5 @@ fn a_failed_download_leaves_word_search_and_says_why() {
     check_goes_by_words(&mock.ready("../up"), "not `owner/model`");
     check_goes_by_words(&ready(mock.source("team/toy"), None, &skills()), "no cache folder");
     mock.hub.is_offline = true;
-    check_goes_by_words(&mock.ready("team/toy"), "turned off");
+    check_goes_by_words(&mock.ready("team/toy"), "fetches nothing");
 }

@@ -59,6 +59,26 @@ fn private_skills_are_found_by_meaning_and_by_nobody_else() {
 }
 
 #[test]
+fn words_answer_until_every_private_skill_has_a_vector() {
+    let (ranker, mut private) = (World::new().ready(&[]), many(40));
+    private.push(skill("shop", "Sells an umbrella"));
+    let query = Query { extra: &private, ..Query::new(UMBRELLA) };
+    let by_words = Index::new().search(&query);
+    assert_eq!([ranker.search(&query), ranker.search(&query)], [by_words.clone(), by_words]);
+    assert_eq!(names(&ranker.search(&query)), ["shop", "sky"]);
+}
+
+#[test]
+fn a_multilingual_model_is_asked_about_words_that_it_must_spell_out() {
+    let world = World::new();
+    let knows = || Model::load(&world.model(), 1).unwrap().knows_language_of("要 带 伞");
+    assert!(!knows());
+    let many_words = Vec::from_iter((0..100_000).map(|n| format!("w{n}"))).join(" ");
+    toy::write(&world.model(), &["kitchen", "sales", "whales", "pointer", &many_words]);
+    assert!(knows());
+}
+
+#[test]
 fn a_request_in_an_unknown_language_is_answered_by_words_alone() {
     let skills = [skills(), vec![skill("zh", "发布新版本")]].concat();
     let (ranker, words) = (World::new().ready(&skills), Index::of(&skills, &|_| None));
@@ -78,12 +98,12 @@ fn only_changed_descriptions_are_embedded_again() {
     // The same text in another place.
     Arc::make_mut(&mut skills[0]).location = Location::File("moved/SKILL.md".into());
     ranker.update(&skills, &|_| None);
-    assert_eq!(world.cached(), [1, 100]);
+    assert_eq!(world.cached(), [101]);
     check_finds_by_meaning(&ranker);
 
     skills.push(skill("new", "Sales figures"));
     check_finds_by_meaning(&world.ready(&skills));
-    assert_eq!(world.cached(), [1, 1, 100]);
+    assert_eq!(world.cached(), [1, 101]);
 }
 
 #[test]

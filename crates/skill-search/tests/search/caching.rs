@@ -178,6 +178,16 @@ fn the_least_recently_used_packs_go_and_other_files_stay() {
     assert!(notes.exists() && cache.load(2, [5]).is_empty());
 }
 
+#[test]
+fn many_small_packs_do_not_push_out_a_large_one() {
+    let (_folder, cache) = new_cache();
+    cache.store(1, &Pack { keys: vec![0], data: vec![0; 1000] }).unwrap();
+    for key in 1..520 {
+        cache.store(1, &Pack { keys: vec![key], data: Vec::new() }).unwrap();
+    }
+    assert_eq!((files(cache.folder()).len(), cache.load(1, [0]).len()), (512, 1));
+}
+
 #[cfg(unix)]
 #[test]
 fn only_the_user_can_read_it() {
