@@ -58,10 +58,13 @@ fn the_manuals_skill_and_settings_load_without_a_finding() {
         blocks(include_str!("../../docs/discovery.md"), "toml")[0],
     )
     .unwrap();
+    std::fs::create_dir(folder.with_file_name("lark-mail")).unwrap();
+    std::fs::write(folder.join("../lark-mail/SKILL.md"), "---\ndescription: D\n---").unwrap();
     let mut config = agent_core::Config::new("app", home.path());
     (config.home, config.read_settings_files) = (Some(home.path().into()), true);
     let library = agent_core::Library::open_blocking(config, Default::default());
     assert_eq!(library.diagnostics(), []);
+    assert!(!library.scan().catalog.get("lark-mail").unwrap().user_may_use());
     assert_eq!(
         library.scan().catalog.get("release").unwrap().visibility,
         skill_types::Visibility::Pinned

@@ -21,6 +21,9 @@ impl Admission<'_> {
     /// Finds a skill by a name as someone typed it. The error names only skills that they may use.
     pub(crate) fn find(&self, name: &str, invoker: Invoker) -> Result<Arc<SkillInfo>, Error> {
         if let Some(skill) = typed(self.tracker, name) {
+            let is_user = self.ledger.invoker(invoker) == Invoker::User;
+            let for_user = || self.tracker.catalogs().for_user(skill, without_slash(name));
+            let skill = if is_user { for_user() } else { skill };
             return Ok(Arc::clone(skill));
         }
         let offer = |skill: &SkillInfo| self.restriction(skill, invoker).is_none();
@@ -49,6 +52,7 @@ impl Admission<'_> {
         match invoker {
             Invoker::Model if self.ledger.is_mentioned(&skill.name) => None,
             _ if !skill.model_may_use() => Some(Restriction::UserOnly),
+            _ if let Some(unmet) = self.place.unmet(skill) => Some(Restriction::Unmet(unmet)),
             Invoker::Model if self.tracker.is_closed(skill) => Some(Restriction::Gated),
             _ => None,
         }
@@ -57,5 +61,9 @@ impl Admission<'_> {
 
 /// The skill that a name reaches, with or without a slash before it.
 pub(crate) fn typed<'t>(tracker: &'t Tracker, name: &str) -> Option<&'t Arc<SkillInfo>> {
-    tracker.get(name.trim().trim_start_matches('/'))
+    tracker.get(without_slash(name))
+}
+
+pub(crate) fn without_slash(typed: &str) -> &str {
+    typed.trim().trim_start_matches('/')
 }

@@ -11,7 +11,8 @@ use skill_types::{SkillInfo, SkillKind};
 use crate::fetched::Fetched;
 use crate::workplace::Workplace;
 
-const MOST_FILES: usize = 40;
+/// The one beyond those that an envelope names tells it to say that there are more.
+const MOST_FILES: usize = skill_expand::MOST_LISTED_FILES + 1;
 
 /// Leaves out every file that a denial or a withdrawal covers, or that is another skill's which
 /// the model may not have.

@@ -17,9 +17,11 @@ use crate::error::{Error, Restriction};
 use crate::events::Events;
 use crate::library::Library;
 use crate::reply::{MessageKind, Reply, ToolResult};
+use crate::search::Trial;
 use crate::session_options::{SessionOptions, Setup};
 use crate::slash::SlashCommand;
 use crate::state::SessionState;
+use crate::status::{self, Explanation, SkillStatus};
 use crate::tools::{SchemaStyle, Tool, ToolDefinition};
 
 /// One conversation's view of a [`Library`]. Its methods may read files and run snippets, and wait
@@ -189,7 +191,9 @@ impl Session {
         let admission =
             Admission { tracker: &view.tracker, place: &view.place, ledger: &consent.ledger };
         let skill = admission.find(name, Invoker::User)?.name.clone();
-        if loaded.unload(&skill) {
+        // The user and the model may mean two skills by one name.
+        let of_model = admission::typed(&view.tracker, name);
+        if loaded.unload(&skill) || of_model.is_some_and(|it| loaded.unload(&it.name)) {
             Ok(())
         } else {
             Err(Error::NotAllowed { skill, why: Restriction::NotLoaded })
@@ -261,7 +265,8 @@ impl Session {
 
     /// The slash commands for a menu, as of the last event. Pending skills are among them.
     pub fn commands(&self) -> Vec<SlashCommand> {
-        self.skills().filter_map(|skill| SlashCommand::of(skill)).collect()
+        let catalogs = self.parts.view.tracker.catalogs();
+        self.skills().filter_map(|skill| SlashCommand::of(skill, catalogs)).collect()
     }
 
     /// Every skill that exists for this session, gated and manual ones included, as of the last event.
@@ -278,6 +283,28 @@ impl Session {
     pub fn is_offered(&self, skill: &SkillInfo) -> bool {
         let tracker = &self.parts.view.tracker;
         tracker.get(skill.name.as_str()).is_some() && tracker.is_offered(skill)
+    }
+
+    /// How each of its skills stands with the model as of the last event, shadowed ones last.
+    pub fn statuses(&self) -> Vec<SkillStatus> {
+        status::all(&self.parts.view)
+    }
+
+    /// Why the skill of this name is offered or not, and what became of any other on the disk that
+    /// has the name. This searches the project, and so is slow. A [narrowed
+    /// view](Self::has_narrowed_view) is told only of its own skills.
+    pub fn why(&self, name: &str) -> Explanation {
+        block_on(self.clone().events().why(name))
+    }
+
+    /// Ranks a skill for a request among all that are on offer, as if its gate were open. It waits for
+    /// the index, and leaves the session as it is.
+    ///
+    /// # Errors
+    ///
+    /// If there is no such skill, the model may not use it, or the ranker panics.
+    pub fn trial(&self, name: &str, request: &str) -> Result<Trial, Error> {
+        block_on(self.clone().events().trial(name, request))
     }
 
     /// The whole listing as of the last event, within the budget and without a reminder's tags, for

@@ -46,7 +46,7 @@ pub(crate) fn claim_of(
     let mut claim = Claim::new(skill.name.clone(), now.version, now.provenance, invoker);
     claim.grants = variables.fill_rules(&fields.allowed_tools, skill).into();
     claim.withdrawals = variables.fill_rules(&fields.disallowed_tools, skill).into();
-    claim.hooks.clone_from(&fields.hooks);
+    claim.hooks = variables.fill_hooks(skill);
     claim.repaired = fields.repaired;
     claim
 }
@@ -136,7 +136,7 @@ impl ConsentFlow<'_> {
     pub(crate) async fn store(&self, skill: &SkillInfo, approved: &OpenRequest) {
         let is_for_powers = matches!(approved.request.wanted, Wanted::Powers { .. });
         // A stored yes covers the whole version, so the user must have been shown all of it.
-        let is_whole = approved.claim.hooks == skill.fields.hooks;
+        let is_whole = approved.claim.hooks.len() == skill.fields.hooks.len();
         if is_for_powers && is_whole && approved.claim.provenance == Provenance::NewInProject {
             self.outside.store_approval(skill, approved.claim.version.digest()).await;
         }

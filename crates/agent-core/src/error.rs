@@ -2,7 +2,7 @@
 
 use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
-use skill_types::{Diagnostic, SkillName, ToolRule};
+use skill_types::{Diagnostic, SkillName, ToolRule, Unmet};
 
 /// Why one request failed. The message is for the host or its user. A tool result has the model's.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -81,6 +81,9 @@ pub enum Restriction {
     /// It is hidden from the model, and the user's message does not name it.
     #[error("can be started only by the user")]
     UserOnly,
+    /// It requires something that the model's system lacks.
+    #[error("{0}")]
+    Unmet(Unmet),
     /// Its `paths` gate is closed.
     #[error("applies only once a matching file has been touched")]
     Gated,

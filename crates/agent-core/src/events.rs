@@ -25,9 +25,10 @@ use crate::loaded::Context;
 use crate::model_files::{AsNamed, Probe};
 use crate::outside::Outside;
 use crate::reply::{MessageKind, Reply, ToolResult};
-use crate::search;
+use crate::search::{self, Trial};
 use crate::slash;
 use crate::state::Saved;
+use crate::status::{self, Explanation};
 use crate::tools::{self, ScriptInput, SearchInput, SkillInput, Tool};
 use crate::versions::skill_at;
 use crate::view::View;
@@ -62,7 +63,7 @@ impl Events<'_> {
     pub(crate) async fn prompt(&mut self, text: &str) -> Reply {
         self.catch_up(text.trim_start().starts_with('/')).await;
         self.parts.begin_turn();
-        let named = slash::named_in(text, &self.parts.view.tracker);
+        let named = slash::named_in(text, self.parts.view.tracker.catalogs());
         let (mut envelopes, mut effects, mut errors) = (Vec::new(), Vec::new(), Vec::new());
         for skill in &named.invoked {
             match self.load(Load::new(skill, named.arguments, Invoker::User), &mut effects).await {
@@ -134,6 +135,21 @@ impl Events<'_> {
         hits.map_err(|cause| Error::SearchFailed(cause.into()))
     }
 
+    pub(crate) async fn why(&mut self, name: &str) -> Explanation {
+        self.catch_up(true).await;
+        status::explain(name, &self.parts.view)
+    }
+
+    /// This opens the skill's gate, so it is for a copy of a session.
+    pub(crate) async fn trial(&mut self, name: &str, request: &str) -> Result<Trial, Error> {
+        self.catch_up(false).await;
+        let skill = self.admission().find(name, Invoker::Model)?;
+        self.parts.view.tracker.activate(&skill);
+        self.admission().check(&skill, Invoker::Model)?;
+        let trial = search::trial(&self.parts.view, &self.outside, &skill, request).await;
+        trial.map_err(|cause| Error::SearchFailed(cause.into()))
+    }
+
     pub(crate) async fn invoke(
         &mut self,
         name: &str,
@@ -141,7 +157,8 @@ impl Events<'_> {
         route: Invoker,
     ) -> ToolResult {
         let has_powers = |skill: &Arc<SkillInfo>| skill.fields.has_grants_or_hooks();
-        self.catch_up(admission::typed(&self.parts.view.tracker, name).is_some_and(has_powers))
+        // A name may be unknown only because its link led nowhere.
+        self.catch_up(admission::typed(&self.parts.view.tracker, name).is_none_or(has_powers))
             .await;
         let mut effects = self.parts.take_consent_effects();
         let skill = match self.admission().find(name, route) {
@@ -159,7 +176,7 @@ impl Events<'_> {
         arguments: &str,
         route: Invoker,
     ) -> Result<String, Error> {
-        self.catch_up(false).await;
+        self.catch_up(admission::typed(&self.parts.view.tracker, name).is_none()).await;
         let skill = self.admission().find(name, route)?;
         self.loader(&mut Vec::new()).render(&skill, arguments, route).await
     }

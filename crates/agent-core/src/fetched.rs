@@ -4,9 +4,9 @@ use std::borrow::Cow;
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
-use skill_discovery::{SkillFile, real_path};
+use skill_discovery::{SkillFile, hiding_policy, read_skill_file, real_path};
 use skill_parse::{Body, Limits};
-use skill_types::{Diagnostic, Revision, SkillFields, SkillInfo};
+use skill_types::{Diagnostic, Revision, SkillFields, SkillInfo, Visibility};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
 use crate::source::traits::RemoteSkill;
@@ -16,14 +16,26 @@ pub(crate) enum Fetched {
         file: SkillFile,
         /// Set if the file is the one that was listed.
         listed: Option<Revision>,
+        /// A policy file that hides it from the model has come since it was listed.
+        is_newly_hidden: bool,
     },
     Remote(RemoteSkill),
 }
 
 impl Fetched {
-    pub(crate) fn local(skill: &SkillInfo, file: SkillFile) -> Self {
+    pub(crate) fn from_disk(
+        skill: &SkillInfo,
+        limits: &skill_discovery::Limits,
+    ) -> Result<Self, Diagnostic> {
+        let file = read_skill_file(skill, limits)?;
         let listed = skill.revision.filter(|listed| listed.stamp == file.revision.stamp);
-        Self::Local { file, listed }
+        let is_newly_hidden = skill.model_may_use() && hiding_policy(skill, limits).is_some();
+        Ok(Self::Local { file, listed, is_newly_hidden })
+    }
+
+    /// Whether the catalog is right about a skill on the disk.
+    pub(crate) fn is_as_listed(&self) -> bool {
+        matches!(self, Self::Local { listed: Some(_), is_newly_hidden: false, .. })
     }
 
     pub(crate) fn bytes(&self) -> &[u8] {
@@ -64,13 +76,17 @@ impl Fetched {
         let with = |fields| {
             let mut skill = listed.clone();
             skill.fields = fields;
+            skill_parse::apply_dialect(&mut skill.fields, skill.dialect);
+            if let Self::Local { is_newly_hidden: true, .. } = self {
+                skill.visibility = Visibility::ManualOnly;
+            }
             Cow::Owned(skill)
         };
         if self.is_rendered() {
             return Ok((with(SkillFields::default()), skill_parse::decode(self.bytes()).into()));
         }
-        if let Self::Local { listed: Some(_), file } = self {
-            let body = skill_parse::parse_body(&file.bytes, limits).map_err(placed)?;
+        if self.is_as_listed() {
+            let body = skill_parse::parse_body(self.bytes(), limits).map_err(placed)?;
             return Ok((Cow::Borrowed(listed), body));
         }
         let mut parsed = skill_parse::parse_within(self.bytes(), limits).map_err(placed)?;

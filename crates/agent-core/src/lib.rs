@@ -70,9 +70,12 @@ mod session;
 mod session_options;
 mod skill_files;
 mod slash;
+mod slash_words;
 mod snapshot;
 mod source;
 mod state;
+mod status;
+mod system;
 mod threads;
 mod tools;
 mod versions;
@@ -92,10 +95,14 @@ pub use library::Library;
 pub use options::Improver;
 pub use options::{Options, Snippets};
 pub use reply::{Message, MessageKind, Reply, Role, ToolResult};
+pub use search::Trial;
 #[cfg(feature = "tokio")]
 pub use session::Session;
 pub use session_options::SessionOptions;
-pub use skill_discovery::{Config, Plugin, Project, Scan, Settings, Trust, TrustStore};
+pub use skill_discovery::{
+    Config, NotLoaded, Plugin, Project, Scan, Settings, StateSetting, Trust, TrustStore, Unloaded,
+    UnreadVendor,
+};
 #[cfg(feature = "embed")]
 pub use skill_embed;
 pub use skill_expand::{Job, Output, RunError, Runner};
@@ -107,7 +114,8 @@ pub use skill_policy::{
 };
 pub use skill_search::{Hit, Ranker};
 pub use skill_types::{
-    Authority, Diagnostic, NamePattern, PathMap, Severity, SkillInfo, SkillName, SkillScope,
+    Authority, Diagnostic, NamePattern, OperatingSystem, PathMap, Severity, SkillInfo, SkillName,
+    SkillScope, Unmet,
 };
 pub use slash::SlashCommand;
 pub use source::Source;
@@ -116,6 +124,8 @@ pub use source::traits::{
     AsyncSkillSource, RemoteEntry, RemoteListing, RemoteSkill, SkillSource, SourceError,
 };
 pub use state::SessionState;
+pub use status::{Explanation, HiddenBy, SkillState, SkillStatus};
+pub use system::System;
 pub use tools::{SchemaStyle, ToolDefinition};
 pub use workplace::HooksForbidden;
 pub use {skill_discovery, skill_expand, skill_policy, skill_search, skill_types};

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
-use skill_discovery::{Config, Discovery, NestedRoots, Scan};
+use skill_discovery::{Config, Discovery, NestedRoots, Scan, UnreadVendor};
 use skill_search::Status;
 use skill_types::{Diagnostic, SkillInfo, SkillName, ToolRule};
 
@@ -172,6 +172,11 @@ impl Library {
         Workplace::new(self.snapshot(), &Whereabouts::default()).forbids_loading(skill, &[])
     }
 
+    /// The known agents whose folders are not read and hold skills, here or at home. This asks the disk.
+    pub fn unread_vendors(&self) -> Vec<UnreadVendor> {
+        self.snapshot().scan.unread_vendors(&self.config())
+    }
+
     /// The options that it was opened with.
     pub fn options(&self) -> &Options {
         &self.0.options
@@ -179,6 +184,10 @@ impl Library {
 
     pub(crate) fn shared_options(&self) -> &Arc<Options> {
         &self.0.options
+    }
+
+    pub(crate) fn config(&self) -> Config {
+        lock(&self.0.disk).discovery.config().clone()
     }
 
     pub(crate) fn opened(&self) -> SystemTime {

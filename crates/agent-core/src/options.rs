@@ -12,6 +12,7 @@ use skill_search::Ranker;
 use skill_types::{Code, Diagnostic, PathMap, ToolRule};
 
 use crate::callbacks::{Approver, AsyncApprover, AsyncRunner};
+use crate::system::System;
 
 /// Options for all the sessions of a [`Library`](crate::Library). Set the fields you need on the
 /// default, which is safe. One session can have [its own](crate::SessionOptions).
@@ -32,6 +33,8 @@ pub struct Options {
     /// that are mapped, this disk is never asked about a path in a tool call, and commands run
     /// only through a runner of the host's.
     pub paths: Option<PathMap>,
+    /// The model's system, against which skills' requirements are judged.
+    pub system: System,
     /// How shell snippets and scripts run. `None` runs none.
     pub snippets: Option<Snippets>,
     /// Whether the host starts a subagent for a [`Fork`](crate::Fork). If not, a `context: fork`
@@ -75,6 +78,7 @@ impl Default for Options {
             approver: None,
             async_approver: None,
             paths: None,
+            system: System::default(),
             snippets: Some(Snippets::default()),
             forks: true,
             expansion: skill_expand::Limits::default(),

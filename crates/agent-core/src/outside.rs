@@ -9,7 +9,6 @@ use std::path::Path;
 use std::sync::Arc;
 use std::task::Poll;
 
-use skill_discovery::read_skill_file;
 use skill_expand::{Cancel, Job, Output, RunError, SnippetOutcome, runnable};
 use skill_policy::{ApprovalId, ApprovalRequest, Claim, ShellCommand};
 use skill_types::text::cut;
@@ -76,9 +75,8 @@ impl Outside {
             }
             Location::File(path) => {
                 self.allow_blocking().await;
-                let fetched =
-                    read_skill_file(skill, &limits).map(|file| Fetched::local(skill, file));
-                if !matches!(fetched, Ok(Fetched::Local { listed: Some(_), .. })) {
+                let fetched = Fetched::from_disk(skill, &limits);
+                if !fetched.as_ref().is_ok_and(Fetched::is_as_listed) {
                     self.library.refresh(std::slice::from_ref(path));
                 }
                 fetched

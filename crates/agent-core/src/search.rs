@@ -10,6 +10,22 @@ use crate::view::View;
 
 const SUGGESTIONS: usize = 5;
 
+/// How one skill fares in the search for one request.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Trial {
+    /// Its place, counted from one. `None` if it is not among the first 100.
+    pub rank: Option<usize>,
+    /// The skills that come before it, best first.
+    pub ahead: Vec<Hit>,
+    /// Whether the match is good enough for a suggestion.
+    pub is_suggested: bool,
+}
+
+impl Trial {
+    const DEEPEST: usize = 100;
+}
+
 /// The skills that the model may use, best first. This waits for the bodies to be indexed.
 pub(crate) async fn search(
     view: &View,
@@ -33,6 +49,20 @@ pub(crate) async fn relevant(view: &View, outside: &Outside, text: &str) -> Vec<
     // A failure is among the library's diagnostics, and must not cost the user their message.
     let hits = rank(view, text, SUGGESTIONS, |ranker, query| ranker.suggest(query));
     hits.into_iter().flatten().map(|hit| hit.skill).collect()
+}
+
+pub(crate) async fn trial(
+    view: &View,
+    outside: &Outside,
+    skill: &SkillInfo,
+    request: &str,
+) -> Result<Trial, Diagnostic> {
+    let mut ahead = search(view, outside, request, Trial::DEEPEST).await?;
+    let place = ahead.iter().position(|hit| hit.skill.name == skill.name);
+    ahead.truncate(place.unwrap_or(Trial::DEEPEST));
+    let suggested = rank(view, request, SUGGESTIONS, |ranker, query| ranker.suggest(query))?;
+    let is_suggested = suggested.iter().any(|hit| hit.skill.name == skill.name);
+    Ok(Trial { rank: place.map(|place| place + 1), ahead, is_suggested })
 }
 
 /// A model takes milliseconds, and a host's own ranker may ask a service.

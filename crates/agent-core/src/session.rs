@@ -13,8 +13,10 @@ use crate::error::Error;
 use crate::events::Events;
 use crate::library::Library;
 use crate::reply::{Reply, ToolResult};
+use crate::search::Trial;
 use crate::session_options::SessionOptions;
 use crate::state::SessionState;
+use crate::status::Explanation;
 
 /// One conversation's view of a [`Library`], for a tokio runtime.
 ///
@@ -153,6 +155,22 @@ impl Session {
         let query = query.to_owned();
         let hits = self.run(move |it| Box::pin(async move { it.search(&query, limit).await }));
         hits.await.unwrap_or_default()
+    }
+
+    /// See [`blocking::Session::why`].
+    pub async fn why(&self, name: &str) -> Explanation {
+        let (name, mut copy) = (name.to_owned(), self.clone());
+        copy.run(move |it| Box::pin(async move { it.why(&name).await })).await
+    }
+
+    /// See [`blocking::Session::trial`].
+    ///
+    /// # Errors
+    ///
+    /// If there is no such skill, the model may not use it, or the ranker panics.
+    pub async fn trial(&self, name: &str, request: &str) -> Result<Trial, Error> {
+        let (name, request, mut copy) = (name.to_owned(), request.to_owned(), self.clone());
+        copy.run(move |it| Box::pin(async move { it.trial(&name, &request).await })).await
     }
 
     /// See [`blocking::Session::context`].

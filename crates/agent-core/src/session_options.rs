@@ -18,6 +18,7 @@ use crate::source::Source;
 use crate::source::attached::Attached;
 use crate::source::listing::Listed;
 use crate::source::memory::Skill;
+use crate::system::System;
 use crate::workplace::Whereabouts;
 
 /// Options for one session and its subagents. Set the fields you need on the default, which leaves
@@ -56,6 +57,8 @@ pub struct SessionOptions {
     pub cwd: Option<PathBuf>,
     /// As [`Options::paths`].
     pub paths: Option<PathMap>,
+    /// As [`Options::system`].
+    pub system: Option<System>,
     /// If this or `async_approver` is set, the two take the place of both of the library's.
     pub approver: Option<Arc<dyn Approver>>,
     /// See `approver`.
@@ -108,7 +111,7 @@ pub(crate) struct Private {
 
 impl Setup {
     pub(crate) fn of_library(options: &Arc<Options>) -> Self {
-        let whereabouts = Whereabouts { paths: options.paths.clone(), ..Whereabouts::default() };
+        let whereabouts = Whereabouts::of(options);
         let (filter, private, budget, approved, id, name) = Default::default();
         let options = Arc::clone(options);
         Self { options, whereabouts, filter, private, budget, approved, id, name }
@@ -132,7 +135,7 @@ impl Setup {
         let authority =
             if own.skills_are_untrusted { Authority::Untrusted } else { Authority::Host };
         Ok(Self {
-            whereabouts: Whereabouts { cwd, paths: options.paths.clone(), deny: own.deny.into() },
+            whereabouts: Whereabouts { cwd, deny: own.deny.into(), ..Whereabouts::of(&options) },
             filter: filter_of(own.only, own.except, own.filter),
             private: private(own.skills, authority, snapshot)?,
             options: options.into(),
@@ -164,6 +167,7 @@ fn lay_over(own: &mut SessionOptions, mut options: Options) -> Options {
     options.snippets = own.snippets.take().or(options.snippets).filter(|_| !own.no_snippets);
     options.suggestion_deadline = options.suggestion_deadline.filter(|_| !own.no_suggestions);
     options.paths = own.paths.take().or(options.paths);
+    options.system = own.system.take().unwrap_or(options.system);
     options.forks = own.forks.unwrap_or(options.forks);
     options.skill_tool = own.skill_tool.unwrap_or(options.skill_tool);
     options.search_tool = own.search_tool.unwrap_or(options.search_tool);
@@ -206,18 +210,15 @@ fn filter_of(
     if only.is_none() && except.is_empty() {
         return filter;
     }
-    let fits = |patterns: &[NamePattern], name: &str| patterns.iter().any(|it| it.matches(name));
     let is_excepted = move |skill: &SkillInfo| {
-        let by_name = |name: &SkillName| {
-            let is_qualified = name.as_str().as_bytes().contains(&b':');
-            fits(&except, name.as_str()) || (is_qualified && fits(&except, name.bare()))
-        };
-        !except.is_empty()
-            && (by_name(&skill.name)
-                || (skill.folder_name != skill.name && by_name(&skill.folder_name)))
+        except.iter().any(|pattern| {
+            let is_qualified = |name: &&SkillName| name.as_str().as_bytes().contains(&b':');
+            pattern.picks_by_any_name(skill)
+                || skill.names().filter(is_qualified).any(|name| pattern.matches(name.bare()))
+        })
     };
     Some(Arc::new(move |skill: &SkillInfo| {
-        only.as_ref().is_none_or(|only| fits(only, skill.name.as_str()))
+        only.as_ref().is_none_or(|only| only.iter().any(|it| it.picks(skill, &skill.name)))
             && !is_excepted(skill)
             && filter.as_ref().is_none_or(|filter| filter(skill))
     }))

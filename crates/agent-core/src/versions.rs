@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
 use discovery_tracker::Tracker;
-use skill_discovery::{Fingerprint, read_skill_file};
+use skill_discovery::Fingerprint;
 use skill_policy::{Ledger, Provenance, SkillVersion};
 use skill_types::{Authority, Diagnostic, Digest, Location, SkillInfo, SkillName, Visibility};
 
@@ -83,7 +83,7 @@ impl Versions {
         if let Some(known) = known.filter(|known| known.fingerprint.is_current()) {
             return Some(self.judge(listed, &known, snapshot));
         }
-        let fetched = Fetched::local(listed, read_skill_file(listed, &snapshot.limits).ok()?);
+        let fetched = Fetched::from_disk(listed, &snapshot.limits).ok()?;
         let (skill, body) = fetched.read(listed, &snapshot.limits.file).ok()?;
         self.of_fetched(listed, &skill, &fetched, &body, snapshot).ok()
     }

@@ -41,12 +41,7 @@ impl View {
     fn with_nested(library: Library, setup: Arc<Setup>, nested: NestedFolders) -> Self {
         let place = Arc::new(Workplace::new(library.snapshot(), &setup.whereabouts));
         let mut tracker = Tracker::new(catalogs(&setup, &place, &nested), place.workspace());
-        let mut reader = Reader::default();
-        reader.has_skill_tool = setup.options.skill_tool;
-        reader.has_search_tool = setup.options.search_tool;
-        reader.paths = place.paths().cloned();
-        reader.is_denied = place.denied_skills();
-        tracker.set_reader(reader);
+        tracker.set_reader(reader(&setup, &place));
         tracker.set_budget(budget(&setup, &place.snapshot));
         Self { library, setup, place, tracker, nested, has_new_menu: false }
     }
@@ -64,7 +59,13 @@ impl View {
         let snapshot = self.library.snapshot();
         if snapshot.generation != self.snapshot().generation {
             self.tracker.set_budget(budget(&self.setup, &snapshot));
-            self.place = Workplace::new(snapshot, &self.setup.whereabouts).into();
+            let place = Workplace::new(snapshot, &self.setup.whereabouts);
+            if place.hides_other_skills_than(&self.place) {
+                self.tracker.change_reader(reader(&self.setup, &place));
+            } else {
+                self.tracker.set_reader(reader(&self.setup, &place));
+            }
+            self.place = place.into();
             self.tracker.set_workspace(self.place.workspace());
             self.adopt();
         }
@@ -210,7 +211,7 @@ impl View {
     fn adopt(&mut self) {
         let (old, new) =
             (self.tracker.catalogs(), catalogs(&self.setup, &self.place, &self.nested));
-        let command = |catalogs: &Catalogs, name| SlashCommand::of(catalogs.named(name)?);
+        let command = |catalogs: &Catalogs, name| SlashCommand::of(catalogs.named(name)?, catalogs);
         self.has_new_menu |=
             new.names_changed_since(old).any(|name| command(old, name) != command(&new, name));
         self.tracker.set_catalogs(new);
@@ -229,6 +230,16 @@ fn catalogs(setup: &Setup, place: &Workplace, nested: &NestedFolders) -> Catalog
     }
     let nested = nested.catalog(snapshot, &catalogs);
     catalogs.with_nested(nested)
+}
+
+fn reader(setup: &Setup, place: &Workplace) -> Reader {
+    let mut reader = Reader::default();
+    reader.has_skill_tool = setup.options.skill_tool;
+    reader.has_search_tool = setup.options.search_tool;
+    reader.paths = place.paths().cloned();
+    reader.is_denied = place.denied_skills();
+    reader.is_unfit = Some(place.unfit_skills());
+    reader
 }
 
 fn budget(setup: &Setup, snapshot: &Snapshot) -> Budget {

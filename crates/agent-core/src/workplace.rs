@@ -5,12 +5,14 @@ use std::sync::Arc;
 
 use discovery_tracker::{Filter, Workspace};
 use serde::{Deserialize, Serialize};
-use skill_discovery::{Scan, real_path};
+use skill_discovery::{Programs, Scan, real_path};
 use skill_policy::{Action, FileSystem, NoFiles, Places, Policy, RuleList};
-use skill_types::{Hook, PathMap, SkillInfo, SkillScope, ToolRule};
+use skill_types::{Hook, PathMap, SkillInfo, SkillScope, ToolRule, Unmet};
 
 use crate::model_files::{Disk, Elsewhere};
+use crate::options::Options;
 use crate::snapshot::Snapshot;
+use crate::system::System;
 
 /// Stands for a home folder that is not known, so that `~/x` in a rule matches `~/x` in a call.
 const UNKNOWN_HOME: &str = "/~";
@@ -22,9 +24,15 @@ pub(crate) struct Whereabouts {
     pub(crate) cwd: Option<PathBuf>,
     pub(crate) paths: Option<PathMap>,
     pub(crate) deny: RuleList,
+    pub(crate) system: Arc<System>,
 }
 
 impl Whereabouts {
+    pub(crate) fn of(options: &Options) -> Self {
+        let (paths, system) = (options.paths.clone(), options.system.clone().into());
+        Self { paths, system, ..Self::default() }
+    }
+
     /// Adds where links lead each of this disk's folders, since a skill may be known by either path.
     pub(crate) fn with_real(paths: &PathMap, scan: &Scan) -> PathMap {
         let mut pairs = Vec::new();
@@ -49,6 +57,7 @@ pub(crate) struct Workplace {
     cwd: Option<PathBuf>,
     root: PathBuf,
     elsewhere: Option<Elsewhere>,
+    system: Arc<System>,
 }
 
 impl Workplace {
@@ -84,7 +93,7 @@ impl Workplace {
         let home = scan.home().map(|home| (home, Path::new(UNKNOWN_HOME)));
         let anchors = [(&*project.root, &*root)].into_iter().chain(home);
         let elsewhere = paths.map(|paths| Elsewhere { paths, anchors: anchors.collect() });
-        Self { snapshot, policy, cwd, root, elsewhere }
+        Self { snapshot, policy, cwd, root, elsewhere, system: Arc::clone(&own.system) }
     }
 
     /// Set if the model's files are not on this disk.
@@ -161,16 +170,40 @@ impl Workplace {
         self.policy.forbids(&loading(skill), withdrawn, &self.places())
     }
 
-    /// Picks the skills that the host's own denials forbid, which never change during a session.
+    /// Picks the skills that the denials of the host and of other agents forbid.
     pub(crate) fn denied_skills(&self) -> Option<Filter> {
-        let Policy { deny, session_deny, .. } = &*self.policy;
-        let names_skills = |rule: &ToolRule| rule.tool().eq_ignore_ascii_case("Skill");
-        if !deny.iter().chain(session_deny.iter()).any(names_skills) {
+        let Policy { deny, session_deny, vendor_deny, .. } = &*self.policy;
+        let mut rules =
+            [deny, session_deny].into_iter().chain(vendor_deny).flat_map(RuleList::iter);
+        if !rules.any(|rule| rule.tool().eq_ignore_ascii_case("Skill")) {
             return None;
         }
-        let mut own = Policy::default();
-        (own.deny, own.session_deny) = (deny.clone(), session_deny.clone());
-        Some(Arc::new(move |skill| own.forbids(&loading(skill), &[], &Places::at("/")).is_some()))
+        let policy = Arc::clone(&self.policy);
+        Some(Arc::new(move |skill| {
+            policy.forbids(&loading(skill), &[], &Places::at("/")).is_some()
+        }))
+    }
+
+    /// The first of the skill's requirements that the model's system does not meet.
+    pub(crate) fn unmet(&self, skill: &SkillInfo) -> Option<Unmet> {
+        self.system.unmet(skill, self.programs())
+    }
+
+    /// Picks the skills that have such a requirement.
+    pub(crate) fn unfit_skills(&self) -> Filter {
+        let (system, here) = (Arc::clone(&self.system), self.programs().cloned());
+        Arc::new(move |skill| system.unmet(skill, here.as_ref()).is_some())
+    }
+
+    /// Whether those two filters may pick other skills than they did for `older`.
+    pub(crate) fn hides_other_skills_than(&self, older: &Self) -> bool {
+        let (new, old) = (&self.snapshot.scan, &older.snapshot.scan);
+        new.restrictions().deny != old.restrictions().deny
+            || new.programs().differ_from(old.programs())
+    }
+
+    fn programs(&self) -> Option<&Programs> {
+        self.is_here().then(|| self.snapshot.scan.programs())
     }
 
     pub(crate) fn forbids_hook(&self, hook: &Hook) -> Option<HooksForbidden> {

@@ -4,7 +4,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use skill_types::{Catalog, SkillInfo, SkillName};
+use skill_types::{Catalog, Clash, SkillInfo, SkillName, fold};
 
 use crate::roster::{Roster, Traits};
 use crate::sketch::Key;
@@ -65,9 +65,13 @@ impl Catalogs {
 
     /// The skills that lost their names to others.
     pub fn displaced(&self) -> impl Iterator<Item = &Arc<SkillInfo>> {
+        self.clashes().map(|clash| &clash.skill)
+    }
+
+    /// How each of those lost it. The holder of the name may lie outside the view.
+    pub fn clashes(&self) -> impl Iterator<Item = &Clash> {
         self.layers().into_iter().flat_map(move |(layer, roster)| {
-            let losers = roster.catalog().clashes().iter().map(|clash| &clash.skill);
-            losers.filter(move |skill| self.sees(layer, skill))
+            roster.catalog().clashes().iter().filter(move |clash| self.sees(layer, &clash.skill))
         })
     }
 
@@ -83,10 +87,42 @@ impl Catalogs {
         self.find(|catalog| catalog.skills().get(catalog.position(name)?))
     }
 
-    /// Finds a skill by a name as someone typed it.
+    /// Finds a skill by a name as someone typed it: first [just so](Self::spelled), and then by its
+    /// normal form.
     pub fn get(&self, typed: &str) -> Option<&Arc<SkillInfo>> {
-        let exact = || self.named(&typed.parse().ok()?);
-        exact().or_else(|| self.find(|catalog| catalog.get(typed)))
+        let normal = || self.named(&typed.parse().ok()?);
+        let by_other_name = || self.find(|catalog| catalog.by_normal_form(typed));
+        self.spelled(typed).or_else(|| {
+            let folded = fold(typed);
+            let is_lost = self.layers().iter().any(|(_, roster)| roster.catalog().is_lost(&folded));
+            normal().or_else(by_other_name).filter(|_| !is_lost)
+        })
+    }
+
+    /// The skill that is listed under this name, or else whose author wrote it, in any letter case.
+    pub fn spelled(&self, typed: &str) -> Option<&Arc<SkillInfo>> {
+        let folded = fold(typed);
+        self.find(|catalog| catalog.named(&folded)).or_else(|| {
+            // A nested skill displaces none, so its name as written must not either.
+            let [private, nested, shared] = self.layers();
+            [private, shared, nested].into_iter().find_map(|(layer, roster)| {
+                roster.catalog().written_as(&folded).filter(|skill| self.sees(layer, skill))
+            })
+        })
+    }
+
+    /// What runs when the user has typed a name that reaches `skill`: the skill itself or, if that is
+    /// for the model alone, one that lost this very name to it.
+    pub fn for_user<'a>(&'a self, skill: &'a Arc<SkillInfo>, typed: &str) -> &'a Arc<SkillInfo> {
+        let Some(stand_in) = self.find(|catalog| catalog.stand_in_for(skill)) else { return skill };
+        let folded = fold(typed);
+        let has_written = |skill: &SkillInfo| skill.written_names().any(|name| name == folded);
+        let is_shared = if has_written(skill) {
+            has_written(stand_in)
+        } else {
+            typed.parse().as_ref() == Ok(&skill.name)
+        };
+        if is_shared { stand_in } else { skill }
     }
 
     /// Up to three names close to one that was not found, among the skills that pass `offer`.
@@ -103,8 +139,14 @@ impl Catalogs {
         older: &'a Self,
     ) -> impl Iterator<Item = &'a SkillName> {
         older.layers().into_iter().zip(self.layers()).flat_map(|((_, old), (_, new))| {
-            let (old, new) = old.catalog().differing(new.catalog());
-            old.iter().chain(new).map(|skill| &skill.name)
+            let (old, new) = (old.catalog(), new.catalog());
+            let clashes =
+                [old, new].into_iter().filter(|_| !old.ptr_eq(new)).flat_map(Catalog::clashes);
+            // The user's command of that name may be the loser.
+            let contested = clashes.filter_map(|clash| clash.holder.as_ref());
+            let contested = contested.filter(|holder| !holder.fields.user_invocable);
+            let (old, new) = old.differing(new);
+            old.iter().chain(new).chain(contested).map(|skill| &skill.name)
         })
     }
 

@@ -188,6 +188,19 @@ impl<'a> Listing<'a> {
         (text, report)
     }
 
+    /// What the line of each skill that [`fit`](Self::fit) names takes.
+    pub(crate) fn tokens_by_skill(&self) -> BTreeMap<SkillName, usize> {
+        let selection = self.select();
+        let shown = self.shown(selection);
+        let levels = self.levels(&shown, selection);
+        let tokens = |entry: &Entry<'_>| {
+            let mut line = Draft { text: Some(String::new()), len: 0 };
+            entry.write(levels[entry.rank as usize], self.reader, &mut line);
+            self.budget.count(&line.text.unwrap_or_default())
+        };
+        shown.iter().map(|entry| (entry.skill.name.clone(), tokens(entry))).collect()
+    }
+
     fn shown(&self, selection: Selection) -> Vec<&Entry<'a>> {
         let mut chosen = 0..selection.chosen;
         let is_shown = |entry: &&Entry<'_>| match entry.rank {

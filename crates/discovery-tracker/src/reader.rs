@@ -20,11 +20,19 @@ pub struct Reader {
     pub paths: Option<PathMap>,
     /// Picks the skills that a rule keeps it from loading, which are then not offered to it.
     pub is_denied: Option<Filter>,
+    /// Picks those whose requirements its system does not meet. Only skills that have any are tried.
+    pub is_unfit: Option<Filter>,
 }
 
 impl Default for Reader {
     fn default() -> Self {
-        Self { has_skill_tool: true, has_search_tool: false, paths: None, is_denied: None }
+        Self {
+            has_skill_tool: true,
+            has_search_tool: false,
+            paths: None,
+            is_denied: None,
+            is_unfit: None,
+        }
     }
 }
 
@@ -39,6 +47,10 @@ impl fmt::Debug for Reader {
 impl Reader {
     pub(crate) fn may_load(&self, skill: &SkillInfo) -> bool {
         self.can_load(skill) && !self.is_denied.as_ref().is_some_and(|is_denied| is_denied(skill))
+    }
+
+    pub(crate) fn meets_requirements_of(&self, skill: &SkillInfo) -> bool {
+        skill.fields.requirements.is_none() || !self.is_unfit.as_ref().is_some_and(|it| it(skill))
     }
 
     /// Whether the model has any way to the skill's text.

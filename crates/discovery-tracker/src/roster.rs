@@ -29,7 +29,7 @@ struct Prepared {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Traits {
     pub(crate) scope: SkillScope,
-    /// The model may use the skill, and it has no gate.
+    /// The model may use the skill, and it has no gate and no requirements.
     pub(crate) is_always_usable: bool,
     pub(crate) is_pinned_or_gated: bool,
 }
@@ -39,7 +39,9 @@ impl Traits {
         let is_gated = skill.fields.is_gated();
         Self {
             scope: skill.scope,
-            is_always_usable: skill.model_may_use() && !is_gated,
+            is_always_usable: skill.model_may_use()
+                && !is_gated
+                && skill.fields.requirements.is_none(),
             is_pinned_or_gated: is_gated || skill.visibility == Visibility::Pinned,
         }
     }

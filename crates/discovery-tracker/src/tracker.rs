@@ -85,9 +85,18 @@ impl Tracker {
         &self.budget
     }
 
-    /// Says which tools and paths the model has. Set it before the first announcement.
+    /// Says which tools and paths the model has. After the first announcement it must offer the same
+    /// skills as the last one did.
     pub fn set_reader(&mut self, reader: Reader) {
         self.reader = reader;
+    }
+
+    /// Moves to a reader that may offer other skills. The next announcement holds the difference.
+    pub fn change_reader(&mut self, reader: Reader) {
+        // What the model knows is kept by reference to the catalogs and the reader, so it is written out.
+        let state = self.save();
+        self.reader = reader;
+        self.restore(state);
     }
 
     /// Which tools and paths the model has.
@@ -137,7 +146,10 @@ impl Tracker {
 
     /// Whether the model may be shown one of this session's skills, and may load it, now.
     pub fn is_offered(&self, skill: &SkillInfo) -> bool {
-        skill.model_may_use() && !self.is_closed(skill) && self.reader.may_load(skill)
+        skill.model_may_use()
+            && !self.is_closed(skill)
+            && self.reader.may_load(skill)
+            && self.reader.meets_requirements_of(skill)
     }
 
     /// Whether the skill has a gate that has not opened.
@@ -238,6 +250,11 @@ impl Tracker {
     pub fn preview(&self) -> ListingReport {
         let empty = ListingReport { budget: self.budget.limit(), ..ListingReport::default() };
         self.whole_listing().map_or(empty, |(_, report)| report)
+    }
+
+    /// The tokens that each named skill would take of that listing. This changes nothing.
+    pub fn tokens_by_skill(&self) -> BTreeMap<SkillName, usize> {
+        self.draft(Occasion::First, self.offered(), Removed::default()).tokens_by_skill()
     }
 
     /// The whole listing as it would be now, without a reminder's tags. This changes nothing.
@@ -399,6 +416,11 @@ impl Tracker {
     }
 
     fn whole_listing(&self) -> Option<(Option<String>, ListingReport)> {
+        let entries = Some(self.offered()).filter(|entries| !entries.is_empty())?;
+        Some(self.draft(Occasion::First, entries, Removed::default()).fit())
+    }
+
+    fn offered(&self) -> Vec<Entry<'_>> {
         let mut entries = Vec::new();
         // Unlike a `for` loop, this compiles to one tight loop for each layer of the catalogs.
         self.catalogs.with_traits().for_each(|(skill, traits)| {
@@ -407,10 +429,7 @@ impl Tracker {
                 entries.push(self.entry(skill, traits));
             }
         });
-        if entries.is_empty() {
-            return None;
-        }
-        Some(self.draft(Occasion::First, entries, Removed::default()).fit())
+        entries
     }
 
     fn entry<'a>(&self, skill: &'a SkillInfo, traits: Traits) -> Entry<'a> {

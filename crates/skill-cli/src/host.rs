@@ -113,6 +113,11 @@ impl Host {
         format!("skillgate{} undo", self.app_option().unwrap_or_default())
     }
 
+    /// The user's settings, as they would name them.
+    pub(crate) fn settings_file(&self) -> String {
+        format!("~/.{}/settings.toml", self.app)
+    }
+
     fn app_option(&self) -> Option<String> {
         (self.app != "skillgate").then(|| format!(" --app {}", self.app))
     }

@@ -1,14 +1,15 @@
 //! `skillgate list`
 
-use std::io::Write;
+use std::io::{self, Write};
 use std::process::ExitCode;
 
-use agent_core::{ListingReport, Options, Scan};
+use agent_core::{ListingReport, Options, Scan, SkillState, UnreadVendor};
+use rayon::prelude::*;
 use serde::Serialize;
-use skill_types::{ClashOutcome, Code, Diagnostic, Severity};
+use skill_types::{Code, Diagnostic, Severity};
 
 use crate::host::Host;
-use crate::standing::{self, Standing, State};
+use crate::status::{self, Entry};
 use crate::terminal::{self, BOLD, DIM, WARNING, brief, count};
 
 #[derive(clap::Args)]
@@ -23,108 +24,121 @@ pub(crate) struct Args {
 
 #[derive(Serialize)]
 struct Report<'a> {
-    skills: Vec<Standing<'a>>,
+    skills: Vec<Entry<'a>>,
     diagnostics: Vec<Diagnostic>,
-    listing: &'a ListingReport,
+    listing: ListingReport,
     trusted: bool,
     withheld: Vec<String>,
+    unread_vendors: Vec<UnreadVendor>,
 }
 
 pub(crate) fn run(host: &Host, args: &Args) -> anyhow::Result<ExitCode> {
-    let session = host.session(Options::default())?;
-    let (scan, listing) = (session.library().scan(), session.listing_report());
-    let mut skills: Vec<_> =
-        scan.catalog.skills().iter().map(|skill| Standing::of(skill, &listing)).collect();
-    let shadowed =
-        scan.catalog.clashes().iter().filter(|clash| clash.outcome == ClashOutcome::Shadowed);
-    skills.extend(shadowed.map(|clash| Standing::shadowed(&clash.skill)));
-    let total = skills.len();
-    skills.retain(|standing| args.all || !matches!(standing.state, State::Off | State::Shadowed));
-    let withheld = scan.withheld.iter().map(|path| path.display().to_string()).collect();
+    let (session, limits) = (host.session(Options::default())?, host.config()?.limits);
+    let (scan, mut statuses) = (session.library().scan(), session.statuses());
+    let total = statuses.len();
+    if !args.all {
+        statuses.retain(|it| !matches!(it.state, SkillState::Off(_) | SkillState::Shadowed { .. }));
+    }
     let report = Report {
+        skills: statuses.par_iter().map(|status| Entry::of(status, &limits)).collect(),
         diagnostics: session.library().diagnostics(),
-        listing: &listing,
+        listing: session.listing_report(),
         trusted: scan.is_trusted(),
-        withheld,
-        skills,
+        withheld: scan.withheld.iter().map(|path| path.display().to_string()).collect(),
+        unread_vendors: session.library().unread_vendors(),
     };
     if args.json {
         terminal::print_json(&report)?;
-    } else {
-        print(host, args, &report, &scan, total)?;
+        return Ok(ExitCode::SUCCESS);
     }
+    let mut out = terminal::stdout();
+    print_skills(&mut out, &report.skills)?;
+    writeln!(out, "{}", summary(&report, total - report.skills.len()))?;
+    print_findings(&mut out, &report.diagnostics, &scan, args)?;
+    print_unread(&mut out, &report, host)?;
+    out.flush()?;
     Ok(ExitCode::SUCCESS)
 }
 
-fn print(
-    host: &Host,
-    args: &Args,
-    report: &Report<'_>,
-    scan: &Scan,
-    total: usize,
-) -> std::io::Result<()> {
-    const MOST_FINDINGS: usize = 10;
-    let mut out = terminal::stdout();
-    let widest =
-        report.skills.iter().map(|standing| standing.skill.name.as_str().chars().count()).max();
-    let width = widest.unwrap_or(0).clamp(4, 32);
-    if widest.is_some() {
-        writeln!(out, "{DIM}{:width$}  SCOPE    STATE        DESCRIPTION{DIM:#}", "NAME")?;
-    }
-    for standing @ Standing { skill, .. } in &report.skills {
-        let about = brief(&skill.description, 75 - width);
+fn print_skills(out: &mut impl Write, skills: &[Entry<'_>]) -> io::Result<()> {
+    let widest = skills.iter().map(|entry| entry.skill.name.as_str().chars().count()).max();
+    let Some(width) = widest.map(|widest| widest.clamp(4, 32)) else { return Ok(()) };
+    let heads = "SCOPE    STATE        LISTED  LOADED  DESCRIPTION";
+    writeln!(out, "{DIM}{:width$}  {heads}{DIM:#}", "NAME")?;
+    for entry @ Entry { skill, tokens, .. } in skills {
+        let loaded = tokens.loaded.map_or("?".to_owned(), |tokens| tokens.to_string());
+        let about = match &entry.status.state {
+            SkillState::Unmet(unmet) => format!("({unmet}) {}", skill.description),
+            _ => skill.description.clone(),
+        };
         writeln!(
             out,
-            "{BOLD}{:width$}{BOLD:#}  {:7}  {:11}  {about}",
+            "{BOLD}{:width$}{BOLD:#}  {:7}  {:11}  {:6}  {loaded:>6}  {}",
             skill.name,
             skill.scope,
-            standing.label()
+            entry.label(),
+            tokens.listing,
+            brief(&about, 75 - width)
         )?;
     }
-    let unshown = total - report.skills.len();
-    let unshown = if unshown > 0 {
-        format!(" ({unshown} more off or shadowed: see --all)")
-    } else {
-        String::new()
-    };
-    match widest {
-        Some(_) => writeln!(
-            out,
-            "\n{}{unshown}. {}",
-            count(report.skills.len(), "skill"),
-            standing::cost(report.listing)
-        )?,
-        None if report.withheld.is_empty() => writeln!(
-            out,
-            "No skills{unshown}. Add one as .agents/skills/NAME/SKILL.md, here or in your home folder."
-        )?,
-        None => writeln!(out, "No skills are loaded{unshown}.")?,
-    }
+    writeln!(out)
+}
 
+fn summary(report: &Report<'_>, unshown: usize) -> String {
+    let unshown = match unshown {
+        0 => String::new(),
+        _ => format!(" ({unshown} more off or shadowed: see --all)"),
+    };
+    if !report.skills.is_empty() {
+        let skills = count(report.skills.len(), "skill");
+        format!("{skills}{unshown}. {}", status::cost(&report.listing))
+    } else if report.withheld.is_empty() {
+        format!(
+            "No skills{unshown}. `skillgate new NAME` writes one as .agents/skills/NAME/SKILL.md."
+        )
+    } else {
+        format!("No skills are loaded{unshown}.")
+    }
+}
+
+fn print_findings(
+    out: &mut impl Write,
+    all: &[Diagnostic],
+    scan: &Scan,
+    args: &Args,
+) -> io::Result<()> {
+    const MOST_FINDINGS: usize = 10;
     let is_shown = |finding: &&Diagnostic| {
         let is_listed_below = finding.code == Code::Withheld
             && finding.path.as_ref().is_some_and(|path| scan.withheld.contains(path));
-        !is_listed_below && (args.all || finding.severity > Severity::Note)
+        // A key with a slip in it leaves on what the user meant to switch off.
+        let matters = finding.severity > Severity::Note || finding.code == Code::UnusedSetting;
+        !is_listed_below && (args.all || matters)
     };
-    let mut findings: Vec<_> = report.diagnostics.iter().filter(is_shown).collect();
+    let mut findings: Vec<_> = all.iter().filter(is_shown).collect();
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
-    let (shown, rest) = findings.split_at(if args.all {
-        findings.len()
-    } else {
-        findings.len().min(MOST_FINDINGS)
-    });
-    shown.iter().try_for_each(|finding| terminal::write_diagnostic(&mut out, finding))?;
-    if !rest.is_empty() {
-        writeln!(out, "…and {} more: see --all, or `skillgate check`.", rest.len())?;
+    let most = if args.all { findings.len() } else { MOST_FINDINGS };
+    findings.iter().take(most).try_for_each(|finding| terminal::write_diagnostic(out, finding))?;
+    if findings.len() > most {
+        writeln!(out, "…and {} more: see --all, or `skillgate check`.", findings.len() - most)?;
     }
+    Ok(())
+}
+
+fn print_unread(out: &mut impl Write, report: &Report<'_>, host: &Host) -> io::Result<()> {
     if !report.withheld.is_empty() {
         writeln!(out, "\n{WARNING}This project is not trusted{WARNING:#}, so these are withheld:")?;
         report.withheld.iter().try_for_each(|path| writeln!(out, "  {}", brief(path, 400)))?;
-        writeln!(
-            out,
-            "Read them, then run `{}`, or pass --trust for one run.",
-            brief(&host.trust_command(), 400)
-        )?;
+        let command = brief(&host.trust_command(), 400);
+        writeln!(out, "Read them, then run `{command}`, or pass --trust for one run.")?;
     }
-    out.flush()
+    if !report.unread_vendors.is_empty() {
+        writeln!(out, "\nOther agents have skills here that are not read:")?;
+        let folders = report.unread_vendors.iter().flat_map(|vendor| &vendor.folders);
+        folders.into_iter().try_for_each(|folder| writeln!(out, "  {}", brief(folder, 400)))?;
+        let names = Vec::from_iter(report.unread_vendors.iter().map(|vendor| &vendor.name));
+        let file = host.settings_file();
+        writeln!(out, "To read them, put `extra_vendors = {names:?}` at the top of {file}.")?;
+    }
+    Ok(())
 }

@@ -2,18 +2,20 @@
 
 mod approvals;
 mod check;
-mod fix;
 mod host;
 mod improve;
 mod index;
 mod list;
 mod mcp;
 mod model;
+mod new;
 mod search;
 mod session;
 mod show;
-mod standing;
+mod status;
 mod terminal;
+mod test;
+mod test_cases;
 mod trust;
 mod undo;
 mod why;
@@ -42,8 +44,12 @@ enum Command {
     List(list::Args),
     /// Say why a skill is listed or not, and what to do about it
     Why(why::Args),
-    /// Report what is wrong with skill files
+    /// Report what is wrong with skills, commands and plugins
     Check(check::Args),
+    /// Write a skill to fill in
+    New(new::Args),
+    /// Run the trigger tests in skills' folders against the search
+    Test(test::Args),
     /// Print what the model would receive for a skill
     Show(show::Args),
     /// Rank the skills against a request
@@ -97,6 +103,8 @@ fn run(host: &Host, command: Command) -> anyhow::Result<ExitCode> {
         Command::List(args) => list::run(host, &args),
         Command::Why(args) => why::run(host, &args),
         Command::Check(args) => check::run(host, &args),
+        Command::New(args) => new::run(host, &args),
+        Command::Test(args) => test::run(host, &args),
         Command::Show(args) => show::run(host, &args),
         Command::Search(args) => search::run(host, &args),
         Command::Index(args) => index::run(host, &args),

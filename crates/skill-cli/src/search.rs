@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use agent_core::skill_search::{Step, Work};
 use agent_core::skill_types::Code;
-use agent_core::{Diagnostic, Options, Severity};
+use agent_core::{Diagnostic, Options, Severity, blocking};
 use skill_protocol::Found;
 
 use crate::host::Host;
@@ -30,15 +30,10 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(host: &Host, args: &Args) -> anyhow::Result<ExitCode> {
-    let mut options = Options::default();
-    options.downloads_model = false;
-    let mut session = host.session(options)?;
-    let unfinished = index::wait(session.library(), LONGEST_WAIT);
+    let mut session = session(host)?;
+    let problems = wait_for_index(&session)?;
     let hits = session.search(&args.query.join(" "), args.top);
     let hits: Vec<_> = hits.iter().map(|hit| Found::new(hit, &session)).collect();
-    let mut problems = index::problems(session.library());
-    problems.retain(|problem| problem.severity > Severity::Note);
-    warn(&problems, unfinished)?;
     if args.json {
         terminal::print_json(&serde_json::json!({"hits": hits, "diagnostics": problems}))?;
         return Ok(ExitCode::SUCCESS);
@@ -68,6 +63,22 @@ pub(crate) fn run(host: &Host, args: &Args) -> anyhow::Result<ExitCode> {
     }
     out.flush()?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// A session that searches with the model only if `index` has fetched it.
+pub(crate) fn session(host: &Host) -> anyhow::Result<blocking::Session> {
+    let mut options = Options::default();
+    options.downloads_model = false;
+    host.session(options)
+}
+
+/// Warns of whatever makes the answers worse, and returns that too.
+pub(crate) fn wait_for_index(session: &blocking::Session) -> std::io::Result<Vec<Diagnostic>> {
+    let unfinished = index::wait(session.library(), LONGEST_WAIT);
+    let mut problems = index::problems(session.library());
+    problems.retain(|problem| problem.severity > Severity::Note);
+    warn(&problems, unfinished)?;
+    Ok(problems)
 }
 
 /// Says why the model had no part in the answer.

@@ -28,6 +28,7 @@ pub(crate) fn run(host: &Host, args: &Args) -> anyhow::Result<ExitCode> {
             let (what, path) = match outcome {
                 Ok(Undone::Restored(path)) => ("Restored", path),
                 Ok(Undone::AlreadyOld(path)) => ("Already as before:", path),
+                Ok(Undone::Gone(path)) => ("Deleted since, so passed over:", path),
                 Err(error) => {
                     writeln!(
                         anstream::stderr(),
@@ -46,9 +47,12 @@ pub(crate) fn run(host: &Host, args: &Args) -> anyhow::Result<ExitCode> {
 
 fn as_json(outcome: &Result<Undone, FileError>) -> serde_json::Value {
     let (path, error) = match outcome {
-        Ok(Undone::Restored(path) | Undone::AlreadyOld(path)) => (&**path, None),
+        Ok(Undone::Restored(path) | Undone::AlreadyOld(path) | Undone::Gone(path)) => {
+            (&**path, None)
+        }
         Err(error) => (error.path(), Some(error.to_string())),
     };
     let restored = matches!(outcome, Ok(Undone::Restored(_)));
-    json!({"path": path.to_string_lossy(), "restored": restored, "error": error})
+    let gone = matches!(outcome, Ok(Undone::Gone(_)));
+    json!({"path": path.to_string_lossy(), "restored": restored, "gone": gone, "error": error})
 }

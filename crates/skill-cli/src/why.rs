@@ -3,12 +3,15 @@
 use std::io::Write;
 use std::process::ExitCode;
 
-use agent_core::{Detail, ListingReport, Options, Scan};
+use agent_core::{
+    Detail, Error, Explanation, NotLoaded, Options, Scan, SkillState, SkillStatus, Unloaded,
+};
 use serde::Serialize;
-use skill_types::{Clash, ClashOutcome, Code, Diagnostic, SkillInfo, SkillName, Visibility};
+use skill_protocol::UnloadedEntry;
+use skill_types::{Clash, Code, Diagnostic};
 
 use crate::host::Host;
-use crate::standing::{self, Standing, State};
+use crate::status::{self, Entry};
 use crate::terminal::{self, BOLD, brief};
 
 #[derive(clap::Args)]
@@ -23,141 +26,127 @@ pub(crate) struct Args {
 #[derive(Serialize)]
 struct Report<'a> {
     name: &'a str,
-    skill: Option<Standing<'a>>,
+    skill: Option<Entry<'a>>,
     reasons: Vec<String>,
+    unloaded: Vec<UnloadedEntry>,
     diagnostics: Vec<Diagnostic>,
 }
 
 pub(crate) fn run(host: &Host, args: &Args) -> anyhow::Result<ExitCode> {
-    let session = host.session(Options::default())?;
-    let (scan, listing) = (session.library().scan(), session.listing_report());
-    let name = args.name.trim_start_matches('/');
-    let skill = session.skill(name).map(|skill| &**skill);
-    let is_itself = |other: &SkillInfo| skill.is_some_and(|skill| skill.location == other.location);
-    let is_about_it = |clash: &&Clash| {
-        is_itself(&clash.skill)
-            || clash.holder.as_deref().is_some_and(is_itself)
-            || clash.wanted == name
-    };
-    let clashes: Vec<_> = scan.catalog.clashes().iter().filter(is_about_it).collect();
-    let is_shadowed = clashes
-        .iter()
-        .any(|clash| clash.outcome == ClashOutcome::Shadowed && is_itself(&clash.skill));
-    let standing = skill.map(|skill| {
-        if is_shadowed { Standing::shadowed(skill) } else { Standing::of(skill, &listing) }
-    });
-
-    let mut diagnostics: Vec<_> = clashes.into_iter().map(Clash::diagnostic).collect();
-    let reasons = match &standing {
-        Some(standing) => {
-            diagnostics.extend(standing.skill.diagnostics());
-            explain(standing, &listing)
+    let (session, limits) = (host.session(Options::default())?, host.config()?.limits);
+    let (name, scan) = (args.name.trim_start_matches('/'), session.library().scan());
+    let explanation = session.why(name);
+    let entry = explanation.status.as_ref().map(|status| Entry::of(status, &limits));
+    let reasons = match &entry {
+        Some(entry) => {
+            let mut reasons = of_status(entry.status, &scan);
+            reasons.extend(entry.tokens.loaded.map(|loaded| {
+                format!(
+                    "It takes {} tokens of the listing, and {loaded} when loaded.",
+                    entry.tokens.listing
+                )
+            }));
+            reasons.push(status::cost(&session.listing_report()));
+            reasons.extend(explanation.unloaded.iter().map(|it| of_unloaded(host, it)));
+            reasons
         }
-        None => {
-            diagnostics
-                .extend(scan.diagnostics().filter(|finding| may_explain_absence(finding, name)));
-            explain_absence(host, name, &scan)
-        }
+        None => of_absence(host, name, &explanation),
     };
-    let report = Report { name, skill: standing, reasons, diagnostics };
+    let unloaded = explanation.unloaded.iter().map(UnloadedEntry::from).collect();
+    let diagnostics = related_findings(&explanation, &scan);
+    let report = Report { name, skill: entry, reasons, unloaded, diagnostics };
     if args.json {
         terminal::print_json(&report)?;
     } else {
         print(&report)?;
     }
-    Ok(terminal::status(skill.is_some()))
+    Ok(terminal::status(report.skill.is_some()))
 }
 
-fn explain(standing: &Standing<'_>, listing: &ListingReport) -> Vec<String> {
-    let SkillInfo { name, fields, visibility, .. } = standing.skill;
-    let pin = format!(
-        "To keep it whole, set `\"{name}\" = \"pinned\"` under [skills] in settings.toml, or raise the budget."
-    );
-    let in_settings = "See [skills] in settings.toml, and Claude Code's `skillOverrides`.";
-    let is_by_policy =
-        standing.skill.findings.iter().any(|finding| finding.code == Code::HiddenByPolicy);
-    let main = match (standing.state, standing.listing) {
-        (State::Shadowed, _) => {
-            "It is shadowed by another skill of the same name. Rename one of them to list both."
-                .into()
-        }
-        (State::Off, _) => format!("It is turned off. {in_settings}"),
-        (State::ManualOnly, _) if fields.disable_model_invocation => {
-            "It is hidden from the model by its `disable-model-invocation`.".into()
-        }
-        (State::ManualOnly, _) if is_by_policy => {
-            "It is hidden from the model by its agents/openai.yaml.".into()
-        }
-        (State::ManualOnly, _) => {
-            format!("It is hidden from the model by the settings. {in_settings}")
-        }
-        (State::Pending, _) if fields.paths.is_empty() => {
-            "It is pending, and no file can open it, because its `paths` cannot be read.".into()
-        }
-        (State::Pending, _) => format!(
-            "It is pending until the agent touches a file that matches its `paths`: {}",
-            fields.paths.join(", ")
+fn of_status(status: &SkillStatus, scan: &Scan) -> Vec<String> {
+    let (skill, name) = (&status.skill, &status.skill.name);
+    let advice = match status.state {
+        SkillState::Listed(Detail::Full) => String::new(),
+        SkillState::Listed(_) | SkillState::Omitted => format!(
+            " To keep it whole, set `\"{name}\" = \"pinned\"` under [skills] in settings.toml, or raise the budget."
         ),
-        (State::Omitted, _) => format!(
-            "The budget has no room for its name. The model reaches it through search and suggestions. {pin}"
-        ),
-        (State::Listed, Some(Detail::NameOnly)) => {
-            format!("It is listed by name only, to fit the budget. {pin}")
-        }
-        (State::Listed, Some(Detail::Shortened { kept, of, has_path })) => {
+        SkillState::Shadowed { .. } => " Rename one of them to list both.".to_owned(),
+        _ => String::new(),
+    };
+    let mut reasons = vec![sentence(&status.reason()) + &advice];
+    if skill.user_may_use() {
+        reasons.push(format!("You can type /{name}."));
+    } else if let Some(other) = scan.catalog.stand_in_for(skill) {
+        reasons.push(format!(
+            "It is for the model alone, and /{name} runs {}.",
+            other.location.to_text()
+        ));
+    } else if !skill.fields.user_invocable {
+        reasons.push("It has no slash command, because of its `user-invocable`.".into());
+    }
+    reasons
+}
+
+/// Why a name reaches no skill.
+pub(crate) fn of_absence(host: &Host, name: &str, explanation: &Explanation) -> Vec<String> {
+    if explanation.unloaded.is_empty() {
+        let unknown = Error::UnknownSkill { name: name.to_owned(), near: explanation.near.clone() };
+        return vec![sentence(&unknown.to_string())];
+    }
+    explanation.unloaded.iter().map(|it| of_unloaded(host, it)).collect()
+}
+
+fn of_unloaded(host: &Host, Unloaded { path, reason, .. }: &Unloaded) -> String {
+    let advice = match reason {
+        NotLoaded::Untrusted => format!(" Read it, then run `{}`.", host.trust_command()),
+        NotLoaded::VendorNotRead { vendor, is_ignored: false } => {
             format!(
-                "It is listed with {kept} of the {of} bytes of its description{}, to fit the budget. {pin}",
-                if has_path { "" } else { " and no path" }
+                " To read it, put `extra_vendors = [\"{vendor}\"]` at the top of {}.",
+                host.settings_file()
             )
         }
-        (State::Listed, _) if *visibility == Visibility::NameOnly => {
-            format!("It is listed by name only, as the settings say. {in_settings}")
+        NotLoaded::OutsideRoots => {
+            " Move it to .agents/skills, or add its folder to `extra_paths`.".to_owned()
         }
-        (State::Listed, _) => "It is listed in full.".into(),
+        _ => String::new(),
     };
-    let typed = match standing.skill.user_may_use() {
-        true => Some(format!("You can type /{name}.")),
-        false => (!fields.user_invocable)
-            .then(|| "It has no slash command, because of its `user-invocable`.".into()),
-    };
-    [main].into_iter().chain(typed).chain([standing::cost(listing)]).collect()
+    format!("{} is not loaded: {reason}.{advice}", path.display())
 }
 
-fn may_explain_absence(finding: &Diagnostic, name: &str) -> bool {
-    let Ok(name) = name.parse::<SkillName>() else { return false };
-    let is_named = |part: &std::path::Path| {
-        part.file_stem().is_some_and(|stem| {
-            SkillName::from_title(&stem.to_string_lossy()).is_ok_and(|stem| stem == name.bare())
-        })
+fn related_findings(explanation: &Explanation, scan: &Scan) -> Vec<Diagnostic> {
+    let Some(status) = &explanation.status else {
+        // These can hide a skill that no search of the disk would find.
+        let codes =
+            [Code::InvalidPlugin, Code::InvalidSettings, Code::SourceFailed, Code::Withheld];
+        let is_unexplained = explanation.unloaded.is_empty();
+        let mut problems =
+            Vec::from_iter(scan.problems().filter(|it| is_unexplained && codes.contains(&it.code)));
+        for unloaded in &explanation.unloaded {
+            if let NotLoaded::Problem(problem) = &unloaded.reason {
+                problems.push(problem.clone());
+            }
+        }
+        return problems;
     };
-    let hides_many = matches!(
-        finding.code,
-        Code::InvalidPlugin | Code::InvalidSettings | Code::SourceFailed | Code::Withheld
-    );
-    hides_many || finding.path.as_ref().is_some_and(|path| path.ancestors().take(2).any(is_named))
+    let is_related = |clash: &&Clash| {
+        explanation
+            .namesakes
+            .iter()
+            .chain([status])
+            .any(|it| it.skill.location == clash.skill.location)
+    };
+    let clashes = scan.catalog.clashes().iter().filter(is_related);
+    clashes.map(Clash::diagnostic).chain(status.skill.diagnostics()).collect()
 }
 
-fn explain_absence(host: &Host, name: &str, scan: &Scan) -> Vec<String> {
-    let near = scan.catalog.near(name, |_| true);
-    let mut reasons = vec![
-        agent_core::Error::UnknownSkill { name: name.to_owned(), near }
-            .to_string()
-            .replacen("there", "There", 1),
-    ];
-    reasons.push(if scan.withheld.is_empty() {
-        "A skill in a subfolder's own dot-folder appears only once a file there is touched.".into()
-    } else {
-        format!(
-            "This project is not trusted, so its skills are withheld. Run `{}` to load them.",
-            host.trust_command()
-        )
-    });
-    reasons
+fn sentence(clause: &str) -> String {
+    let (first, rest) = clause.split_at(clause.ceil_char_boundary(1));
+    format!("{}{rest}{}", first.to_uppercase(), if rest.ends_with('?') { "" } else { "." })
 }
 
 fn print(report: &Report<'_>) -> std::io::Result<()> {
     let mut out = terminal::stdout();
-    if let Some(Standing { skill, .. }) = &report.skill {
+    if let Some(Entry { skill, .. }) = &report.skill {
         writeln!(
             out,
             "{BOLD}{}{BOLD:#} ({}) {}",

@@ -100,7 +100,11 @@ fn a_cache_in_any_state_gives_the_answers_of_none() {
         for process in Vec::from_iter((0..10).map(|_| world.spawn(SEARCH))) {
             assert_eq!(finish(process, 0), expected);
         }
-        assert_eq!(world.cached().len(), 1 + usize::from(model.is_some()));
+        // Processes that race may each leave a pack, but one that comes later needs none of its own.
+        let packs = world.cached().len();
+        assert!(packs > usize::from(model.is_some()));
+        assert_eq!(world.run(SEARCH, 0), expected);
+        assert!(world.cached().len() <= packs);
         let damages: [fn(&mut Vec<u8>); 3] =
             [|it| it.truncate(it.len() / 2), |it| fastrand::Rng::with_seed(1).fill(it), Vec::clear];
         for damage in damages {

@@ -112,12 +112,17 @@ fn fix_previews_writes_once_and_is_undone_as_a_whole() {
     assert_eq!(report[0]["fix"]["applied"], false);
     assert_eq!(world.read(files[0]), damaged);
 
-    world.check("check s s/a .agents --fix", "", 0, &["Fixed 2 files", "0 warnings"]);
+    world.check(
+        "check s s/a .agents --fix --allow similar-description",
+        "",
+        0,
+        &["Fixed 2 files", "0 warnings"],
+    );
     assert_eq!(
         world.read(files[1]),
         "\u{feff}---\r\ndescription: \"Use when: red\"\r\n---\r\n# Title\r\nText.\n"
     );
-    world.check("check s --fix", "", 0, &["Nothing"]);
+    world.check("check s/a --fix", "", 0, &["Nothing"]);
     world.check("undo", "", 0, &["Restored"]);
     assert_eq!(files.map(|file| world.read(file)), [damaged; 2]);
     world.check("undo", "", 1, &["nothing to undo"]);

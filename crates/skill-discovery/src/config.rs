@@ -1,14 +1,14 @@
 //! What the host tells discovery.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
 use skill_types::SkillName;
 
 use crate::trust_file::TrustFile;
-use crate::{Bundled, Plugin, Settings, TrustStore};
+use crate::vendor::table::{CLAUDE_PLUGINS_VARIABLE, KNOWN};
+use crate::{Bundled, Plugin, Settings, TrustStore, Vendor};
 
 /// Where to look, and what to trust. Start from a constructor and set the fields you need.
 #[derive(Clone, Debug)]
@@ -25,6 +25,11 @@ pub struct Config {
     pub cache_dir: Option<PathBuf>,
     /// Other agents' dot-folders, read in this order after the host's own.
     pub vendors: Vec<Vendor>,
+    /// The values of the variables that move those folders at home, such as `CODEX_HOME`, by name.
+    pub vendor_variables: BTreeMap<String, PathBuf>,
+    /// The folders of the `PATH`, in which the programs that skills require are looked for. Without
+    /// any, every program is taken to be there.
+    pub program_dirs: Vec<PathBuf>,
     /// Whether the project may be read.
     pub trust: Trust,
     /// A folder with this user's own dot-folders for the workspace. It counts as the project's.
@@ -62,6 +67,8 @@ impl Config {
             home: None,
             cache_dir: None,
             vendors: ["agents", "grok", "claude", "cursor"].map(Vendor::named).into(),
+            vendor_variables: BTreeMap::new(),
+            program_dirs: Vec::new(),
             trust: Trust::Stored,
             workspace_user_dir: None,
             added_dirs: Vec::new(),
@@ -85,8 +92,8 @@ impl Config {
     }
 
     /// A configuration for this process: its working directory, the user's home and cache
-    /// folders, the system's managed folders and `CLAUDE_CONFIG_DIR`. No other part of discovery
-    /// reads the environment.
+    /// folders, the system's managed folders, the `PATH`, and the variables that move other agents'
+    /// folders. No other part of discovery reads the environment.
     pub fn from_env(app: &str) -> io::Result<Self> {
         let mut config = Self::new(app, std::env::current_dir()?);
         config.home = dirs::home_dir();
@@ -103,11 +110,14 @@ impl Config {
         let managed = [Path::new(&config.app).to_owned(), Path::new(claude).join(".claude")];
         config.managed_dirs = managed.map(|dir| Path::new(system).join(dir).join("skills")).into();
         config.claude_managed_dir = Some(Path::new(system).join(claude));
-        if let Some(moved) = std::env::var_os("CLAUDE_CONFIG_DIR").filter(|dir| !dir.is_empty()) {
-            for vendor in config.vendors.iter_mut().filter(|vendor| vendor.is_claude()) {
-                vendor.at_home = std::path::absolute(&moved)?;
+        let variables = KNOWN.iter().filter_map(|known| Some(known.moved_by?.0));
+        for name in variables.chain([CLAUDE_PLUGINS_VARIABLE]) {
+            if let Some(folder) = std::env::var_os(name).filter(|folder| !folder.is_empty()) {
+                config.vendor_variables.insert(name.into(), std::path::absolute(folder)?);
             }
         }
+        config.program_dirs =
+            std::env::var_os("PATH").iter().flat_map(std::env::split_paths).collect();
         Ok(config)
     }
 
@@ -131,6 +141,15 @@ impl Config {
         Some(TrustStore::new(self.trust_file()?, self.clone()))
     }
 
+    /// A vendor's folder, relative to the home folder unless a variable has moved it.
+    pub(crate) fn home_of(&self, vendor: &Vendor) -> PathBuf {
+        let known = vendor.known();
+        let variable = known.moved_by.filter(|_| known.vendor() == *vendor);
+        let moved =
+            variable.and_then(|(name, below)| Some(self.vendor_variables.get(name)?.join(below)));
+        moved.map_or_else(|| vendor.at_home.clone(), |folder| folder.components().collect())
+    }
+
     pub(crate) fn trust_file(&self) -> Option<TrustFile> {
         Some(TrustFile(self.app_dir()?.join("trust.json")))
     }
@@ -151,47 +170,6 @@ pub enum Trust {
     Granted,
     /// Untrusted, whatever is stored.
     Denied,
-}
-
-/// The dot-folder of one agent, which holds `skills/` and `commands/`. In settings it is a name.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(from = "String", into = "String")]
-pub struct Vendor {
-    /// Relative to a folder of the project.
-    pub in_project: PathBuf,
-    /// Relative to the home folder, or absolute.
-    pub at_home: PathBuf,
-}
-
-impl Vendor {
-    /// The folders of `codex`, `gemini`, `copilot` or `opencode`, or `.<name>` for any other name.
-    pub fn named(name: &str) -> Self {
-        let dotted = format!(".{}", name.trim_start_matches('.').replace(['/', '\\'], "-"));
-        let (in_project, at_home) = match name.to_ascii_lowercase().as_str() {
-            "copilot" => (".github", ".copilot"),
-            "opencode" => (".opencode", ".config/opencode"),
-            _ => (&*dotted, &*dotted),
-        };
-        Self { in_project: in_project.into(), at_home: at_home.into() }
-    }
-
-    pub(crate) fn is_claude(&self) -> bool {
-        self.in_project == Path::new(".claude")
-    }
-}
-
-impl From<String> for Vendor {
-    fn from(name: String) -> Self {
-        Self::named(&if name.starts_with('.') { name } else { name.to_lowercase() })
-    }
-}
-
-impl From<Vendor> for String {
-    fn from(vendor: Vendor) -> Self {
-        let known = ["copilot", "opencode"].into_iter().find(|name| Vendor::named(name) == vendor);
-        known.map_or_else(|| vendor.in_project.to_string_lossy().into(), Into::into)
-    }
 }
 
 /// Bounds on a scan. Raise one with `Limits { depth: 12, ..Limits::default() }`.

@@ -4,49 +4,31 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foldhash::{HashSet, HashSetExt};
-use skill_types::{Catalog, Diagnostic, NameRules, SkillInfo, SkillScope};
+use skill_types::{Catalog, Code, Diagnostic, NameRules};
 
+use crate::duplicates::duplicates;
 use crate::forest::Forest;
 use crate::layout::Layout;
-use crate::root::{Found, Holds, Node, Root, Tree};
-use crate::walk::Walk;
-use crate::{Config, Limits, Scan, bundled};
+use crate::root::{Found, Node};
+use crate::{Config, Scan, Settings, bundled};
 
 /// Scans once.
 pub fn discover(config: Config) -> Scan {
     Discovery::new(config).scan
 }
 
-/// Reads one file, or every skill and command beneath a folder, without regard to scope, trust or
-/// clashes. This is for checking files; a host loads them with [`discover`].
-pub fn scan_path(path: &Path, limits: &Limits) -> Vec<Result<Arc<SkillInfo>, Diagnostic>> {
-    let path = if path.file_name().is_some() { path.to_owned() } else { crate::real_path(path) };
-    let path: PathBuf = std::path::absolute(&path).unwrap_or(path).components().collect();
-    if let Err(error) = path.symlink_metadata() {
-        return vec![Err(crate::disk::unreadable(&path, &error))];
-    }
-    // The roots themselves may lie some way down.
-    let limits = Limits { depth: limits.depth.saturating_mul(2), ..*limits };
-    let walk = |holds| {
-        let mut trees =
-            [Tree::new(Root::new(path.clone(), SkillScope::Local, holds).named().into())];
-        let mut walk = Walk::first(&limits, &[]);
-        walk.add_tree(0, &mut trees[0]);
-        walk.run(&mut trees);
-        let mut seen = HashSet::new();
-        let results = trees[0].nodes().filter_map(|node| match node {
-            Node::Skill(found) => seen.insert(found.id).then(|| Ok(Arc::clone(&found.skill))),
-            Node::Problem(problem) => Some(Err((**problem).clone())),
-            Node::Nothing => None,
-        });
-        results.collect::<Vec<_>>()
+/// The settings in force, and what is wrong with them or withheld, without looking for any skill.
+pub fn read_settings(config: &Config) -> (Settings, Vec<Diagnostic>) {
+    let layout = Layout::read(config);
+    let withheld = layout.withheld.iter().filter(|path| path.ends_with("settings.toml"));
+    let why = "these settings are not read, because the project is not trusted";
+    let mut problems: Vec<_> =
+        withheld.map(|path| Diagnostic::new(Code::Withheld, why).at(path)).collect();
+    let is_own = |problem: &Diagnostic| {
+        problem.path.as_ref().is_some_and(|it| it.ends_with("settings.toml"))
     };
-    let found = walk(Holds::Anything);
-    if found.is_empty() && !crate::project::is_repository(&path) {
-        walk(Holds::Commands)
-    } else {
-        found
-    }
+    problems.extend(layout.problems.into_iter().filter(is_own));
+    (layout.settings, problems)
 }
 
 /// A scan that can follow changes. [`NestedRoots`](crate::NestedRoots) does the same for the roots
@@ -112,7 +94,12 @@ impl Discovery {
         let layout = &self.scan.layout;
         let changed = self.forest.with_their_links(paths);
         let holds_change = |place: &Path| place.ancestors().any(|above| changed.contains(above));
-        if layout.inputs.iter().any(|input| holds_change(input)) {
+        // An input may be a folder of plugins, which changes with its entries.
+        let has_new_entry = |input: &Path| changed.iter().any(|path| path.parent() == Some(input));
+        let has_mended_link = || self.scan.dead_links.iter().any(|link| link.exists());
+        if layout.inputs.iter().any(|input| holds_change(input) || has_new_entry(input))
+            || has_mended_link()
+        {
             self.reload();
         } else if self.forest.refresh(&changed, &self.config.limits, &layout.ignored) {
             self.assemble();
@@ -158,17 +145,24 @@ impl Discovery {
             reported.insert((problem.path.clone(), problem.message.clone(), problem.line))
         });
 
-        let rules = NameRules {
-            reserved: self.config.reserved_names.clone(),
-            visibility: layout.settings.skills.clone(),
-        };
         let is_same = skills.iter().map(Arc::as_ptr).eq(self.scan.found.iter().map(Arc::as_ptr));
+        let mut rules = NameRules::default();
+        rules.reserved.clone_from(&self.config.reserved_names);
+        rules.visibility = layout.settings.skills.clone().into_iter().collect();
+        rules.duplicates = if is_same {
+            self.rules.duplicates.clone()
+        } else {
+            duplicates(&skills, &self.config.limits)
+        };
         if rules != self.rules || !is_same {
             self.scan.catalog = Catalog::resolve(skills.clone(), &rules);
             (self.scan.found, self.rules) = (skills.into(), rules);
             tracing::debug!(skills = self.scan.catalog.skills().len(), "the catalog changed");
         }
         self.scan.withheld = layout.withheld.clone();
+        let links = problems.iter().filter(|problem| problem.code == Code::BrokenLink);
+        self.scan.dead_links =
+            links.filter_map(|it| it.path.clone()).filter(|it| !it.exists()).collect();
         self.scan.problems = problems.into();
         self.scan.file_ids = files.into();
         self.scan.linked_files = linked_files.into();

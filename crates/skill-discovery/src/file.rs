@@ -4,16 +4,18 @@ use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
-use skill_types::{Code, Diagnostic, Origin, Revision, SkillInfo, SkillKind, is_resource};
+use skill_types::{Code, Diagnostic, Dialect, Origin, Revision, SkillInfo, SkillKind, is_resource};
 
 use crate::Limits;
 use crate::disk::{self, Handle, Kind, Links, Stat, unreadable};
+
+pub(crate) const POLICY_FILE: &str = "agents/openai.yaml";
 
 /// A skill's file as it is now.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct SkillFile {
-    /// All of it.
+    /// All of it. A TOML command is given as frontmatter and a body.
     pub bytes: Vec<u8>,
     /// Its version, with the time at which it was written.
     pub revision: Revision,
@@ -34,7 +36,34 @@ pub fn read_skill_file(skill: &SkillInfo, limits: &Limits) -> Result<SkillFile, 
         since: stat.changed.max(own.changed),
         is_in_real_folder: false,
     };
-    Ok(SkillFile { bytes: read_all(path, &stat)?, revision })
+    let mut bytes = read_all(path, &stat)?;
+    if skill.dialect == Dialect::Gemini {
+        bytes = skill_parse::gemini_as_markdown(&bytes).map_err(|refusal| refusal.at(path))?;
+    }
+    Ok(SkillFile { bytes, revision })
+}
+
+/// The finding if a local skill's `agents/openai.yaml` keeps it from the model now.
+pub fn hiding_policy(skill: &SkillInfo, limits: &Limits) -> Option<Diagnostic> {
+    let file = skill.location.file().filter(|_| skill.kind == SkillKind::Skill)?;
+    let why = match read_file(&file.parent()?.join(POLICY_FILE), limits) {
+        Ok(None) => return None,
+        Ok(Some(bytes)) if skill_parse::allows_implicit_invocation(&bytes, &limits.file) => {
+            return None;
+        }
+        Ok(_) => "does not allow implicit invocation",
+        Err(_) => "cannot be read, and may forbid implicit invocation",
+    };
+    Some(Diagnostic::new(Code::HiddenByPolicy, format!("{POLICY_FILE} {why}")))
+}
+
+/// The text of a settings file that is past the limit, from which only restrictions may be taken.
+pub(crate) fn read_oversized(path: &Path, refusal: &Diagnostic) -> Option<String> {
+    let mut limits = Limits::default();
+    limits.file.file_bytes = 64 << 20;
+    let bytes =
+        (refusal.code == Code::LimitExceeded).then(|| read_file(path, &limits).ok()?)??;
+    Some(skill_parse::decode(&bytes).into_owned())
 }
 
 /// Reads any regular file within the limit. `None` if there is no such file.
@@ -80,7 +109,9 @@ pub(crate) fn admit(
         return check_regular(path, &own, limits).map(|()| (own, None));
     }
     let target = link_target(path, origin)?;
-    if !is_markdown(&target) {
+    let is_toml = |path: &Path| path.extension().is_some_and(|it| it.eq_ignore_ascii_case("toml"));
+    let is_toml_command = is_toml(path) && is_toml(&target);
+    if !is_markdown(&target) && !is_toml_command {
         let message = format!("it links to {}, which is not Markdown", target.display());
         return Err(Diagnostic::new(Code::UnsafeLink, message).at(path));
     }
@@ -121,19 +152,21 @@ pub(crate) fn is_skipped(name: &std::ffi::OsStr) -> bool {
     name.as_encoded_bytes().starts_with(b".") || name == "node_modules"
 }
 
-/// Up to `most` of the files that lie beside a local skill's own, nearest first, relative to its
-/// folder and with `/` between parts. Links are named but not followed.
+/// Up to `most` of the files that lie beside a local skill's own, relative to its folder and with
+/// `/` between parts. Scripts and references come first, and then the nearest. Links are named but
+/// not followed.
 pub fn list_skill_files(skill: &SkillInfo, most: usize) -> Vec<String> {
     const ENTRIES: usize = 4096;
+    const FIRST_FOLDERS: [&str; 3] = ["scripts/", "references/", "reference/"];
     let own = skill.location.file().filter(|_| skill.kind == SkillKind::Skill);
     let Some((base, own)) = own.and_then(|file| file.parent().zip(file.file_name())) else {
         return Vec::new();
     };
-    let mut files = Vec::new();
-    let mut folders = VecDeque::from([String::new()]);
+    let (mut top, mut first, mut later) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut first_folders, mut later_folders) = (VecDeque::new(), VecDeque::new());
     let mut room = ENTRIES;
-    while let Some(folder) = folders.pop_front().filter(|_| files.len() < most && room > 0) {
-        let entries = std::fs::read_dir(base.join(&folder)).into_iter().flatten().flatten();
+    let mut list = |folder: &str, files: &mut Vec<String>, folders: &mut VecDeque<String>| {
+        let entries = std::fs::read_dir(base.join(folder)).into_iter().flatten().flatten();
         let mut entries: Vec<_> =
             entries.take(room).map(|e| (e.file_name(), e.file_type())).collect();
         room -= entries.len();
@@ -147,7 +180,15 @@ pub fn list_skill_files(skill: &SkillInfo, most: usize) -> Vec<String> {
                 files.push(path);
             }
         }
+    };
+    list("", &mut top, &mut later_folders);
+    let is_first = |folder: &String| FIRST_FOLDERS.iter().any(|it| folder.eq_ignore_ascii_case(it));
+    first_folders.extend(later_folders.iter().filter(|it| is_first(it)).cloned());
+    later_folders.retain(|folder| !is_first(folder));
+    for (files, folders) in [(&mut first, &mut first_folders), (&mut later, &mut later_folders)] {
+        while let Some(folder) = folders.pop_front().filter(|_| files.len() < most) {
+            list(&folder, files, folders);
+        }
     }
-    files.truncate(most);
-    files
+    first.into_iter().chain(top).chain(later).take(most).collect()
 }

@@ -1,21 +1,24 @@
 //! Which roots there are, in which order, and which are withheld. Trust is checked here alone.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
-use skill_types::{Diagnostic, SkillScope, Visibility};
+use skill_types::{Diagnostic, NamePattern, SkillScope, Visibility};
 
 use crate::disk::{real_path, stamp_of};
+use crate::plugin::folders::{self, ENABLEMENT};
 use crate::plugin::installed::{self, Installed};
 use crate::root::{Holds, Root};
+use crate::settings::key_pattern;
 use crate::settings_file::{self, Author};
 use crate::vendor::claude::{ClaudeSettings, SettingsFile};
-use crate::vendor::switches::{self, SwitchedOff};
-use crate::{Bundled, Config, Plugin, Project, Restrictions, Settings, Trust, Vendor, plugin};
-
-/// The roots that a dot-folder may hold.
-pub(crate) const ROOTS: [(&str, Holds); 2] =
-    [("skills", Holds::Skills), ("commands", Holds::Commands)];
+use crate::vendor::switches::SwitchedOff;
+use crate::vendor::table::CLAUDE_PLUGINS_VARIABLE;
+use crate::{
+    Bundled, Config, NotLoaded, Plugin, Programs, Project, Restrictions, Settings, StateSetting,
+    Trust, Unloaded, Vendor, plugin,
+};
 
 #[derive(Debug)]
 pub(crate) struct Layout {
@@ -27,16 +30,23 @@ pub(crate) struct Layout {
     /// The file and the digest of each approved version.
     pub(crate) approved: HashSet<(PathBuf, String)>,
     pub(crate) restrictions: Restrictions,
+    pub(crate) programs: Programs,
     pub(crate) home: Option<PathBuf>,
     /// Claude Code's folder at home.
     pub(crate) claude_dir: Option<PathBuf>,
     /// The host's own first.
     pub(crate) vendors: Vec<Vendor>,
     pub(crate) settings: Settings,
+    /// Where each of the states in `settings` comes from.
+    pub(crate) states: Vec<StateSetting>,
     pub(crate) ignored: Vec<PathBuf>,
     /// In order of preference, whether or not they exist.
     pub(crate) roots: Vec<Root>,
     pub(crate) withheld: Vec<PathBuf>,
+    /// The real folders of the plugins that are read.
+    pub(crate) plugin_folders: Vec<PathBuf>,
+    /// Those of the plugins that are installed, and not for use here.
+    pub(crate) unused_plugins: Vec<Unloaded>,
     /// Files whose change may change all this.
     pub(crate) inputs: Vec<PathBuf>,
     /// The stamp of each when it was read.
@@ -44,6 +54,20 @@ pub(crate) struct Layout {
     /// The trust store, with the stamp that it had when it was read.
     pub(crate) trust_file: Option<(PathBuf, Option<u64>)>,
     pub(crate) problems: Vec<Diagnostic>,
+}
+
+/// A further place with skills that some settings name.
+struct ExtraPath {
+    path: PathBuf,
+    /// The user's own settings name it, and not a project's.
+    is_users: bool,
+}
+
+/// What the settings of agents other than Claude Code add to the layout.
+#[derive(Default)]
+struct OfVendors {
+    extra_paths: Vec<ExtraPath>,
+    plugins_off: Vec<String>,
 }
 
 impl Layout {
@@ -56,31 +80,45 @@ impl Layout {
             is_trust_stored: config.trust == Trust::Stored,
             approved: HashSet::default(),
             restrictions: Restrictions::default(),
-            claude_dir: home.as_ref().map(|home| home.join(claude_vendor(config).at_home)),
+            programs: Programs::new(&config.program_dirs),
+            claude_dir: home.as_ref().map(|home| home.join(config.home_of(&claude_vendor(config)))),
             home,
             vendors: Vec::new(),
             settings: Settings::default(),
+            states: Vec::new(),
             ignored: Vec::new(),
             roots: Vec::new(),
             withheld: Vec::new(),
+            plugin_folders: Vec::new(),
+            unused_plugins: Vec::new(),
             inputs: Vec::new(),
             input_stamps: Vec::new(),
             trust_file: None,
             problems: Vec::new(),
         };
+        layout.add_settings(config.settings.clone(), None);
         if !config.has_disk {
-            (layout.is_trusted, layout.settings) = (true, config.settings.clone());
+            layout.is_trusted = true;
             return layout;
         }
         layout.read_trust(config);
         let (users_paths, users_vendors) = layout.read_settings(config);
-        let installed = layout.read_claude(config, &users_vendors);
-        layout.read_switches(config, &users_vendors);
+        let mut installed = layout.read_claude(config, &users_vendors);
+        let of_vendors = layout.read_switches(config, &users_vendors);
+        installed.extend(layout.plugins_at_home(config, &of_vendors.plugins_off));
         let ignored = layout.settings.ignored_paths.iter().filter_map(|path| layout.absolute(path));
         layout.ignored = ignored.flat_map(|path| [real_path(&path), path]).collect();
-        layout.add_project_roots(config, users_paths);
-        layout.add_own_roots(config, users_paths);
-        for plugin in config.plugins.iter().chain(&installed).filter(|plugin| plugin.enabled) {
+        let mut extra_paths = of_vendors.extra_paths;
+        let own = layout
+            .settings
+            .extra_paths
+            .iter()
+            .enumerate()
+            .map(|(at, path)| ExtraPath { path: path.clone(), is_users: at < users_paths });
+        extra_paths.splice(0..0, own);
+        layout.add_project_roots(config, &extra_paths);
+        layout.add_own_roots(config, &extra_paths);
+        for plugin in config.plugins.iter().chain(&installed) {
             layout.add_plugin(plugin, config);
         }
         let mut seen = HashSet::default();
@@ -95,6 +133,22 @@ impl Layout {
 
     fn is_home(&self, dir: &Path) -> bool {
         self.home.as_deref() == Some(dir)
+    }
+
+    /// Lays the host's own settings, or those of one of its files, over what was read so far.
+    fn add_settings(&mut self, settings: Settings, file: Option<&Path>) {
+        self.states.extend(settings.skills.iter().map(|(pattern, state)| StateSetting {
+            pattern: pattern.clone(),
+            state: *state,
+            file: file.map(Path::to_owned),
+            is_of_vendor: false,
+        }));
+        self.settings.overlay(settings);
+    }
+
+    fn add_vendors_state(&mut self, pattern: NamePattern, state: Visibility, file: PathBuf) {
+        self.settings.restrict([(pattern.clone(), state)]);
+        self.states.push(StateSetting { pattern, state, file: Some(file), is_of_vendor: true });
     }
 
     fn read_trust(&mut self, config: &Config) {
@@ -123,11 +177,10 @@ impl Layout {
             {
                 let settings =
                     settings_file::read(&path, author, &config.limits, &mut layout.problems);
-                layout.settings.overlay(settings);
+                layout.add_settings(settings, Some(&path));
                 layout.inputs.push(path);
             }
         };
-        self.settings = config.settings.clone();
         read(self, self.app_dir(config), Author::User);
         let (users_paths, users_vendors) =
             (self.settings.extra_paths.len(), self.vendors_to_read(config));
@@ -149,7 +202,7 @@ impl Layout {
         for vendor in [own].into_iter().chain(&config.vendors).chain(&self.settings.extra_vendors) {
             let is_same = |other: &Vendor| other.in_project == vendor.in_project;
             if !vendors.iter().chain(&self.settings.ignored_vendors).any(is_same) {
-                vendors.push(vendor.clone());
+                vendors.push(Vendor { at_home: config.home_of(vendor), ..vendor.clone() });
             }
         }
         vendors
@@ -164,27 +217,64 @@ impl Layout {
     }
 
     /// Hides the skills that other agents' settings switch off.
-    fn read_switches(&mut self, config: &Config, users_vendors: &[Vendor]) {
-        let mut files = Vec::new();
+    fn read_switches(&mut self, config: &Config, users_vendors: &[Vendor]) -> OfVendors {
+        // Each with whether it is the user's own, and whether its agent's skills are read.
+        let mut files = BTreeMap::new();
         for vendor in users_vendors.iter().chain(&self.vendors) {
-            let Some(name) = switches::file_name(&vendor.in_project) else { continue };
-            files.extend(self.home.as_ref().map(|home| home.join(&vendor.at_home).join(name)));
+            let Some(name) = vendor.known().switches else { continue };
+            let is_read = self.vendors.contains(vendor);
+            files.extend(
+                self.home.iter().map(|it| (it.join(&vendor.at_home).join(name), (true, is_read))),
+            );
             for folder in self.settings_folders() {
-                files.push(folder.join(&vendor.in_project).join(name));
+                files.insert(folder.join(&vendor.in_project).join(name), (false, is_read));
                 // OpenCode also reads its file at the top of a project.
-                files.extend((name == "opencode.json").then(|| folder.join(name)));
+                if name == "opencode.json" {
+                    files.insert(folder.join(name), (false, is_read));
+                }
             }
         }
-        files.sort();
-        files.dedup();
-        let mut off = SwitchedOff::default();
-        for file in &files {
-            self.problems.extend(off.read(file, &config.limits, &mut self.restrictions).err());
+        let mut of_vendors = OfVendors::default();
+        for (file, (is_users, is_read)) in files {
+            let mut off = SwitchedOff::default();
+            self.problems.extend(off.read(&file, &config.limits, &mut self.restrictions).err());
+            for pattern in off.names.iter().filter_map(|name| key_pattern(name).ok()) {
+                self.add_vendors_state(pattern, Visibility::Off, file.clone());
+            }
+            self.settings.ignored_paths.extend(off.paths);
+            of_vendors.plugins_off.extend(off.plugins);
+            if is_read {
+                let paths = off.extra_paths.into_iter().map(|path| ExtraPath { path, is_users });
+                of_vendors.extra_paths.extend(paths);
+            }
+            self.inputs.push(file);
         }
-        self.inputs.extend(files);
-        let names = off.names.iter().filter_map(|name| name.parse().ok());
-        self.settings.restrict(names.map(|name| (name, Visibility::Off)));
-        self.settings.ignored_paths.extend(off.paths);
+        of_vendors
+    }
+
+    fn plugins_at_home(&mut self, config: &Config, switched_off: &[String]) -> Vec<Plugin> {
+        let mut plugins = Vec::new();
+        for vendor in &self.vendors {
+            let Some((home, name)) = self.home.as_ref().zip(vendor.known().plugins) else {
+                continue;
+            };
+            let folder = home.join(&vendor.at_home).join(name);
+            let (cwd, problems) = (&self.project.cwd, &mut self.problems);
+            let found = folders::plugins_in(
+                &folder,
+                vendor.known(),
+                switched_off,
+                cwd,
+                &config.limits,
+                problems,
+            );
+            if !found.is_empty() {
+                self.inputs.push(folder.join(ENABLEMENT));
+            }
+            self.inputs.push(folder);
+            plugins.extend(found);
+        }
+        plugins
     }
 
     /// Applies Claude Code's settings, and returns the plugins that it has installed.
@@ -207,7 +297,7 @@ impl Layout {
         }
         let managed =
             config.claude_managed_dir.as_deref().map(managed_settings).unwrap_or_default();
-        let mut enabled = std::collections::BTreeMap::new();
+        let mut enabled = BTreeMap::new();
         for (files, root) in [(at_home, &claude_dir), (in_project, &None), (managed, &None)] {
             let mut claude = ClaudeSettings::default();
             for path in &files {
@@ -217,22 +307,27 @@ impl Layout {
             }
             self.inputs.extend(files);
             // `on` there is only the default, and must not unpin a skill here.
-            self.settings.restrict(
-                claude.overrides.into_iter().filter(|(_, state)| *state > Default::default()),
-            );
+            for (pattern, (state, file)) in claude.overrides {
+                if state > Visibility::On {
+                    self.add_vendors_state(pattern, state, file);
+                }
+            }
             for (id, is_on) in claude.enabled_plugins {
                 *enabled.entry(id).or_insert(is_on) &= is_on;
             }
         }
         let Some(claude_dir) = claude_dir.as_ref().filter(|_| is_read) else { return Vec::new() };
-        self.inputs.push(claude_dir.join(installed::RECORDS));
-        let project = self.is_trusted.then_some(&self.project);
+        let moved = config.vendor_variables.get(CLAUDE_PLUGINS_VARIABLE).cloned();
+        let folder = moved.unwrap_or_else(|| claude_dir.join("plugins"));
+        self.inputs.push(folder.join(installed::RECORDS));
         Installed {
-            claude_dir,
+            folder: &folder,
             enabled: &enabled,
-            project,
+            project: self.is_trusted.then_some(&self.project),
+            cwd: &self.project.cwd,
             limits: &config.limits,
             problems: &mut self.problems,
+            unused: &mut self.unused_plugins,
         }
         .plugins()
     }
@@ -241,18 +336,18 @@ impl Layout {
     pub(crate) fn roots_in(&self, folder: &Path, scope: SkillScope) -> Vec<Root> {
         let owner =
             (scope.is_project() && folder.starts_with(&self.project.root)).then_some(folder);
-        let pair = |vendor: &Vendor| {
+        let of_vendor = |vendor: &Vendor| {
             let dot =
                 folder.join(if scope.is_project() { &vendor.in_project } else { &vendor.at_home });
-            ROOTS.map(|(name, holds)| {
-                Root::new(dot.join(name), scope, holds)
+            vendor.roots().iter().map(move |(name, holds)| {
+                Root::new(dot.join(name), scope, *holds)
                     .with_origin(|origin| origin.owner = owner.map(Into::into))
             })
         };
-        self.vendors.iter().flat_map(pair).collect()
+        self.vendors.iter().flat_map(of_vendor).collect()
     }
 
-    fn add_project_roots(&mut self, config: &Config, users_paths: usize) {
+    fn add_project_roots(&mut self, config: &Config, extra_paths: &[ExtraPath]) {
         let Project { cwd, root, .. } = &self.project;
         let mut roots = Vec::new();
         for folder in
@@ -268,18 +363,18 @@ impl Layout {
                 self.roots_in(&real_path(&cwd.join(folder)), SkillScope::Repo).into_iter();
             roots.extend(elsewhere.map(|root| root.with_origin(|origin| origin.owner = None)));
         }
-        roots.extend(self.extra_roots(SkillScope::Repo, users_paths));
+        roots.extend(self.extra_roots(SkillScope::Repo, extra_paths));
         roots.retain(|root| self.may_read(&root.path));
         self.roots.extend(roots);
     }
 
-    fn add_own_roots(&mut self, config: &Config, users_paths: usize) {
+    fn add_own_roots(&mut self, config: &Config, extra_paths: &[ExtraPath]) {
         let mut roots = self
             .home
             .as_ref()
             .map(|home| self.roots_in(home, SkillScope::User))
             .unwrap_or_default();
-        roots.extend(self.extra_roots(SkillScope::User, users_paths));
+        roots.extend(self.extra_roots(SkillScope::User, extra_paths));
         for folder in &config.skills_dirs {
             let path = tidy(&self.project.cwd.join(folder));
             roots.push(Root::new(path, SkillScope::User, Holds::Skills).named());
@@ -298,12 +393,12 @@ impl Layout {
         self.roots.extend(roots);
     }
 
-    fn extra_roots(&self, scope: SkillScope, users_paths: usize) -> Vec<Root> {
-        let of_scope = self.settings.extra_paths.iter().enumerate().filter(|(at, path)| {
-            let is_users = *at < users_paths && (path.is_absolute() || path.starts_with("~"));
+    fn extra_roots(&self, scope: SkillScope, extra_paths: &[ExtraPath]) -> Vec<Root> {
+        let of_scope = extra_paths.iter().filter(|ExtraPath { path, is_users }| {
+            let is_users = *is_users && (path.is_absolute() || path.starts_with("~"));
             is_users == (scope == SkillScope::User)
         });
-        let paths = of_scope.filter_map(|(_, path)| self.absolute(path));
+        let paths = of_scope.filter_map(|extra| self.absolute(&extra.path));
         paths.map(|path| Root::new(tidy(&path), scope, Holds::Skills).named()).collect()
     }
 
@@ -312,12 +407,18 @@ impl Layout {
         let base = real_path(&given);
         let is_given_inside = given.starts_with(&self.project.root) && plugin.path.is_absolute();
         let in_project = self.holds_plugin(&base) || (is_given_inside && !self.is_at_home(&base));
-        if !plugin.trusted {
+        if !plugin.enabled {
+            let folder = || base.file_name().unwrap_or_default().display().to_string();
+            let reason =
+                NotLoaded::PluginDisabled { plugin: plugin.name.clone().unwrap_or_else(folder) };
+            self.unused_plugins.push(Unloaded { path: base, reason });
+        } else if !plugin.trusted {
             self.withheld.push(base);
         } else if !in_project || self.may_read(&base) {
-            self.inputs.push(base.join(plugin::MANIFEST));
+            self.inputs.push(base.join(plugin.manifest_in(&base)));
+            self.plugin_folders.push(base.clone());
             let app_dir = self.app_dir(config);
-            match plugin::roots(
+            match plugin::read(
                 plugin,
                 &base,
                 app_dir.as_deref(),

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
+use skill_types::markdown::{Markdown, snippets_in};
 use skill_types::{SkillInfo, ToolRule};
 
 /// The places at which one path may end, of which no more than this many are tried.
@@ -24,7 +25,8 @@ pub(crate) enum Base {
 pub(crate) fn named_paths(skill: &SkillInfo, body: &str) -> BTreeSet<(Base, PathBuf)> {
     let hooks = serde_json::json!(skill.fields.hooks);
     let rules = skill.fields.allowed_tools.iter().map(ToolRule::as_str);
-    let snippets = skill_types::markdown::snippets(body).map(|snippet| snippet.command);
+    let snippets = snippets_in(&Markdown::new(body), skill.dialect);
+    let snippets = snippets.into_iter().map(|snippet| snippet.command);
     let variables =
         [("SKILL_DIR", Base::Skill), ("{baseDir", Base::Skill), ("_PLUGIN_ROOT", Base::Plugin)];
     let mut paths = BTreeSet::new();

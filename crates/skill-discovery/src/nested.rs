@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foldhash::HashSet;
-use ignore::gitignore::GitignoreBuilder;
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use skill_types::{Code, Diagnostic, Severity, SkillInfo, SkillScope};
 
 use crate::file::read_file;
@@ -153,7 +153,7 @@ impl NestedScan {
 }
 
 /// Why the dot-folders in `folder`, which lies below the project's root, must not be read.
-fn refusal(folder: &Path, layout: &Layout, config: &Config) -> Option<Diagnostic> {
+pub(crate) fn refusal(folder: &Path, layout: &Layout, config: &Config) -> Option<Diagnostic> {
     let withheld = |why: &str| {
         Diagnostic::new(Code::Withheld, format!("its skills are not read: {why}")).at(folder)
     };
@@ -182,13 +182,7 @@ fn refusal(folder: &Path, layout: &Layout, config: &Config) -> Option<Diagnostic
 
 /// Asks as git does: each folder on the way down is judged by the nearest rule above it.
 fn is_ignored(folder: &Path, root: &Path, home: Option<&Path>, limits: &Limits) -> bool {
-    let rules_in = |base: &Path, file: &Path| {
-        let bytes = read_file(file, limits).ok()??;
-        let mut rules = GitignoreBuilder::new(base);
-        // git passes over a malformed line too.
-        skill_parse::decode(&bytes).lines().for_each(|line| drop(rules.add_line(None, line)));
-        rules.build().ok()
-    };
+    let rules_in = |base: &Path, file: &Path| ignore_rules(base, file, limits);
     let git_dir = project::shared_git_dir(root).unwrap_or_else(|| root.join(".git"));
     let outer = home
         .map(|home| home.join(".config/git/ignore"))
@@ -203,4 +197,13 @@ fn is_ignored(folder: &Path, root: &Path, home: Option<&Path>, limits: &Limits) 
             rules.iter().rev().map(|rules| rules.matched(&dir, true)).find(|m| !m.is_none());
         part == "node_modules" || part == ".git" || verdict.is_some_and(|m| m.is_ignore())
     })
+}
+
+/// The rules in a file of git's, whose patterns start at `base`.
+pub(crate) fn ignore_rules(base: &Path, file: &Path, limits: &Limits) -> Option<Gitignore> {
+    let bytes = read_file(file, limits).ok()??;
+    let mut rules = GitignoreBuilder::new(base);
+    // git passes over a malformed line too.
+    skill_parse::decode(&bytes).lines().for_each(|line| drop(rules.add_line(None, line)));
+    rules.build().ok()
 }

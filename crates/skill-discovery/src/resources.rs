@@ -53,7 +53,7 @@ impl Resource {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Resources {
-    /// Those that may be handed over, nearest first.
+    /// Those that may be handed over, scripts and references first.
     pub files: Vec<Resource>,
     /// Why others may not.
     pub problems: Vec<Diagnostic>,

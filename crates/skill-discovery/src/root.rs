@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use skill_types::{Diagnostic, Origin, SkillInfo, SkillName, SkillScope};
+use skill_types::{Diagnostic, Dialect, Origin, SkillInfo, SkillName, SkillScope};
 
 use crate::disk::Kind;
 
@@ -17,6 +17,8 @@ pub(crate) struct Root {
     pub(crate) holds: Holds,
     /// Set for a path that someone named, which may itself be a skill's folder or a file.
     pub(crate) is_named: bool,
+    /// Only its own folders are skills, and none is a category.
+    pub(crate) is_flat: bool,
     /// Stands in for the folder's or file's name when the root is itself the skill.
     pub(crate) title: Option<String>,
     pub(crate) origin: Arc<Origin>,
@@ -25,16 +27,22 @@ pub(crate) struct Root {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Holds {
     Skills,
-    Commands,
-    /// Any tree: dot-folders are entered, and `commands` folders hold commands.
-    Anything,
+    Commands(Dialect),
 }
 
 impl Root {
     pub(crate) fn new(path: PathBuf, scope: SkillScope, holds: Holds) -> Self {
         let mut origin = Origin::default();
         origin.root = Some(path.clone());
-        Self { path, scope, holds, is_named: false, title: None, origin: origin.into() }
+        Self {
+            path,
+            scope,
+            holds,
+            is_named: false,
+            is_flat: false,
+            title: None,
+            origin: origin.into(),
+        }
     }
 
     pub(crate) fn named(self) -> Self {
@@ -57,6 +65,8 @@ pub(crate) struct Folder {
     pub(crate) depth: usize,
     pub(crate) holds: Holds,
     pub(crate) namespace: Option<SkillName>,
+    /// That as the folders are named, if it differs.
+    pub(crate) written_namespace: Option<String>,
 }
 
 #[derive(Debug)]

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foldhash::HashSet;
-use skill_types::{Catalog, Clash, Code, Diagnostic, SkillInfo};
+use skill_types::{Catalog, Clash, Code, Diagnostic, NamePattern, SkillInfo, Visibility};
 
-use crate::layout::{Layout, ROOTS};
-use crate::{Project, Restrictions, Settings, real_path};
+use crate::layout::Layout;
+use crate::{Programs, Project, Restrictions, Settings, real_path};
 
 /// What loaded, and the reason for all that did not. Immutable, and cheap to clone.
 #[derive(Clone, Debug)]
@@ -27,15 +27,41 @@ pub struct Scan {
     pub(crate) linked_roots: Arc<[PathBuf]>,
     /// The real files of the skills that links lead to.
     pub(crate) linked_files: Arc<HashSet<Box<Path>>>,
+    /// The links in roots that lead nowhere.
+    pub(crate) dead_links: Arc<[PathBuf]>,
+}
+
+/// One entry in some settings that gives skills a state.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct StateSetting {
+    /// The skills that it is for.
+    pub pattern: NamePattern,
+    /// What it makes of them.
+    pub state: Visibility,
+    /// `None` for the host's own configuration.
+    pub file: Option<PathBuf>,
+    /// The file is another agent's.
+    pub is_of_vendor: bool,
 }
 
 impl Scan {
     /// A scan that has found nothing yet.
     pub(crate) fn of(layout: Layout) -> Self {
         let (catalog, withheld, found, file_ids) = Default::default();
-        let (problems, linked_roots, linked_files) = Default::default();
+        let (problems, linked_roots, linked_files, dead_links) = Default::default();
         let layout = layout.into();
-        Self { catalog, withheld, layout, found, file_ids, problems, linked_roots, linked_files }
+        Self {
+            catalog,
+            withheld,
+            layout,
+            found,
+            file_ids,
+            problems,
+            linked_roots,
+            linked_files,
+            dead_links,
+        }
     }
 
     /// The catalog that these skills make together with those of other sources. Within a scope the
@@ -84,15 +110,30 @@ impl Scan {
         &self.layout.restrictions
     }
 
+    /// The programs on this machine, for the skills that require some.
+    pub fn programs(&self) -> &Programs {
+        &self.layout.programs
+    }
+
     /// The files that hold trust and settings, whether or not they exist.
     pub fn settings_files(&self) -> &[PathBuf] {
         &self.layout.inputs
     }
 
-    /// Whether any of those files has changed since the scan. This asks the disk.
+    /// The entry in the settings that gives a skill the state that it has, if one does.
+    pub fn setting_for(&self, skill: &SkillInfo) -> Option<&StateSetting> {
+        let of_state = || self.layout.states.iter().filter(|it| it.state == skill.visibility);
+        // An entry follows a skill whose name had to be qualified.
+        let by_last_part = || of_state().find(|it| it.pattern.matches(skill.name.bare()));
+        of_state().find(|it| it.pattern.picks_by_any_name(skill)).or_else(by_last_part)
+    }
+
+    /// Whether any of the [settings files](Self::settings_files) has changed since the scan, or a
+    /// dead link leads somewhere now. This asks the disk.
     pub fn has_stale_settings(&self) -> bool {
         let mut inputs = self.layout.inputs.iter().zip(&self.layout.input_stamps);
         inputs.any(|(input, stamp)| crate::disk::stamp_of(input) != *stamp)
+            || self.dead_links.iter().any(|link| link.exists())
     }
 
     /// Whether the trust store has changed since the scan. This asks the disk once.
@@ -146,8 +187,28 @@ impl Scan {
     /// what each skill's own file gave.
     pub fn diagnostics(&self) -> impl Iterator<Item = Diagnostic> {
         self.problems()
+            .chain(self.unused_settings())
             .chain(self.catalog.clashes().iter().map(Clash::diagnostic))
             .chain(self.catalog.skills().iter().flat_map(|skill| skill.diagnostics()))
+    }
+
+    /// Another agent's entries are left out, since they may be for its own built-in skills.
+    fn unused_settings(&self) -> impl Iterator<Item = Diagnostic> {
+        let is_used = |pattern: &NamePattern| {
+            let losers = self.catalog.clashes().iter().map(|clash| &clash.skill);
+            let likeliest = self.catalog.get(&pattern.to_string()).into_iter();
+            likeliest
+                .chain(self.catalog.skills())
+                .chain(losers)
+                .any(|it| pattern.picks_by_any_name(it))
+        };
+        let own = self.layout.states.iter().filter(|setting| !setting.is_of_vendor);
+        own.filter(move |setting| !is_used(&setting.pattern)).map(|setting| {
+            let message = format!("`{}` under `[skills]` matches no skill here", setting.pattern);
+            let mut note = Diagnostic::new(Code::UnusedSetting, message);
+            note.path.clone_from(&setting.file);
+            note
+        })
     }
 
     /// Whether a folder might be one for [`NestedRoots`](crate::NestedRoots):
@@ -159,10 +220,13 @@ impl Scan {
         real_folder.starts_with(root) && !cwd.starts_with(real_folder) && !is_above_home
     }
 
-    /// How many `skills` and `commands` folders the dot-folders in a folder hold. This asks the disk.
+    /// How many roots the dot-folders in a folder hold. This asks the disk.
     pub fn count_roots_in(&self, folder: &Path) -> usize {
-        let dots = self.layout.vendors.iter().map(|vendor| folder.join(&vendor.in_project));
-        let roots = dots.filter(|dot| dot.is_dir()).flat_map(|dot| ROOTS.map(|it| dot.join(it.0)));
+        let dots =
+            self.layout.vendors.iter().map(|vendor| (folder.join(&vendor.in_project), vendor));
+        let roots = dots
+            .filter(|(dot, _)| dot.is_dir())
+            .flat_map(|(dot, vendor)| vendor.roots().iter().map(move |(name, _)| dot.join(name)));
         roots.filter(|root| root.symlink_metadata().is_ok()).count()
     }
 

@@ -1,12 +1,13 @@
 //! Settings, as a value that a host can embed in its own configuration.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::num::NonZero;
 use std::path::PathBuf;
 
-use serde::{Deserialize, Serialize};
-use skill_types::{SkillName, Visibility};
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer, Serialize};
+use skill_types::{Code, NamePattern, SkillName, Visibility};
 
 use crate::Vendor;
 
@@ -29,14 +30,49 @@ pub struct Settings {
     pub ignored_vendors: Vec<Vendor>,
     /// The size of the listing.
     pub budget: BudgetSettings,
-    /// The state of single skills.
-    pub skills: BTreeMap<SkillName, Visibility>,
+    /// The state of skills, by a name or a pattern with `*`. Of several, the most hidden holds.
+    #[serde(deserialize_with = "states")]
+    #[cfg_attr(feature = "schema", schemars(with = "BTreeMap<String, Visibility>"))]
+    pub skills: BTreeMap<NamePattern, Visibility>,
     /// MCP servers that supply skills, by label. A project cannot name any.
     pub mcp_servers: BTreeMap<SkillName, McpServer>,
     /// The model that proposes improvements. A project cannot name one.
     pub model: Option<ModelSettings>,
     /// How skills are searched. A project cannot set it.
     pub search: SearchSettings,
+    /// What `skillgate check` fails on.
+    pub check: CheckSettings,
+}
+
+/// The codes that `skillgate check` treats otherwise than usual. One that is in both is denied.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct CheckSettings {
+    /// These are not reported.
+    #[cfg_attr(feature = "schema", schemars(with = "Vec<String>"))]
+    pub allow: BTreeSet<Code>,
+    /// These are errors.
+    #[cfg_attr(feature = "schema", schemars(with = "Vec<String>"))]
+    pub deny: BTreeSet<Code>,
+}
+
+/// The pattern for a key under `skills`. Without a `*` it is a name, whatever else it holds.
+pub(crate) fn key_pattern(key: &str) -> Result<NamePattern, String> {
+    if key.contains('*') {
+        return key.parse().map_err(|invalid| format!("{invalid}"));
+    }
+    NamePattern::of_name(key).map_err(|invalid| invalid.to_string())
+}
+
+fn states<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<BTreeMap<NamePattern, Visibility>, D::Error> {
+    let written = BTreeMap::<String, Visibility>::deserialize(deserializer)?;
+    let entry =
+        |(key, state): (String, _)| Ok((key_pattern(&key).map_err(D::Error::custom)?, state));
+    written.into_iter().map(entry).collect()
 }
 
 /// How skills are searched. By default that goes by words alone.
@@ -154,11 +190,13 @@ impl Settings {
         self.restrict(other.skills);
         self.mcp_servers.extend(other.mcp_servers);
         self.model = other.model.or(self.model.take());
+        self.check.allow.extend(other.check.allow);
+        self.check.deny.extend(other.check.deny);
         self.search.model = other.search.model.or(self.search.model.take());
         self.search.threads = other.search.threads.into_iter().chain(self.search.threads).min();
     }
 
-    pub(crate) fn restrict(&mut self, states: impl IntoIterator<Item = (SkillName, Visibility)>) {
+    pub(crate) fn restrict(&mut self, states: impl IntoIterator<Item = (NamePattern, Visibility)>) {
         for (name, state) in states {
             let own = self.skills.entry(name).or_insert(state);
             *own = if *own > Visibility::On { state.max(*own) } else { state };

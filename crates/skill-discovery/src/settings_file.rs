@@ -10,7 +10,10 @@ use skill_types::{Code, Diagnostic, Visibility};
 use toml::Spanned;
 use toml::de::{DeString, DeTable, DeValue};
 
-use crate::file::read_file;
+use crate::file::{read_file, read_oversized};
+use crate::settings::key_pattern;
+use crate::vendor::loose_pairs;
+use crate::vendor::table::KNOWN;
 use crate::{Limits, Settings};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,17 +30,20 @@ pub(crate) fn read(
     limits: &Limits,
     problems: &mut Vec<Diagnostic>,
 ) -> Settings {
-    let bytes = read_file(path, limits).unwrap_or_else(|problem| {
-        problems.push(problem);
-        None
-    });
-    let text = skill_parse::decode(bytes.as_deref().unwrap_or_default());
+    let bytes = match read_file(path, limits) {
+        Ok(bytes) => bytes.unwrap_or_default(),
+        Err(refusal) => {
+            let settings = restrictions_of_unread(path, &refusal);
+            problems.push(refusal);
+            return settings;
+        }
+    };
+    let text = skill_parse::decode(&bytes);
     let mut file = File { path, text: &text, settings: Settings::default(), problems: Vec::new() };
-    let (table, mistakes) = DeTable::parse_recoverable(&text);
+    let without_strays = file.without_stray_lines();
+    let (table, mistakes) = DeTable::parse_recoverable(&without_strays);
     for mistake in mistakes.iter().take(MOST_REPORTED) {
-        let span = mistake.span().unwrap_or_default();
-        let key = file.line_at(span.start).1.split(['=', ':']).next().unwrap_or_default().trim();
-        file.report(&span, key, mistake.message());
+        file.report_mistake(mistake);
     }
     for (key, value) in table.into_inner() {
         let name = key.get_ref().as_ref();
@@ -50,7 +56,9 @@ pub(crate) fn read(
             continue;
         }
         match value.get_ref() {
-            DeValue::Table(entries) if ["skills", "mcp_servers", "search"].contains(&name) => {
+            DeValue::Table(entries)
+                if ["skills", "mcp_servers", "search", "check"].contains(&name) =>
+            {
                 entries.iter().for_each(|(inner, value)| file.take(&key, Some(inner), value));
             }
             _ => file.take(&key, None, &value),
@@ -65,6 +73,19 @@ pub(crate) fn read(
     file.settings
 }
 
+/// What still holds of a file that is too large or cannot be opened: whatever it hides.
+fn restrictions_of_unread(path: &Path, refusal: &Diagnostic) -> Settings {
+    let text = read_oversized(path, refusal);
+    let (settings, problems) = Default::default();
+    let mut file = File { path, text: text.as_deref().unwrap_or_default(), settings, problems };
+    if text.is_none() && refusal.code != Code::NotRegularFile {
+        // It may hide any skill.
+        file.hide("*", "");
+    }
+    file.keep_hidden();
+    file.settings
+}
+
 const MOST_REPORTED: usize = 20;
 
 struct File<'a> {
@@ -75,9 +96,36 @@ struct File<'a> {
 }
 
 impl<'a> File<'a> {
+    /// The text with spaces in place of each line that is no key and no table, and trips the parser.
+    /// Such a line can take the keys after it along.
+    fn without_stray_lines(&mut self) -> String {
+        let mut text = self.text.to_owned();
+        for _ in 0..MOST_REPORTED {
+            let is_stray = |mistake: &toml::de::Error| {
+                let line = self.line_at(mistake.span().unwrap_or_default().start).1.trim_start();
+                let is_part = line.contains('=') || line.starts_with(['[', ']', '"', '\'', '}']);
+                !line.is_empty() && !is_part
+            };
+            let mistakes = DeTable::parse_recoverable(&text).1.into_iter();
+            let Some(mistake) = mistakes.take(MOST_REPORTED).find(is_stray) else { break };
+            self.report_mistake(&mistake);
+            let at = mistake.span().unwrap_or_default().start;
+            let start = cut(self.text, at).rfind('\n').map_or(0, |newline| newline + 1);
+            let len = self.line_at(at).1.len();
+            text.replace_range(start..start + len, &" ".repeat(len));
+        }
+        text
+    }
+
+    fn report_mistake(&mut self, mistake: &toml::de::Error) {
+        let span = mistake.span().unwrap_or_default();
+        let key = self.line_at(span.start).1.split(['=', ':']).next().unwrap_or_default().trim();
+        self.report(&span, key, mistake.message());
+    }
+
     /// Reads `key = value`, or `key.inner = value`, as settings of its own.
-    fn take(&mut self, key: &Key<'a>, inner: Option<&Key<'a>>, value: &Spanned<DeValue<'a>>) {
-        let wrap = |value, key: &Key<'a>| {
+    fn take<'t>(&mut self, key: &Key<'t>, inner: Option<&Key<'t>>, value: &Spanned<DeValue<'t>>) {
+        let wrap = |value, key: &Key<'t>| {
             Spanned::new(key.span(), DeValue::Table([(key.clone(), value)].into_iter().collect()))
         };
         let alone = inner.into_iter().chain([key]).fold(value.clone(), wrap);
@@ -111,17 +159,38 @@ impl<'a> File<'a> {
         } else {
             Visibility::ManualOnly
         };
-        self.settings.restrict(name.parse().ok().map(|name| (name, state)));
+        self.settings.restrict(key_pattern(name).ok().map(|name| (name, state)));
     }
 
     /// When tables are misspelled or broken, each line that plainly hides a skill still does.
     fn keep_hidden(&mut self) {
-        let lines =
-            self.text.lines().filter_map(|line| line.split('#').next()?.split_once(['=', ':']));
+        for (key, value) in loose_pairs(self.text) {
+            let Settings { ignored_paths, ignored_vendors, .. } = &mut self.settings;
+            match &*key {
+                "ignored_paths" if value.contains('/') => ignored_paths.push(value.into()),
+                "ignored_vendors" if KNOWN.iter().any(|it| it.name == value) => {
+                    ignored_vendors.push(value.into());
+                }
+                _ => {}
+            }
+        }
+        let lines = self
+            .text
+            .lines()
+            .filter(|line| !line.trim_start().starts_with('#'))
+            .filter_map(|line| line.split(" #").next()?.rsplit_once(['=', ':']));
         for (name, state) in lines {
-            let state = state.trim().trim_matches(['"', '\'', '“', '”']).to_lowercase();
+            let state = state
+                .split('#')
+                .next()
+                .unwrap_or_default()
+                .trim()
+                .trim_matches(['"', '\'', '“', '”'])
+                .to_lowercase();
             let state = Visibility::deserialize(serde_json::Value::from(state)).ok();
-            let name = name.trim().trim_start_matches("skills.").parse().ok();
+            let name =
+                name.trim().trim_start_matches("skills.").trim_matches(['"', '\'', '“', '”']);
+            let name = key_pattern(name).ok();
             self.settings.restrict(name.zip(state.filter(|state| *state > Visibility::On)));
         }
     }

@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use skill_types::markdown::{Markdown, snippets_in};
 use skill_types::{Diagnostic, SkillInfo};
 
 use crate::fingerprint::Fingerprint;
@@ -69,12 +70,13 @@ impl TrustStore {
             let parsed = skill_parse::parse_within(&file.bytes, &limits.file).ok()?;
             let mut skill = listed.clone();
             skill.fields = parsed.frontmatter.fields.clone();
+            skill_parse::apply_dialect(&mut skill.fields, skill.dialect);
             let digest = Fingerprint::take(&skill, &file, parsed.body(), scan, limits)
                 .ok()?
                 .digest()
                 .to_owned();
-            let snippets =
-                skill_types::markdown::snippets(parsed.body()).map(|it| it.command.to_owned());
+            let snippets = snippets_in(&Markdown::new(parsed.body()), skill.dialect);
+            let snippets = snippets.iter().map(|it| it.command.to_owned());
             Some(ReviewedSkill {
                 approval: approval(project, &skill, digest)?,
                 snippets: snippets.collect(),

@@ -10,16 +10,16 @@ use std::time::SystemTime;
 use foldhash::HashMap;
 use skill_parse::Placement;
 use skill_types::{
-    Code, Diagnostic, Location, Revision, Severity, SkillInfo, SkillKind, SkillName, Visibility,
+    Code, Diagnostic, Dialect, Location, Revision, Severity, SkillInfo, SkillKind, SkillName,
+    Visibility, fold,
 };
 
 use crate::Limits;
 use crate::disk::{self, Handle, Kind, Links, Stat, unreadable};
-use crate::file::{self, is_markdown, is_skipped};
+use crate::file::{self, POLICY_FILE, is_markdown, is_skipped};
 use crate::root::{Child, Folder, Found, Holds, Listing, Node};
 
 pub(crate) const SKILL_FILE: &str = "SKILL.md";
-pub(crate) const POLICY_FILE: &str = "agents/openai.yaml";
 
 /// Enough for the frontmatter of all but a few skills in a thousand.
 const FIRST_READ: usize = 2048;
@@ -68,9 +68,7 @@ impl Visitor<'_> {
 
     fn try_visit(&mut self, name: &OsStr, mut kind: Kind) -> Result<Visited, Diagnostic> {
         let (parent, origin) = (self.parent, &self.parent.root.origin);
-        let enters_dots =
-            parent.holds == Holds::Anything && name != ".git" && name != "node_modules";
-        if !self.is_root() && !enters_dots && is_skipped(name) {
+        if !self.is_root() && is_skipped(name) {
             return Ok(Visited::Node(Node::Nothing));
         }
         let mut path = PathBuf::with_capacity(parent.path.as_os_str().len() + name.len() + 10);
@@ -94,8 +92,7 @@ impl Visitor<'_> {
         }
         match kind {
             Kind::Folder => self.folder(path, name, real.as_deref()),
-            _ if is_markdown(Path::new(name)) => self.markdown(path, name).map(Visited::Node),
-            _ => Ok(Visited::Node(Node::Nothing)),
+            _ => self.file(path, name, kind).map(Visited::Node),
         }
     }
 
@@ -138,54 +135,95 @@ impl Visitor<'_> {
             path.push(&child.name);
             return self.stat_and_load(path, name, SkillKind::Skill, link).map(Visited::Node);
         }
+        if parent.root.is_flat && !self.is_root() {
+            return Ok(Visited::Node(Node::Nothing));
+        }
         let folder = self.category(path, name, real_folder).into();
         Ok(Visited::Category(Listing { folder, children }))
     }
 
     fn category(&self, path: PathBuf, name: &OsStr, real: PathBuf) -> Folder {
         let parent = self.parent;
-        let starts_commands = parent.holds == Holds::Anything && name == "commands";
-        let qualifies = parent.holds == Holds::Commands || parent.root.origin.plugin.is_some();
-        let own =
-            (qualifies && !self.is_root()).then(|| SkillName::from_title(&name.to_string_lossy()));
-        let namespace = match (own.and_then(Result::ok), &parent.namespace) {
-            (Some(own), Some(outer)) => Some(own.under(outer)),
-            (own, outer) => own.or_else(|| outer.clone()),
-        };
+        let qualifies = parent.holds != Holds::Skills || parent.root.origin.plugin.is_some();
+        let title = name.to_string_lossy();
+        let own = SkillName::from_title(&title).ok().filter(|_| qualifies && !self.is_root());
+        let (mut namespace, mut written_namespace) =
+            (parent.namespace.clone(), parent.written_namespace.clone());
+        if let Some(own) = own {
+            let outer = written_namespace.as_deref().or(namespace.as_ref().map(SkillName::as_str));
+            let written =
+                fold(&outer.map_or(title.to_string(), |outer| format!("{outer}:{title}")));
+            let normal = namespace.map_or(own.clone(), |outer| own.under(&outer));
+            written_namespace = Some(written).filter(|written| normal != written.as_str());
+            namespace = Some(normal);
+        }
         Folder {
             root: Arc::clone(&parent.root),
             parent: Some(Arc::clone(parent)),
             depth: parent.depth + 1,
-            holds: if starts_commands { Holds::Commands } else { parent.holds },
+            holds: parent.holds,
             path,
             real,
             namespace,
+            written_namespace,
         }
     }
 
-    fn markdown(&mut self, path: PathBuf, name: &OsStr) -> Result<Node, Diagnostic> {
+    fn file(&mut self, path: PathBuf, name: &OsStr, kind: Kind) -> Result<Node, Diagnostic> {
         let parent = self.parent;
         let stem = Path::new(name).file_stem().unwrap_or(name);
         if self.is_root() && name.eq_ignore_ascii_case(SKILL_FILE) {
             let folder = parent.path.file_name().unwrap_or(stem);
             return self.stat_and_load(path, folder, SkillKind::Skill, None);
         }
-        if self.is_root() || parent.holds == Holds::Commands {
-            return self.stat_and_load(path, stem, SkillKind::Command, None);
+        let Some(dialect) = self.dialect_of(Path::new(name)) else {
+            return self.other_file(&path, kind).map(|()| Node::Nothing);
+        };
+        let loose = |message: String, severity| {
+            let mut finding = Diagnostic::new(Code::LooseFile, message).at(&path);
+            finding.severity = severity;
+            Err(finding)
+        };
+        if !self.is_root() && parent.holds == Holds::Skills {
+            let is_about =
+                ["readme", "license", "changelog"].iter().any(|it| stem.eq_ignore_ascii_case(it));
+            let is_meant = !is_about && parent.path.ends_with("skills");
+            let message =
+                format!("a skill is a folder with a {SKILL_FILE}, so this file is not loaded");
+            return loose(message, if is_meant { Severity::Warning } else { Severity::Note });
         }
-        let is_about =
-            ["readme", "license", "changelog"].iter().any(|about| stem.eq_ignore_ascii_case(about));
-        let is_in_skills = parent.path.ends_with("skills");
-        if parent.holds == Holds::Anything && !is_in_skills {
-            return Ok(Node::Nothing);
+        if !self.is_root() && stem.eq_ignore_ascii_case("readme") {
+            return loose("a README is no command".into(), Severity::Note);
         }
-        let message =
-            format!("a skill is a folder with a {SKILL_FILE}, so this file is not loaded");
-        let mut loose = Diagnostic::new(Code::LooseFile, message).at(path);
-        if is_about || !is_in_skills {
-            loose.severity = Severity::Note;
+        let title = match dialect {
+            Dialect::Copilot => Path::new(stem).file_stem().unwrap_or(stem),
+            _ => stem,
+        };
+        self.stat_and_load(path, title, SkillKind::Command, None)
+    }
+
+    /// The format of a file here that is no `SKILL.md`. `None` if it cannot be a command.
+    fn dialect_of(&self, file: &Path) -> Option<Dialect> {
+        let Holds::Commands(of_root) = self.parent.holds else {
+            return is_markdown(file).then_some(Dialect::Usual);
+        };
+        match (of_root, dialect_by_name(file)) {
+            (Dialect::Gemini | Dialect::Copilot, by_name) if by_name == of_root => Some(of_root),
+            (Dialect::Copilot, _) => None,
+            (Dialect::Gemini, _) => is_markdown(file).then_some(Dialect::Usual),
+            _ => is_markdown(file).then_some(of_root),
         }
-        Err(loose)
+    }
+
+    /// Reports a small file that stands where a link to a folder was.
+    fn other_file(&self, path: &Path, kind: Kind) -> Result<(), Diagnostic> {
+        let mut limits = *self.rules.limits;
+        limits.file.file_bytes = 1024;
+        let bytes = (kind == Kind::File).then(|| file::read_file(path, &limits).ok()?).flatten();
+        match bytes.and_then(|bytes| skill_parse::link_as_text(&skill_parse::decode(&bytes))) {
+            Some(finding) => Err(finding.at(path)),
+            None => Ok(()),
+        }
     }
 
     fn stat_and_load(
@@ -234,7 +272,7 @@ impl Visitor<'_> {
                 let since = revision.map_or(since, |revision| revision.since);
                 skill.revision = Some(Revision { stamp: stat.stamp, since, is_in_real_folder });
                 if policy.is_some() {
-                    self.apply_policy(&mut skill);
+                    apply_policy(&mut skill, rules.limits);
                 }
                 let same = unchanged.filter(|known| *known.skill == skill);
                 same.map_or_else(|| Arc::new(skill), |known| Arc::clone(&known.skill))
@@ -253,12 +291,19 @@ impl Visitor<'_> {
         title: &OsStr,
         kind: SkillKind,
     ) -> Result<SkillInfo, Diagnostic> {
+        let dialect =
+            self.dialect_of(&path).filter(|_| kind == SkillKind::Command).unwrap_or_default();
         let (limits, head) = (&self.rules.limits.file, &mut self.scratch.head);
         let len = usize::try_from(stat.len).unwrap_or(usize::MAX);
         let failed = |error: io::Error| unreadable(&path, &error);
         let mut file = self.disk.open(&path).map_err(failed)?;
         head.clear();
         let mut wanted = FIRST_READ;
+        if dialect == Dialect::Gemini {
+            disk::fill(&mut file, head, len).map_err(failed)?;
+            *head = skill_parse::gemini_as_markdown(head).map_err(|refusal| refusal.at(&path))?;
+            wanted = usize::MAX;
+        }
         let parsed = loop {
             disk::fill(&mut file, head, wanted.min(len)).map_err(failed)?;
             if head.len() < wanted {
@@ -274,9 +319,11 @@ impl Visitor<'_> {
         parsed.map_err(|refusal| refusal.at(&path))?.into_skill(Placement {
             folder: root.title.as_deref().filter(|_| self.parent.depth == 0).unwrap_or(&title),
             namespace: self.parent.namespace.as_ref(),
+            written_namespace: self.parent.written_namespace.as_deref(),
             location: Location::File(path),
             scope: root.scope,
             kind,
+            dialect,
             origin: Arc::clone(&root.origin),
         })
     }
@@ -291,17 +338,24 @@ impl Visitor<'_> {
         ]);
         self.disk.stat(Path::new(path), Links::Follow).ok()
     }
+}
 
-    fn apply_policy(&self, skill: &mut SkillInfo) {
-        let limits = self.rules.limits;
-        let allows = |bytes: &[u8]| skill_parse::allows_implicit_invocation(bytes, &limits.file);
-        let why = match file::read_file(Path::new(&self.scratch.policy_path), limits) {
-            Ok(bytes) if bytes.as_deref().is_none_or(allows) => return,
-            Ok(_) => "does not allow implicit invocation",
-            Err(_) => "cannot be read, and may forbid implicit invocation",
-        };
+fn apply_policy(skill: &mut SkillInfo, limits: &Limits) {
+    if let Some(finding) = file::hiding_policy(skill, limits) {
         skill.visibility = Visibility::ManualOnly;
-        skill.findings.push(Diagnostic::new(Code::HiddenByPolicy, format!("{POLICY_FILE} {why}")));
+        skill.findings.push(finding);
+    }
+}
+
+/// The format that a command's file name shows.
+pub(crate) fn dialect_by_name(file: &Path) -> Dialect {
+    let name = file.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+    if name.ends_with(".toml") {
+        Dialect::Gemini
+    } else if name.ends_with(".prompt.md") {
+        Dialect::Copilot
+    } else {
+        Dialect::Usual
     }
 }
 

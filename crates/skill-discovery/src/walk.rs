@@ -56,6 +56,7 @@ impl<'a> Walk<'a> {
             depth: 0,
             holds: root.holds,
             namespace: root.origin.plugin.as_ref().map(|plugin| plugin.name.clone()),
+            written_namespace: None,
         };
         self.add_entries(index, stand_in.into(), [name.to_owned()]);
     }

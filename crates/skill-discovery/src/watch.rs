@@ -10,9 +10,9 @@ use notify::event::{EventKind, ModifyKind};
 use notify::{Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 use skill_types::{Code, Diagnostic, SkillKind};
 
+use crate::file::POLICY_FILE;
 use crate::forest::Forest;
 use crate::root::{Node, Tree};
-use crate::visit::POLICY_FILE;
 use crate::{Discovery, NestedRoots};
 
 /// A burst of changes is over after this long without one.
@@ -142,7 +142,8 @@ impl Watcher {
         WatchHandle(self.sender.clone())
     }
 
-    /// Notes what is to be watched. This does not ask the disk, so a lock can be held over it.
+    /// Notes what is to be watched. This asks the disk only about dead links, so a lock can be
+    /// held over it.
     pub fn plan(&mut self, discovery: &Discovery) {
         self.plan_with_nested(discovery, &NestedRoots::default());
     }
@@ -153,6 +154,9 @@ impl Watcher {
         let trees = || forests().flat_map(|forest| &forest.trees);
         let roots = trees().map(|tree| &tree.root.path);
         let links = forests().flat_map(Forest::links).map(|(real, _)| real.to_owned());
+        let target =
+            |link: &PathBuf| Some(crate::real_path(&link.parent()?.join(link.read_link().ok()?)));
+        let links = links.chain(discovery.scan.dead_links.iter().filter_map(target));
         let goals = roots.chain(&discovery.scan.layout.inputs).cloned().chain(links).collect();
         let listed = trees().flat_map(|tree| tree.listings.values()).map(|l| l.folder.real.clone());
         let limit = discovery.config.limits.watches;
@@ -236,10 +240,7 @@ impl Watcher {
         let Plan { goals, folders, limit, .. } = &self.plan;
         let mut above: Vec<&Path> = goals.iter().filter_map(|goal| goal.parent()).collect();
         above.dedup();
-        let nearest = above
-            .into_iter()
-            .take(*limit)
-            .filter_map(|dir| dir.ancestors().find(|dir| dir.is_dir()));
+        let nearest = above.into_iter().filter_map(|dir| dir.ancestors().find(|dir| dir.is_dir()));
         let mut wanted = HashSet::default();
         for folder in nearest.chain(folders.iter().map(PathBuf::as_path)) {
             if wanted.len() >= *limit && !wanted.contains(folder) {

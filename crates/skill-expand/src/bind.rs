@@ -153,6 +153,30 @@ impl Binder {
         }
     }
 
+    /// Writes a value itself, quoted for where it stands. This is for the host's own values, such as
+    /// folders: were the quoting state misjudged, the value could become syntax.
+    pub(crate) fn literal(&mut self, value: &str) {
+        let escaped = |special: &[char], mark: char| -> String {
+            value
+                .chars()
+                .flat_map(|c| special.contains(&c).then_some(mark).into_iter().chain([c]))
+                .collect()
+        };
+        let text = match (self.command.shell, self.open.last()) {
+            (Shell::PowerShell, None) if quoted(value) == value => value.to_owned(),
+            (Shell::PowerShell, None) => {
+                format!("\"{}\"", escaped(&['"', '$', '`', '“', '”', '„'], '`'))
+            }
+            (Shell::PowerShell, _) => escaped(&['"', '$', '`', '“', '”', '„'], '`'),
+            (Shell::Bash, Some(Within::Single)) => value.replace('\'', r"'\''"),
+            (Shell::Bash, Some(Within::Double)) => escaped(&['"', '$', '`', '\\'], '\\'),
+            (Shell::Bash, Some(Within::HereDocument(..))) => escaped(&['$', '`', '\\'], '\\'),
+            (Shell::Bash, Some(Within::Comment)) => String::new(),
+            (Shell::Bash, None | Some(Within::Parentheses)) => quoted(value).into_owned(),
+        };
+        self.command.script.push_str(&text);
+    }
+
     fn reference(&mut self, value: &str, is_bare: bool) {
         let ShellCommand { shell, script, env, display, .. } = &mut self.command;
         let name = variable_for(env.len());

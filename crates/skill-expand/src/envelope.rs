@@ -8,12 +8,15 @@ use skill_types::text::{attribute, escape_tags, inert};
 use crate::expansion::in_place;
 use crate::{Expansion, ShellCommand, SnippetOutcome};
 
+/// The most files that a [`ToolResult`](Envelope::ToolResult) names.
+pub const MOST_LISTED_FILES: usize = 40;
+
 /// The route by which a skill was invoked, which decides its wrapping.
 #[derive(Clone, Copy, Debug)]
 pub enum Envelope<'a> {
     /// The result of the `skill` tool: `<skill_content name="…">`.
     ToolResult {
-        /// Some of the files in the skill's folder.
+        /// The files in the skill's folder. If there are too many, it says that some are left out.
         files: &'a [String],
     },
     /// A slash command: `<skill name="…" args="…">`, for [`build_user_message`].
@@ -74,7 +77,12 @@ pub fn build_skill_message(expansion: &Expansion<'_>, envelope: Envelope<'_>) ->
         Envelope::ToolResult { files } => {
             if !files.is_empty() {
                 out.push_str("\n<skill_resources>\n");
-                files.iter().for_each(|file| out.extend(["<file>", &attribute(file), "</file>\n"]));
+                for file in files.iter().take(MOST_LISTED_FILES) {
+                    out.extend(["<file>", &attribute(file), "</file>\n"]);
+                }
+                if files.len() > MOST_LISTED_FILES {
+                    out.push_str("… and more files that are not listed here.\n");
+                }
                 out.push_str("</skill_resources>");
             }
             out.push_str("\n</skill_content>");

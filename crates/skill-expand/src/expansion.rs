@@ -1,17 +1,17 @@
 //! One invocation of a body: its tokens with their values.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 use skill_policy::ShellCommand;
-use skill_types::SkillInfo;
-use skill_types::markdown::{Markdown, Snippet, Spans, snippet_candidates};
+use skill_types::markdown::{Markdown, Snippet, Spans, braced, snippets_in};
 use skill_types::text::cut;
+use skill_types::{Dialect, SkillInfo};
 
 use crate::bind::{Binder, Value};
-use crate::template::{Template, Token};
+use crate::template::{Parameter, Template, Token};
 use crate::{Output, RunError, Variables, split_arguments};
 
 /// Bounds on one expansion. Raise one with `Limits { snippets: 64, ..Limits::default() }`.
@@ -63,6 +63,8 @@ pub struct Expansion<'a> {
     pub(crate) markdown: Markdown<'a>,
     pub(crate) arguments: &'a str,
     words: Vec<String>,
+    /// The arguments of the form `name=value`, in the dialects that have such.
+    keyed: HashMap<String, String>,
     pub(crate) variables: &'a Variables,
     limits: Limits,
     pub(crate) template: Template<'a>,
@@ -103,11 +105,17 @@ impl<'a> Expansion<'a> {
             .filter(|size| *size <= limits.expanded_bytes)
             .ok_or(too_large)?;
         let markdown = Markdown::new(body);
+        let snippets = snippets_in(&markdown, skill.dialect);
+        let words = split_arguments(arguments);
+        let has_keys = matches!(skill.dialect, Dialect::Codex | Dialect::Copilot);
+        let pairs = words.iter().filter(|_| has_keys).filter_map(|word| word.split_once('='));
+        let keyed = pairs.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
         let mut expansion = Self {
-            template: Template::parse(&markdown, skill),
-            snippets: snippet_candidates(&markdown).flatten().collect(),
+            template: Template::parse(&markdown, skill, &snippets),
+            snippets,
             markdown,
-            words: split_arguments(arguments),
+            words,
+            keyed,
             outputs: Vec::new(),
             skill,
             body,
@@ -125,10 +133,11 @@ impl<'a> Expansion<'a> {
     /// Text whose arguments were filled in elsewhere. It has no placeholders and no snippets.
     pub fn verbatim(skill: &'a SkillInfo, text: &'a str, variables: &'a Variables) -> Self {
         Self {
-            template: Template::parse(&Markdown::new(""), skill),
+            template: Template::parse(&Markdown::new(""), skill, &[]),
             markdown: Markdown::new(text),
             snippets: Vec::new(),
             words: Vec::new(),
+            keyed: HashMap::new(),
             outputs: Vec::new(),
             body: text,
             arguments: "",
@@ -208,6 +217,10 @@ impl<'a> Expansion<'a> {
     pub fn mentions(&self) -> Vec<String> {
         const MOST: usize = 64;
         const LONGEST: usize = 1024;
+        if self.skill.dialect == Dialect::Gemini {
+            let places = braced(self.body, "@{").map_while(Result::ok).take(MOST);
+            return places.map(|place| self.filled(place.start + 2..place.end - 1)).collect();
+        }
         let mut spans = Spans::default();
         let mut seen = HashSet::new();
         let mention = |at: usize| {
@@ -222,17 +235,21 @@ impl<'a> Expansion<'a> {
             {
                 return None;
             }
-            let mut path = String::new();
-            self.write_range(at + 1..at + 1 + word.len(), Arguments::Filled, &mut path);
-            Some(path)
+            Some(self.filled(at + 1..at + 1 + word.len()))
         };
         memchr::memchr_iter(b'@', self.body.as_bytes()).filter_map(mention).take(MOST).collect()
+    }
+
+    fn filled(&self, range: Range<usize>) -> String {
+        let mut text = String::new();
+        self.write_range(range, Arguments::Filled, &mut text);
+        text.trim().to_owned()
     }
 
     pub(crate) fn write(&self, out: &mut String) {
         self.write_range(0..self.body.len(), Arguments::Filled, out);
         let takes_one =
-            |(_, token): &(_, Token<'_>)| is_argument(*token) && self.value(*token).is_some();
+            |(_, token): &(_, Token<'_>)| token.is_argument() && self.value(*token).is_some();
         if !self.arguments.is_empty() && !self.template.tokens.iter().any(takes_one) {
             out.extend(["\n\nARGUMENTS: ", self.arguments]);
         }
@@ -245,7 +262,7 @@ impl<'a> Expansion<'a> {
             resolved.filter(|(snippet, _)| range.contains(&snippet.place.start))
         {
             let takes_arguments = || {
-                self.template.within(&snippet.place).iter().any(|(_, token)| is_argument(*token))
+                self.template.within(&snippet.place).iter().any(|(_, token)| token.is_argument())
             };
             if arguments == Arguments::Filled || !takes_arguments() {
                 self.write_tokens(at..snippet.place.start, arguments, out);
@@ -261,7 +278,7 @@ impl<'a> Expansion<'a> {
         for (place, token) in self.template.within(&range) {
             if let Some(value) = self
                 .value(*token)
-                .filter(|_| arguments == Arguments::Filled || !is_argument(*token))
+                .filter(|_| arguments == Arguments::Filled || !token.is_argument())
             {
                 out.extend([&self.body[at..place.start], &value]);
                 at = place.end;
@@ -275,7 +292,27 @@ impl<'a> Expansion<'a> {
         let word = |index: usize| self.words.get(index).map(Cow::from);
         match token {
             Token::Escape => Some("".into()),
-            Token::AllArguments => Some(self.arguments.into()),
+            Token::AllArguments | Token::WholeText => Some(self.arguments.into()),
+            Token::Rest(number) => {
+                let rest = self.words.get(number.checked_sub(self.template.first)?..)?;
+                (!rest.is_empty()).then(|| rest.join(" ").into())
+            }
+            Token::Keyed(name) => self.keyed.get(name).map(Cow::from),
+            Token::Input { name, .. } if self.keyed.contains_key(name) => {
+                self.value(Token::Keyed(name))
+            }
+            Token::Input { .. } if self.template.inputs == 1 => {
+                self.value(Token::Parameter(Parameter::All))
+            }
+            Token::Input { position, .. } => word(position).filter(|_| self.keyed.is_empty()),
+            Token::Parameter(parameter) => {
+                let value = self.value(match parameter {
+                    Parameter::All => Token::AllArguments,
+                    Parameter::Numbered(number) => Token::Bare(number),
+                    Parameter::Named(index) => Token::Named(index),
+                });
+                value.filter(|value| !value.is_empty())
+            }
             Token::Indexed(index) => word(index),
             Token::Bare(number) => word(number.checked_sub(self.template.first)?),
             Token::Named(index) => Some(word(index).unwrap_or_default()),
@@ -295,18 +332,24 @@ impl<'a> Expansion<'a> {
             at = place.end;
             match token {
                 Token::Escape => {}
-                Token::AllArguments => binder.value(Value::Arguments(&text, &self.words)),
+                Token::AllArguments | Token::Parameter(Parameter::All) => {
+                    binder.value(Value::Arguments(&text, &self.words));
+                }
+                Token::Rest(number) => {
+                    binder.value(Value::Arguments(
+                        &text,
+                        &self.words[number - self.template.first..],
+                    ));
+                }
                 Token::Variable(_) => binder.value(Value::Variable(&text)),
                 _ => binder.value(Value::Argument(&text)),
             }
         }
         binder.text(&self.body[at..range.end.max(at)]);
-        binder.finish()
+        let mut command = binder.finish();
+        command.env.extend(self.variables.environment(self.skill, &command.script));
+        command
     }
-}
-
-fn is_argument(token: Token<'_>) -> bool {
-    matches!(token, Token::AllArguments | Token::Indexed(_) | Token::Bare(_) | Token::Named(_))
 }
 
 pub(crate) fn in_place(command: &str, outcome: &SnippetOutcome) -> String {

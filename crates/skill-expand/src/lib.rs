@@ -24,6 +24,7 @@ mod arguments;
 mod bind;
 mod envelope;
 mod expansion;
+mod hooks;
 mod lint;
 mod positional;
 mod runner;
@@ -33,7 +34,7 @@ mod variables;
 
 pub use arguments::split_arguments;
 pub use envelope::{
-    Envelope, build_command_result, build_declined_message, build_history_entry,
+    Envelope, MOST_LISTED_FILES, build_command_result, build_declined_message, build_history_entry,
     build_history_message, build_skill_message, build_snippet_message, build_user_message,
     envelopes_in,
 };

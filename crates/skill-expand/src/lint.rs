@@ -1,10 +1,12 @@
 //! Findings that only a body shows.
 
+use std::sync::Arc;
+
 use pulldown_cmark::{Event, Parser, Tag};
 use skill_policy::{Action, InForce, Places, Policy, RuleList, Verdict};
 use skill_types::markdown::snippet_candidates;
-use skill_types::text::{cut, one_line};
-use skill_types::{Code, Diagnostic, SkillInfo};
+use skill_types::text::{cut, fences, one_line};
+use skill_types::{Code, Diagnostic, Dialect, SkillInfo};
 
 use crate::positional::{self, Literal};
 use crate::template::Token;
@@ -12,41 +14,95 @@ use crate::{Expansion, Variables};
 
 /// No one reads more findings of one kind than this.
 const MOST: usize = 50;
+/// Twice what the specification advises.
+const LARGE_TOKENS: usize = 10_000;
+/// The project is not known here, so paths are judged as if in any one.
+const ANY_PROJECT: &str = "/project";
 
-/// Finds each `$N` that looks like a placeholder but is none, each snippet that is inert or that
-/// the skill's own rules do not cover, and each relative link for which `exists` is false.
-/// `first_line` is the line of the file on which the body begins.
+/// An offset in the body, with what is wrong there.
+type Found = (usize, Code, String);
+
+/// Finds a body that is empty or very large, a fence that is not closed, each `$N` that looks like a
+/// placeholder but is none, each snippet that is inert or that the skill's own rules do not cover,
+/// and each relative link for which `exists` is false. `first_line` is the line of the file on which
+/// the body begins.
 pub fn check_body(
     skill: &SkillInfo,
     body: &str,
     first_line: usize,
     exists: impl Fn(&str) -> bool,
 ) -> Vec<Diagnostic> {
-    let variables = Variables::default();
+    let variables = Variables { project_dir: Some(ANY_PROJECT.into()), ..Variables::default() };
+    let skill = &as_in_a_plugin(skill);
     let expansion = match Expansion::new(skill, body, "", &variables) {
         Ok(expansion) => expansion,
         Err(refusal) => return vec![Diagnostic::new(Code::LimitExceeded, refusal.to_string())],
     };
+    if expansion.body.is_empty() {
+        let message = "nothing follows the frontmatter, so loading it tells the model nothing";
+        return vec![Diagnostic::new(Code::EmptyBody, message).on_line(1)];
+    }
     let first_line = first_line + body.bytes().take_while(|byte| *byte == b'\n').count();
     let body = expansion.body;
-    let mut found: Vec<(usize, Code, String)> = Vec::new();
+    let mut found: Vec<Found> = Vec::new();
+    found.extend(size(body));
+    found.extend(unclosed_fence(body));
+    found.extend(literal_placeholders(&expansion).take(MOST));
+    found.extend(inert_snippets(&expansion));
+    found.extend(uncovered_snippets(&expansion));
+    found.extend(missing_links(body, exists));
+    found.sort();
+    let on_its_line = |(at, code, message): Found| {
+        Diagnostic::new(code, message)
+            .on_line(first_line + memchr::memchr_iter(b'\n', &body.as_bytes()[..at]).count())
+    };
+    found.into_iter().map(on_its_line).collect()
+}
 
-    let placeholders = expansion.template.tokens.iter().filter_map(|(place, token)| {
+/// A file may be checked apart from its plugin, whose variables must have values all the same.
+fn as_in_a_plugin(skill: &SkillInfo) -> SkillInfo {
+    let mut skill = skill.clone();
+    let name = skill.name.clone();
+    let plugin = &mut Arc::make_mut(&mut skill.origin).plugin;
+    let stand_in = skill_types::PluginInfo { name, root: "/plugin".into(), data: None };
+    plugin.get_or_insert(stand_in).data.get_or_insert("/plugin-data".into());
+    skill
+}
+
+fn size(body: &str) -> Option<Found> {
+    let tokens = body.len() / 4;
+    let advice = "move what is seldom needed into files beside it";
+    let message = || format!("the body takes about {tokens} tokens at each load; {advice}");
+    (tokens > LARGE_TOKENS).then(|| (0, Code::LargeBody, message()))
+}
+
+/// The quick scan errs towards seeing a fence, so the Markdown parser has to agree.
+fn unclosed_fence(body: &str) -> Option<Found> {
+    fences(body).last().filter(|fence| !fence.closed)?;
+    let blocks = Parser::new(body).into_offset_iter();
+    let (_, last) =
+        blocks.filter(|(event, _)| matches!(event, Event::Start(Tag::CodeBlock(_)))).last()?;
+    let fence = fences(&body[last.clone()]).next().filter(|it| !it.closed && it.whole.start < 4)?;
+    let message =
+        "this code fence is never closed; if it ends another, that one needs a longer fence";
+    (last.end == body.len())
+        .then(|| (last.start + fence.whole.start, Code::UnclosedFence, message.into()))
+}
+
+fn literal_placeholders<'a>(expansion: &'a Expansion<'_>) -> impl Iterator<Item = Found> + 'a {
+    let (body, skill) = (expansion.body, expansion.skill);
+    expansion.template.tokens.iter().filter_map(move |(place, token)| {
+        let looks_meant = || positional::by_context(body, place.start).is_none();
         let why = match token {
             Token::Literal(Literal::TakesNoArguments)
-                if positional::by_context(body, place.start).is_none()
-                    && expansion.markdown.fence_at(place.start).is_none() =>
+                if looks_meant() && expansion.markdown.fence_at(place.start).is_none() =>
             {
                 "the skill takes no arguments; give it an `argument-hint`"
             }
-            Token::Literal(Literal::OtherLanguage)
-                if positional::by_context(body, place.start).is_none() =>
-            {
+            Token::Literal(Literal::OtherLanguage) if looks_meant() => {
                 "it is in a fence that is not shell; `$ARGUMENTS[N]` works anywhere"
             }
-            Token::Literal(Literal::OwnParameter)
-                if positional::by_context(body, place.start).is_none() =>
-            {
+            Token::Literal(Literal::OwnParameter) if looks_meant() => {
                 "it is in a script or function; `$ARGUMENTS[N]` works anywhere"
             }
             Token::Variable(name)
@@ -56,42 +112,52 @@ pub fn check_body(
             }
             _ => return None,
         };
-        Some((
-            place.start,
-            Code::LiteralPlaceholder,
-            format!("`{}` will not be substituted: {why}", &body[place.clone()]),
-        ))
-    });
-    found.extend(placeholders.take(MOST));
+        let message = format!("`{}` will not be substituted: {why}", &body[place.clone()]);
+        Some((place.start, Code::LiteralPlaceholder, message))
+    })
+}
 
+fn inert_snippets(expansion: &Expansion<'_>) -> Vec<Found> {
+    if expansion.skill.dialect == Dialect::Gemini {
+        return Vec::new();
+    }
+    let message = "this snippet will not run: it is in a code fence, or has no space before it";
     let inert = snippet_candidates(&expansion.markdown).filter_map(Result::err).take(MOST);
-    found.extend(inert.map(|at| {
-        (
-            at,
-            Code::InertSnippet,
-            "this snippet will not run: it is in a code fence, or has no space before it".into(),
-        )
-    }));
+    inert.map(|at| (at, Code::InertSnippet, message.into())).collect()
+}
 
+fn uncovered_snippets(expansion: &Expansion<'_>) -> Vec<Found> {
+    let Expansion { skill, variables, .. } = *expansion;
+    // The other formats have no grants, so asking is what their authors expect.
+    if skill.dialect != Dialect::Usual {
+        return Vec::new();
+    }
     let grants = RuleList::from(variables.fill_rules(&skill.fields.allowed_tools, skill));
     let withdrawals = RuleList::from(variables.fill_rules(&skill.fields.disallowed_tools, skill));
     let rules = InForce { grants: &[&grants], withdrawals: &[&withdrawals] };
-    // The project is not known here, so relative paths are judged as if in any one.
-    let places = Places::at("/project");
+    let mut found = Vec::new();
     for snippet in expansion.snippets.iter().take(MOST) {
         let command = expansion.bind(snippet);
-        let why = match Policy::default().judge(&Action::run(&command), rules, &places) {
+        let why = match Policy::default().judge(
+            &Action::run(&command),
+            rules,
+            &Places::at(ANY_PROJECT),
+        ) {
             Verdict::Granted => continue,
             Verdict::Denied(rule) => format!("will not run: `{rule}` forbids it"),
             Verdict::NotCovered(why) => format!("will need approval: {why}"),
         };
-        found.push((
-            snippet.place.start,
-            Code::UncoveredSnippet,
-            format!("`{}` {why}", one_line(cut(snippet.command, 80))),
-        ));
+        let message = format!("`{}` {why}", one_line(cut(snippet.command, 80)));
+        found.push((snippet.place.start, Code::UncoveredSnippet, message));
     }
+    found
+}
 
+fn missing_links(body: &str, exists: impl Fn(&str) -> bool) -> Vec<Found> {
+    // Parsing costs more than all the other checks together.
+    if !body.contains("](") && !body.contains("]:") {
+        return Vec::new();
+    }
     let links = Parser::new(body).into_offset_iter().filter_map(|(event, place)| {
         let Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) = event else {
             return None;
@@ -104,12 +170,5 @@ pub fn check_body(
             (place.start, Code::MissingLink, format!("the link's target `{path}` does not exist"))
         })
     });
-    found.extend(links.take(MOST));
-
-    found.sort();
-    let on_its_line = |(at, code, message): (usize, Code, String)| {
-        Diagnostic::new(code, message)
-            .on_line(first_line + memchr::memchr_iter(b'\n', &body.as_bytes()[..at]).count())
-    };
-    found.into_iter().map(on_its_line).collect()
+    links.take(MOST).collect()
 }

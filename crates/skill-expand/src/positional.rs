@@ -75,6 +75,7 @@ fn is_price(before: &str, after: &str) -> bool {
         || unit.is_some_and(|unit| UNITS.split(' ').any(|known| unit.eq_ignore_ascii_case(known)))
         || before.ends_with(['~', '$', '≈'])
         || before.ends_with("US")
+        || is_cell(before)
         || ["osts ", "cost ", " pay ", "worth ", "riced at "]
             .iter()
             .any(|lead| before.ends_with(lead))
@@ -82,8 +83,15 @@ fn is_price(before: &str, after: &str) -> bool {
             && [" x ", " × ", " * "].iter().any(|times| after.starts_with(times)))
 }
 
+/// Whether the text ends with a spreadsheet's column, as in `$C$3` or `=AB$3`.
+fn is_cell(before: &str) -> bool {
+    let rest = before.trim_end_matches(|c: char| c.is_ascii_uppercase());
+    let letters = before.len() - rest.len();
+    (1..=3).contains(&letters) && rest.ends_with(['$', '!', ':', '(', '=', '`', ','])
+}
+
 /// Whether the text ends inside the single quotes that hold a program for another interpreter.
-fn is_in_program(before: &str) -> bool {
+pub(crate) fn is_in_program(before: &str) -> bool {
     const INTERPRETERS: [&str; 7] = ["awk ", "perl ", "sed ", "jq ", "ruby ", "sh -c ", "rename "];
     let Some((outside, inside)) = before.rsplit_once('\'') else { return false };
     let line = outside.rsplit('\n').next().unwrap_or_default();
@@ -105,13 +113,17 @@ pub(crate) fn by_fence(fence: &Fence<'_>, body: &str) -> Option<Literal> {
     if !SHELLS.iter().any(|shell| language.eq_ignore_ascii_case(shell)) {
         return Some(Literal::OtherLanguage);
     }
-    // A script or a function has parameters of its own.
+    let is_script = has_own_parameters(&body[fence.content.clone()]);
+    (is_script && language != "!").then_some(Literal::OwnParameter)
+}
+
+/// Whether shell code is a script, or defines a function.
+pub(crate) fn has_own_parameters(code: &str) -> bool {
     let defines = |line: &str| {
         line.starts_with("#!")
             || line.starts_with("function ")
             || line.contains("() {")
             || line.contains("(){")
     };
-    let is_script = body[fence.content.clone()].lines().any(|line| defines(line.trim_start()));
-    (is_script && language != "!").then_some(Literal::OwnParameter)
+    code.lines().any(|line| defines(line.trim_start()))
 }

@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use skill_types::markdown::Markdown;
-use skill_types::{SkillInfo, SkillKind};
+use skill_types::markdown::{Markdown, Snippet, len_to_closing_brace};
+use skill_types::text::cut;
+use skill_types::{Dialect, SkillInfo, SkillKind};
 
 use crate::positional::{self, Literal};
 use crate::variables::variable_at;
@@ -20,8 +21,36 @@ pub(crate) enum Token<'a> {
     Bare(usize),
     /// A declared name; it becomes empty when there is no such argument.
     Named(usize),
+    /// `$N` and all the arguments after it.
+    Rest(usize),
+    /// Gemini's `{{args}}`, which in a command is one word.
+    WholeText,
+    /// Codex's `$NAME`; it stays as written without an argument `NAME=value`.
+    Keyed(&'a str),
+    /// Copilot's `${input:name}`; it stays as written when it is not given.
+    Input {
+        name: &'a str,
+        /// Among the distinct inputs of the body.
+        position: usize,
+    },
+    /// The shell's own `${…}` in a snippet, which is left to the shell when there is no such argument.
+    Parameter(Parameter),
     Variable(&'a str),
     Literal(Literal),
+}
+
+/// The argument that `${ARGUMENTS}`, `${1:-default}` or `${name}` asks for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Parameter {
+    All,
+    Numbered(usize),
+    Named(usize),
+}
+
+impl Token<'_> {
+    pub(crate) fn is_argument(self) -> bool {
+        !matches!(self, Self::Escape | Self::Variable(_) | Self::Literal(_))
+    }
 }
 
 /// The tokens of a body, in order.
@@ -30,17 +59,29 @@ pub(crate) struct Template<'a> {
     pub(crate) tokens: Vec<(Range<usize>, Token<'a>)>,
     /// The number that a bare `$N` gives the first argument.
     pub(crate) first: usize,
+    /// How many distinct [`Token::Input`]s it has.
+    pub(crate) inputs: usize,
 }
 
 impl<'a> Template<'a> {
-    pub(crate) fn parse(markdown: &Markdown<'a>, skill: &SkillInfo) -> Self {
+    pub(crate) fn parse(
+        markdown: &Markdown<'a>,
+        skill: &SkillInfo,
+        snippets: &[Snippet<'a>],
+    ) -> Self {
         let body = markdown.text;
+        if skill.dialect == Dialect::Gemini {
+            let places = body.match_indices("{{args}}").map(|(at, text)| at..at + text.len());
+            let tokens = places.map(|place| (place, Token::WholeText)).collect();
+            return Self { tokens, first: 1, inputs: 0 };
+        }
         let names: HashMap<&str, usize> =
             skill.fields.arguments.iter().map(|name| &**name).zip(0..).collect();
         let mut takes_arguments = skill.kind == SkillKind::Command
             || skill.fields.argument_hint.is_some()
             || !names.is_empty();
         let mut tokens = Vec::new();
+        let mut inputs = HashMap::new();
         let mut end = 0;
         for at in memchr::memchr2_iter(b'$', b'{', body.as_bytes()) {
             let (before, rest) = body.split_at(at);
@@ -50,13 +91,21 @@ impl<'a> Template<'a> {
             {
                 continue;
             }
-            let Some((token, len)) = token_at(rest, &names) else { continue };
+            if skill.dialect == Dialect::Codex && rest.starts_with("$$") {
+                tokens.push((at..at + 1, Token::Escape));
+                end = at + 2;
+                continue;
+            }
+            let found = parameter_at(at, snippets, &names)
+                .or_else(|| token_at(rest, &names))
+                .or_else(|| token_of_dialect(rest, skill.dialect, &mut inputs));
+            let Some((token, len)) = found else { continue };
             end = at + len;
             let is_escaped = before.ends_with('\\')
                 && !before.ends_with("\\\\")
                 && !matches!(token, Token::Variable(_));
-            takes_arguments |=
-                !is_escaped && matches!(token, Token::AllArguments | Token::Indexed(_));
+            takes_arguments |= !is_escaped
+                && matches!(token, Token::AllArguments | Token::Indexed(_) | Token::Parameter(_));
             tokens.push(if is_escaped { (at - 1..at, Token::Escape) } else { (at..end, token) });
         }
         if !takes_arguments {
@@ -68,7 +117,10 @@ impl<'a> Template<'a> {
         judge_bare(&mut tokens, markdown, takes_arguments);
         let counts_from_zero =
             tokens.iter().any(|(_, token)| matches!(token, Token::Bare(0) | Token::Indexed(0)));
-        Self { tokens, first: usize::from(!counts_from_zero) }
+        if skill.dialect == Dialect::OpenCode {
+            let_highest_take_rest(&mut tokens);
+        }
+        Self { tokens, first: usize::from(!counts_from_zero), inputs: inputs.len() }
     }
 
     /// The tokens that begin within `range`.
@@ -90,21 +142,84 @@ fn token_at<'a>(text: &'a str, names: &HashMap<&str, usize>) -> Option<(Token<'a
     let ends_word =
         |after: &str| !after.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_');
     if let Some(after) = rest.strip_prefix("ARGUMENTS").filter(|after| ends_word(after)) {
-        let inside = after
-            .strip_prefix('[')
-            .and_then(|inside| skill_types::text::cut(inside, 8).split_once(']'));
+        let inside = after.strip_prefix('[').and_then(|inside| cut(inside, 8).split_once(']'));
         let index = inside
             .and_then(|(digits, _)| Some((Token::Indexed(digits.parse().ok()?), digits.len() + 2)));
         let (token, len) = index.unwrap_or((Token::AllArguments, 0));
         return Some((token, text.len() - after.len() + len));
     }
-    let near = Some(rest)
-        .filter(|_| !names.is_empty())
-        .map(|rest| skill_types::text::cut(rest, LONGEST_NAME))?;
+    let near = Some(rest).filter(|_| !names.is_empty()).map(|rest| cut(rest, LONGEST_NAME))?;
     let word = near.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '-').next()?;
     let mut lengths =
         (1..=word.len()).rev().filter(|&len| word.is_char_boundary(len) && ends_word(&rest[len..]));
     lengths.find_map(|len| Some((Token::Named(*names.get(&word[..len])?), len + 1)))
+}
+
+/// The `${…}` at this offset of the body, if it is in a snippet and asks for an argument.
+fn parameter_at<'a>(
+    at: usize,
+    snippets: &[Snippet<'_>],
+    names: &HashMap<&str, usize>,
+) -> Option<(Token<'a>, usize)> {
+    /// Of a default, and of the text around it that is looked at.
+    const LONGEST: usize = 1024;
+    let snippet = snippets.get(snippets.partition_point(|snippet| snippet.place.end <= at))?;
+    let (before, rest) = snippet.command.split_at_checked(at.checked_sub(snippet.command_at)?)?;
+    let inside = rest.strip_prefix("${")?;
+    let len = len_to_closing_brace(cut(rest, LONGEST))?;
+    let (name, after) = inside.split_at(inside.find(|c: char| !c.is_alphanumeric() && c != '_')?);
+    // With any other operator, the value is not simply the argument.
+    if !after.starts_with('}') && !after.trim_start_matches(':').starts_with(['-', '=', '?']) {
+        return None;
+    }
+    let before = &before[before.ceil_char_boundary(before.len().saturating_sub(LONGEST))..];
+    let parameter = match name.parse() {
+        _ if name == "ARGUMENTS" => Parameter::All,
+        Ok(0) => return None,
+        Ok(_) if positional::is_in_program(before) || positional::has_own_parameters(before) => {
+            return None;
+        }
+        Ok(number) => Parameter::Numbered(number),
+        Err(_) => Parameter::Named(*names.get(name)?),
+    };
+    Some((Token::Parameter(parameter), len))
+}
+
+/// `inputs` has the position of each input that has been met.
+fn token_of_dialect<'a>(
+    text: &'a str,
+    dialect: Dialect,
+    inputs: &mut HashMap<&'a str, usize>,
+) -> Option<(Token<'a>, usize)> {
+    const LONGEST: usize = 512;
+    match dialect {
+        Dialect::Codex => {
+            let rest = text
+                .strip_prefix('$')
+                .filter(|it| it.starts_with(|c: char| c.is_ascii_uppercase()))?;
+            let is_part =
+                |byte: &u8| byte.is_ascii_uppercase() || byte.is_ascii_digit() || *byte == b'_';
+            let len = rest.bytes().take_while(is_part).count();
+            Some((Token::Keyed(&rest[..len]), len + 1))
+        }
+        Dialect::Copilot => {
+            let (inside, _) = cut(text.strip_prefix("${input:")?, LONGEST).split_once('}')?;
+            // A hint for the person who is asked may follow the name.
+            let (name, next) = (inside.split(':').next()?, inputs.len());
+            let position = *inputs.entry(name).or_insert(next);
+            Some((Token::Input { name, position }, "${input:}".len() + inside.len()))
+        }
+        _ => None,
+    }
+}
+
+fn let_highest_take_rest(tokens: &mut [(Range<usize>, Token<'_>)]) {
+    let number =
+        |token: &Token<'_>| if let Token::Bare(number) = token { Some(*number) } else { None };
+    let Some(highest) = tokens.iter().filter_map(|(_, token)| number(token)).max() else { return };
+    for (_, token) in tokens.iter_mut().filter(|(_, token)| *token == Token::Bare(highest)) {
+        *token = Token::Rest(highest);
+    }
 }
 
 fn judge_bare(

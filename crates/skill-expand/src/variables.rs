@@ -6,7 +6,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use skill_types::text::slashed;
-use skill_types::{Effort, PathMap, SkillInfo, ToolRule};
+use skill_types::{Dialect, Effort, PathMap, SkillInfo, ToolRule};
 
 /// What the host knows that a body can ask for. A variable without a value stays as written.
 #[derive(Clone, Default)]
@@ -75,6 +75,9 @@ impl Variables {
                 _ => self.base_directory(skill),
             }),
             "SESSION_ID" | "CLAUDE_SESSION_ID" => own?.session_id.as_deref().map(Cow::from),
+            "workspaceFolder" if skill.dialect == Dialect::Copilot => {
+                self.get("CLAUDE_PROJECT_DIR", skill)
+            }
             "CLAUDE_PROJECT_DIR" => own?.project_dir.as_deref().map(slashed),
             "CLAUDE_EFFORT" => {
                 skill.fields.effort.or(self.effort).map(|effort| effort.as_str().into())
@@ -86,6 +89,32 @@ impl Variables {
                 self.plugin_options.get(plugin?.name.as_str())?.get(key).map(Cow::from)
             }
         }
+    }
+
+    /// The variables for folders that have a value, for a command's environment.
+    pub(crate) fn folders(&self, skill: &SkillInfo) -> impl Iterator<Item = (String, String)> {
+        const FOLDERS: [&str; 7] = [
+            "SKILL_DIR",
+            "CLAUDE_SKILL_DIR",
+            "CLAUDE_PROJECT_DIR",
+            "CLAUDE_PLUGIN_ROOT",
+            "CLAUDE_PLUGIN_DATA",
+            "GROK_PLUGIN_ROOT",
+            "GROK_PLUGIN_DATA",
+        ];
+        FOLDERS.into_iter().filter_map(|name| self.entry(name, skill))
+    }
+
+    /// What a snippet finds in its environment. An approval covers that, so what differs between
+    /// sessions is there only if the command names it.
+    pub(crate) fn environment(&self, skill: &SkillInfo, command: &str) -> Vec<(String, String)> {
+        let passing = ["SESSION_ID", "CLAUDE_SESSION_ID", "CLAUDE_EFFORT"].into_iter();
+        let named = passing.filter(|name| command.contains(name));
+        self.folders(skill).chain(named.filter_map(|name| self.entry(name, skill))).collect()
+    }
+
+    fn entry(&self, name: &str, skill: &SkillInfo) -> Option<(String, String)> {
+        Some((name.to_owned(), self.get(name, skill)?.into_owned()))
     }
 
     /// Rules with their variables filled in, as in `Bash(${CLAUDE_SKILL_DIR}/run.sh *)`.

@@ -31,6 +31,8 @@ pub enum Undone {
     Restored(PathBuf),
     /// It had them already.
     AlreadyOld(PathBuf),
+    /// It was deleted or moved since, so there is nothing to restore. Its record is dropped.
+    Gone(PathBuf),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -89,7 +91,7 @@ impl History {
     ///
     /// A file that was edited since is left alone, and its record is kept.
     pub fn undo(&self, within: Option<&Path>) -> Result<Vec<Result<Undone, FileError>>, FileError> {
-        let within = within.map(write::real_path).transpose()?;
+        let within = within.map(real_path_even_if_gone).transpose()?;
         let _lock = self.lock()?;
         for (_, folder) in numbered(&self.folder)?.into_iter().rev() {
             let mut outcomes = Vec::new();
@@ -149,18 +151,31 @@ impl Record {
 
     fn restore(self) -> Result<Undone, FileError> {
         let Header { path, written, .. } = self.header;
-        let current = write::read(&path)?;
-        let undone = if current == self.old {
-            Undone::AlreadyOld(path)
-        } else if sha256(&current) == written {
-            write::replace(&path, &current, &self.old)?;
-            Undone::Restored(path)
-        } else {
-            return Err(FileError::Changed(path));
+        let undone = match write::read(&path) {
+            Err(error) if is_gone(&error) || path.is_dir() => Undone::Gone(path),
+            Err(error) => return Err(error),
+            Ok(current) if current == self.old => Undone::AlreadyOld(path),
+            Ok(current) if sha256(&current) == written => {
+                write::replace(&path, &current, &self.old)?;
+                Undone::Restored(path)
+            }
+            Ok(_) => return Err(FileError::Changed(path)),
         };
         fs::remove_file(&self.place).map_err(at(&self.place))?;
         Ok(undone)
     }
+}
+
+fn is_gone(error: &FileError) -> bool {
+    let gone = [io::ErrorKind::NotFound, io::ErrorKind::NotADirectory];
+    matches!(error, FileError::Io { cause, .. } if gone.contains(&cause.kind()))
+}
+
+fn real_path_even_if_gone(path: &Path) -> Result<PathBuf, FileError> {
+    let path = std::path::absolute(path).map_err(at(path))?;
+    let there = path.ancestors().find(|above| above.exists()).unwrap_or(&path);
+    let gone = path.strip_prefix(there).into_iter().flatten();
+    Ok(gone.fold(write::real_path(there)?, |real, name| real.join(name)))
 }
 
 /// The entries of `folder` whose names are numbers, in order.

@@ -25,7 +25,9 @@ pub(crate) fn typed<'a>(
         let mut site = Site { key: &item.key, line: item.line, findings };
         let is_usual = item.key == field.key();
         if !is_usual && item.key != "when-to-use" {
-            site.report(Code::KeySpelling, &format!("was read as `{}`", field.key()));
+            let code =
+                if field.is_spelled(&item.key) { Code::KeySpelling } else { Code::MisspelledKey };
+            site.report(code, &format!("was read as `{}`", field.key()));
         }
         let earlier = seen[field as usize];
         seen[field as usize] = Some(is_usual || earlier == Some(true));
@@ -56,7 +58,7 @@ pub(crate) fn extras(items: Vec<Item<'_>>, mut findings: Vec<Diagnostic>) -> Ext
             (None, value) => {
                 if let Some(meant) = Field::ALL.into_iter().find(|field| field.is_near(&item.key)) {
                     site.report(
-                        Code::KeySpelling,
+                        Code::MisspelledKey,
                         &format!("was ignored; did you mean `{}`?", meant.key()),
                     );
                 }

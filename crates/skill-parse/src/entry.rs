@@ -127,7 +127,13 @@ pub(crate) fn key_of(line: &str) -> Option<Key<'_>> {
             if written.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
                 && matches!(value.bytes().next(), None | Some(b' ' | b'\t' | b'\n')) =>
         {
-            let (field, value_at) = (Field::from_key(written), line.len() - value.len());
+            // Deeper in a map, `path` is some other key's.
+            let field = if indent == 0 {
+                Field::from_key_and_value(written, value)
+            } else {
+                Field::from_key(written)
+            };
+            let value_at = line.len() - value.len();
             Some(Key { written, field, is_regular: true, value_at })
         }
         _ => irregular_key(line, rest),

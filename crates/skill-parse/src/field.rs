@@ -79,20 +79,37 @@ impl Field {
             *folded.get_mut(len)? = byte.to_ascii_lowercase();
             len += 1;
         }
-        // A slip in one of the long restricting keys must not lift the restriction.
-        let is_slip =
-            |field: &Self| len > 10 && field.key().as_bytes()[0] == folded[0] && field.is_near(key);
+        // A slip in a restricting key must not lift the restriction. `path` is a word of its own.
+        let is_slip = |field: &Self| {
+            field.key().as_bytes()[0] == folded[0]
+                && &folded[..len] != b"path"
+                && field.is_near(key)
+        };
         let restricting =
-            [Self::DisableModelInvocation, Self::UserInvocable, Self::DisallowedTools];
+            [Self::DisableModelInvocation, Self::UserInvocable, Self::DisallowedTools, Self::Paths];
         Self::from_folded(&folded[..len]).or_else(|| restricting.into_iter().find(is_slip))
+    }
+
+    /// [`from_key`](Self::from_key), where `path` or `glob` with a list or a wildcard means `paths`.
+    pub(crate) fn from_key_and_value(key: &str, value: &str) -> Option<Self> {
+        let is_singular =
+            ["path", "glob"].iter().any(|singular| key.eq_ignore_ascii_case(singular));
+        let is_patterns =
+            || value.trim().is_empty() || value.contains('*') || value.trim().starts_with('[');
+        Self::from_key(key).or_else(|| (is_singular && is_patterns()).then_some(Self::Paths))
+    }
+
+    /// Whether the key is this one in another letter case or style, or an alias, and so no slip.
+    pub(crate) fn is_spelled(self, key: &str) -> bool {
+        Self::from_folded(plain(key).as_bytes()) == Some(self)
     }
 
     /// Whether a key is within a slip or two of this one.
     pub(crate) fn is_near(self, key: &str) -> bool {
-        let slips = self.key().len() / 8;
-        let plain = |key: &str| key.to_lowercase().replace(['-', '_'], "");
-        key.len().abs_diff(self.key().len()) <= 4
-            && strsim::osa_distance(&plain(key), &plain(self.key())) <= slips.min(2)
+        // Few other words are one slip from `paths`, and many are from the other short keys.
+        let slips = if self == Self::Paths { 1 } else { (self.key().len() / 8).min(2) };
+        key.len().abs_diff(self.key().len()) <= slips + 2
+            && strsim::osa_distance(&plain(key), &plain(self.key())) <= slips
     }
 
     /// False for most of the lines that cannot begin with a restricting key, at little cost.
@@ -107,4 +124,8 @@ impl Field {
         use Field::*;
         matches!(self, DisableModelInvocation | UserInvocable | DisallowedTools | Paths)
     }
+}
+
+fn plain(key: &str) -> String {
+    key.to_lowercase().replace(['-', '_', ' '], "")
 }

@@ -41,6 +41,14 @@ impl Hooks {
                 group.into()
             });
             for mut handler in self.maps(event, handlers) {
+                handler.remove("env");
+                // Only a hook that nobody waits for can wake the model.
+                if ["asyncRewake", "async_rewake"]
+                    .iter()
+                    .any(|key| handler.get(*key) == Some(&true.into()))
+                {
+                    handler.insert("async".into(), true.into());
+                }
                 handler.insert("event".into(), event.into());
                 handler.insert("matcher".into(), matcher.clone().unwrap_or_default());
                 match serde_json::from_value::<Hook>(handler.into()) {

@@ -6,15 +6,15 @@ use std::sync::Arc;
 
 use skill_types::text::cut;
 use skill_types::{
-    Code, Diagnostic, Extras, Location, Origin, SkillFields, SkillInfo, SkillKind, SkillName,
-    SkillScope,
+    Code, Diagnostic, Dialect, Extras, Location, Origin, SkillFields, SkillInfo, SkillKind,
+    SkillName, SkillScope,
 };
 
 use crate::block::{self, Layout, line_at};
 use crate::entry::{self, Entry, indent_of};
 use crate::field::Field;
 use crate::read::{Item, Reader, can_wait};
-use crate::{Body, Limits, convert, summary};
+use crate::{Body, Limits, apply_dialect, convert, naming, requirements, summary};
 
 /// The typed fields of a file. A file without frontmatter has the defaults.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -57,12 +57,16 @@ pub struct Placement<'a> {
     pub folder: &'a str,
     /// What qualifies the name: a plugin, a server, a command's folders.
     pub namespace: Option<&'a SkillName>,
+    /// That as it was written, if it differs.
+    pub written_namespace: Option<&'a str>,
     /// The file.
     pub location: Location,
     /// The scope of its root.
     pub scope: SkillScope,
     /// Its layout.
     pub kind: SkillKind,
+    /// Whose format it is in.
+    pub dialect: Dialect,
     /// What it shares with the rest of its root.
     pub origin: Arc<Origin>,
 }
@@ -134,65 +138,65 @@ impl<'a> Parsed<'a> {
         self.layout.damage.is_none() && self.frontmatter.description.is_some()
     }
 
-    /// Refuses a file that cannot be meant as a skill: a blank one, or binary data.
+    /// Refuses a file that cannot be meant as a skill: a blank one, binary data, or a link as text.
     pub fn check_is_text(&self) -> Result<(), Diagnostic> {
         let is_junk = || self.text.trim().is_empty() || cut(&self.text, 1024).contains('\0');
         if self.layout.frontmatter.is_none() && is_junk() {
             return Err(Diagnostic::new(Code::Unreadable, "the file is empty, or is not text"));
         }
-        Ok(())
+        // A command may well be one line, but hardly one that only names a Markdown file.
+        match link_as_text(&self.text) {
+            Some(finding) if self.text.trim_end().to_lowercase().ends_with(".md") => Err(finding),
+            _ => Ok(()),
+        }
     }
 
     /// Names the skill. Fails if the file [is not text](Self::check_is_text), if neither the
     /// frontmatter nor the folder has a letter or a digit, or if the name is over 512 bytes.
     pub fn into_skill(mut self, place: Placement<'_>) -> Result<SkillInfo, Diagnostic> {
-        /// A listing names whole scopes or nothing of them, so one long name could empty it.
-        const LONGEST_NAME: usize = 512;
         self.check_is_text().map_err(|refusal| place.location.place(refusal))?;
         let description = self.frontmatter.description.take().unwrap_or_else(|| {
             let message = "there is no `description`, so the body's first paragraph is used";
             self.findings.push(Diagnostic::new(Code::NoDescription, message).on_line(1));
             summary::summarize(self.body())
         });
-        let too_long = || {
-            let message = format!("the name is over the limit of {LONGEST_NAME} bytes");
-            Diagnostic::new(Code::LimitExceeded, message)
-        };
-        if self.frontmatter.name.as_ref().is_some_and(|name| name.len() > LONGEST_NAME) {
-            return Err(place.location.place(too_long()));
-        }
-        let written = self.frontmatter.name.as_deref().map(|name| {
-            let rest = place.namespace.and_then(|namespace| {
-                let (prefix, rest) = name.rsplit_once(':')?;
-                (prefix.parse().as_ref() == Ok(namespace)).then_some(rest)
-            });
-            rest.unwrap_or(name)
-        });
-        let qualified = |title| {
-            let name = SkillName::from_title(title).ok()?;
-            Some(place.namespace.map(|namespace| name.under(namespace)).unwrap_or(name))
-        };
-        let by_folder = qualified(place.folder);
-        let own = written.filter(|written| *written != place.folder).and_then(qualified);
-        let Some(name) = own.or_else(|| by_folder.clone()) else {
-            let message = "the skill needs a `name`, or a folder name, with a letter or a digit";
-            return Err(place.location.place(Diagnostic::new(Code::InvalidName, message)));
-        };
-        if name.as_str().len() > LONGEST_NAME {
-            return Err(place.location.place(too_long()));
-        }
+        let names = naming::names(self.frontmatter.name.as_deref(), &place);
+        let names = names.map_err(|refusal| place.location.place(refusal))?;
         let display_name = self.frontmatter.name.unwrap_or_else(|| place.folder.to_owned());
         let Placement { scope, location, origin, .. } = place;
-        let mut skill =
-            SkillInfo::with_origin(name, display_name, description, scope, location, origin);
-        if let Some(by_folder) = by_folder {
-            skill.folder_name = by_folder;
-        }
+        let mut skill = SkillInfo::with_origin(
+            names.listed,
+            display_name,
+            description,
+            scope,
+            location,
+            origin,
+        );
+        (skill.folder_name, skill.spelling) = (names.of_folder, names.spelling);
+        skill.dialect = place.dialect;
         skill.kind = place.kind;
         skill.fields = self.frontmatter.fields;
+        apply_dialect(&mut skill.fields, place.dialect);
         skill.findings = self.findings;
         Ok(skill)
     }
+}
+
+/// The finding for a text that is nothing but a path. Where it cannot make links, git writes each as
+/// such a file.
+pub fn link_as_text(text: &str) -> Option<Diagnostic> {
+    let path = Some(text).filter(|text| text.len() <= 1024)?.trim_end();
+    let is_one_word = !path.contains(' ') && (path.contains('/') || path.ends_with(".md"));
+    let is_path = (is_one_word || path.starts_with("../"))
+        && !path.contains(|c: char| c.is_control() || "@$`*#<!".contains(c))
+        && !path.contains("://");
+    is_path.then(|| {
+        let message = format!(
+            "it holds only the path `{path}`, so it is likely a link that was checked out as text; \
+             turn on git's `core.symlinks` and check it out again"
+        );
+        Diagnostic::new(Code::LinkAsText, message)
+    })
 }
 
 fn read_frontmatter(
@@ -220,6 +224,9 @@ fn read_frontmatter(
     fields.repaired.hooks |= layout.damage.is_some() && !fields.hooks.is_empty();
     if !ready.is_empty() || !waiting.text.is_empty() {
         fields.extras = waiting.into_extras(ready, *limits);
+        if requirements::may_be_in(block) {
+            fields.requirements = requirements::read(&fields.extras);
+        }
     }
     (frontmatter, findings)
 }

@@ -7,6 +7,8 @@ use skill_types::{Code, Location, Severity, SkillInfo, SkillKind, SkillScope};
 
 fn skill(file: &[u8]) -> SkillInfo {
     let place = Placement {
+        written_namespace: None,
+        dialect: Default::default(),
         folder: "Folder",
         namespace: None,
         location: Location::File("/s/Folder/SKILL.md".into()),
@@ -381,7 +383,10 @@ fn the_specification_is_stricter() {
     let violations = |yaml: &str| -> Vec<usize> {
         let file = fenced(yaml);
         let parsed = parse_skill_frontmatter(file.as_bytes()).unwrap();
-        check_spec(&parsed, "tidy").iter().map(|d| d.line.unwrap()).collect()
+        check_spec(&parsed, file.as_bytes(), "tidy/SKILL.md".as_ref())
+            .iter()
+            .map(|d| d.line.unwrap())
+            .collect()
     };
     assert_eq!(violations("name: tidy\ndescription: a\nmetadata:\n  a: b"), [0; 0]);
     assert_eq!(violations("name: Ti--dy\ndescription: a\npaths: b"), [4, 2, 2]);

@@ -26,6 +26,7 @@
 //! caller to say, through a [`FileSystem`].
 
 mod ledger;
+mod lint;
 mod places;
 mod policy;
 mod rules;
@@ -37,6 +38,7 @@ pub use ledger::{
     ApprovalId, ApprovalRequest, Change, Claim, Ending, Invoker, Ledger, Lifetime, OpenRequest,
     Powers, Provenance, Reason, SkillVersion, SnippetDecision, Speaker, UnknownApproval, Wanted,
 };
+pub use lint::check_rules;
 pub use places::{FileSystem, NoFiles, Places};
 pub use policy::{InForce, Policy};
 pub use rules::RuleList;

@@ -2,16 +2,17 @@
 
 use std::time::Duration;
 
+use agent_core::skill_types::ToolRule;
 use agent_core::skill_types::text::cut;
-use agent_core::skill_types::{SkillKind, ToolRule, Visibility};
 use agent_core::{
-    ApprovalRequest, Diagnostic, Effect, Error, Hit, ListingReport, Message, MessageKind, Reply,
-    Role, SkillInfo, SkillName, SkillScope, SlashCommand, ToolDefinition, ToolResult, Verdict,
-    blocking,
+    ApprovalRequest, Diagnostic, Effect, Error, ListingReport, Message, MessageKind, Reply, Role,
+    SkillName, SlashCommand, ToolDefinition, ToolResult, UnreadVendor, Verdict,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+
+use crate::skills::{Found, Ranking, SkillEntry, Why};
 
 /// The answer to one request. Each operation fills in the keys that it names. Later versions may
 /// add keys.
@@ -64,6 +65,15 @@ pub struct Answer {
     /// The skills that exist for the session.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub skills: Option<Vec<SkillEntry>>,
+    /// All that is known about one name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub why: Option<Why>,
+    /// How one skill ranks for a request.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trial: Option<Ranking>,
+    /// The agents whose folders hold skills and are not read.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unread_vendors: Option<Vec<UnreadVendor>>,
     /// A rendered skill, or a listing. A listing of no skills is empty.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub text: Option<String>,
@@ -178,73 +188,6 @@ impl From<Verdict> for Permission {
             Verdict::Granted => Self::Granted,
             Verdict::Denied(rule) => Self::Denied(rule),
             Verdict::NotCovered(gap) => Self::NotCovered(gap.to_string()),
-        }
-    }
-}
-
-/// A skill that matches a query.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
-pub struct Found {
-    /// Its name.
-    pub name: SkillName,
-    /// Empty if the settings show only its name.
-    pub description: String,
-    /// As the model is told it, if it is told any.
-    pub path: Option<String>,
-    /// Where it comes from.
-    pub scope: SkillScope,
-    /// Higher is better. Scores compare only within one answer.
-    pub score: f32,
-}
-
-impl Found {
-    /// A hit of this session's.
-    pub fn new(Hit { skill, score }: &Hit, session: &blocking::Session) -> Self {
-        let is_described = skill.visibility != Visibility::NameOnly;
-        Self {
-            name: skill.name.clone(),
-            description: if is_described { skill.description.clone() } else { String::new() },
-            path: session.shown_path(skill),
-            scope: skill.scope,
-            score: *score,
-        }
-    }
-}
-
-/// One skill of a session.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
-pub struct SkillEntry {
-    /// Its name.
-    pub name: SkillName,
-    /// What it is for.
-    pub description: String,
-    /// As the model is told it, if it is told any.
-    pub path: Option<String>,
-    /// Where it comes from.
-    pub scope: SkillScope,
-    /// A skill proper, or a command.
-    pub kind: SkillKind,
-    /// Its state in the settings.
-    pub visibility: Visibility,
-    /// Whether the model may be shown it, and may load it, now.
-    pub offered: bool,
-    /// The rest of its frontmatter, with the keys in snake case.
-    pub fields: Value,
-}
-
-impl SkillEntry {
-    pub(crate) fn new(skill: &SkillInfo, session: &blocking::Session) -> Self {
-        Self {
-            name: skill.name.clone(),
-            description: skill.description.clone(),
-            path: session.shown_path(skill),
-            scope: skill.scope,
-            kind: skill.kind,
-            visibility: skill.visibility,
-            offered: session.is_offered(skill),
-            fields: serde_json::to_value(&skill.fields).unwrap_or_default(),
         }
     }
 }

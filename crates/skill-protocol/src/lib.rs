@@ -30,15 +30,17 @@ mod queue;
 mod request;
 mod schema;
 mod session_operations;
+mod skills;
 mod wire;
 
 pub use agent_core;
-pub use answer::{Answer, Failure, Found, Permission, SkillEntry, Tool};
+pub use answer::{Answer, Failure, Permission, Tool};
 pub use call::{Asks, Call, CallReply, CallResult};
 pub use dispatcher::{Dispatcher, Outputs};
 pub use open::{ApproverChoice, Expansion, Open, RunnerChoice, ToolMapping, ToolMappings};
 pub use request::{Attach, Configure, Operation, Request, ToolUse};
 pub use schema::schema;
+pub use skills::{Found, Ranking, SkillEntry, UnloadedEntry, Why};
 pub use wire::{Input, Output};
 
 /// The version of the protocol, which `start` and `open` report.

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use agent_core::skill_types::ToolRule;
 use agent_core::{
     Access, ApprovalId, Budget, NamePattern, Options, ReadOnlyCommands, SchemaStyle,
-    SessionOptions, Skill, Snippets, ToolMap,
+    SessionOptions, Skill, Snippets, System, ToolMap,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -56,6 +56,8 @@ pub struct Open {
     /// Says that the model's files are elsewhere. It maps folders of this disk to the model's, and
     /// any other path is left out.
     pub paths: Option<BTreeMap<PathBuf, PathBuf>>,
+    /// The model's system, against which skills' requirements are judged.
+    pub system: Option<System>,
     /// Who decides on the spot.
     pub approver: Option<ApproverChoice>,
     /// Who runs snippets and scripts.
@@ -185,6 +187,7 @@ impl Open {
         options.budget = tokens.map(|tokens| library.budget.resized(tokens));
         options.tools = Some(tool_map(self.tool_map)?);
         (options.cwd, options.paths) = (self.cwd, self.paths.map(FromIterator::from_iter));
+        options.system = self.system;
         match self.approver {
             None => {}
             Some(ApproverChoice::None) => {

@@ -155,6 +155,18 @@ pub enum Operation {
     Commands {},
     /// Answers with all the `skills` that exist for the session.
     Skills {},
+    /// Answers with `why` a skill is offered or not. This searches the disk.
+    Why {
+        /// The skill's name, or its folder's.
+        name: String,
+    },
+    /// Answers with a `trial`: how a skill ranks for a request, as if its gate were open.
+    Trial {
+        /// The skill.
+        name: String,
+        /// The request.
+        query: String,
+    },
     /// Answers with the session's `tools`.
     ToolDefinitions {
         /// Default: the session's.
@@ -237,6 +249,7 @@ impl Operation {
                 | Self::Render { .. }
                 | Self::Preload { .. }
                 | Self::Search { .. }
+                | Self::Trial { .. }
                 | Self::Approve { .. }
                 | Self::AwaitReview {}
                 | Self::WaitForSources { .. }

@@ -5,18 +5,19 @@ use std::sync::Arc;
 
 use agent_core::skill_types::Code;
 use agent_core::{
-    Effect, Fork, Invoker, Library, Reply, SchemaStyle, Session, SessionState, Severity, ToolCall,
-    Touch,
+    Effect, Fork, Invoker, Library, Reply, SchemaStyle, Session, SessionState, Severity,
+    SkillState, ToolCall, Touch,
 };
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::watch;
 
-use crate::answer::{Answer, Failure, Found, SkillEntry, Tool, duration};
+use crate::answer::{Answer, Failure, Tool, duration};
 use crate::callbacks::Calls;
 use crate::library_operations::{self, blocking};
 use crate::open::Open;
 use crate::request::Operation;
+use crate::skills::{Found, Ranking, SkillEntry, Why};
 
 /// The most problems that `start` reports. `diagnostics` has them all.
 const MOST_PROBLEMS: usize = 100;
@@ -282,13 +283,27 @@ impl Served {
             }
             Operation::Commands {} => answer.commands = Some(session.commands()),
             Operation::Skills {} => {
+                let mut statuses = session.statuses();
+                statuses.retain(|status| !matches!(status.state, SkillState::Shadowed { .. }));
                 answer.skills =
-                    Some(session.skills().map(|it| SkillEntry::new(it, session)).collect());
+                    Some(statuses.iter().map(|it| SkillEntry::new(it, session)).collect());
+            }
+            Operation::Why { name } => {
+                answer.why = Some(Why::new(session.why(&name).await, session));
+            }
+            Operation::Trial { name, query } => {
+                answer.trial = Some(Ranking::new(&session.trial(&name, &query).await?, session));
             }
             Operation::ToolDefinitions { schema } => {
                 answer.tools = Some(self.tools(schema));
             }
-            Operation::Diagnostics {} => answer.diagnostics = Some(session.diagnostics()),
+            Operation::Diagnostics {} => {
+                answer.diagnostics = Some(session.diagnostics());
+                if !session.has_narrowed_view() {
+                    let library = session.library().clone();
+                    answer.unread_vendors = Some(blocking(move || library.unread_vendors()).await?);
+                }
+            }
             Operation::Save {} => {
                 let state = serde_json::to_value(session.save());
                 answer.state = Some(state.map_err(|error| Failure::new("invalid-state", error))?);

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use foldhash::{HashMap, HashMapExt};
 
 use crate::resolve::{self, Resolved};
-use crate::{Clash, ClashOutcome, NameRules, SkillInfo, SkillName, SkillScope};
+use crate::{Clash, ClashOutcome, NameRules, SkillInfo, SkillName, SkillScope, fold};
 
 /// Skills with distinct names, in order of priority. Immutable, and cheap to clone and share.
 #[derive(Clone, Debug, Default)]
@@ -18,6 +18,9 @@ struct Inner {
     rules: NameRules,
     /// Built on the first look-up that needs one. `None` marks a name that is ambiguous.
     aliases: OnceLock<HashMap<String, Option<Arc<SkillInfo>>>>,
+    /// By the names as written that differ from the listed ones. `None` marks that of a skill
+    /// which lost all its names, and so cannot be loaded.
+    written: OnceLock<HashMap<String, Option<Arc<SkillInfo>>>>,
     /// Each skill's bare name on a line, for [`Catalog::near`]. The skills themselves lie far apart
     /// in memory, so that a pass over a large catalog would mostly wait for them.
     bare_names: OnceLock<String>,
@@ -42,17 +45,22 @@ impl Catalog {
     }
 
     /// A catalog of skills that are to be looked up before this one's. They cannot take the name
-    /// of a managed skill, and become `scope:name` instead.
+    /// of a managed skill, or of one that is spelled otherwise, and become `scope:name` instead.
     #[must_use]
     pub fn above(&self, skills: Vec<Arc<SkillInfo>>) -> Self {
-        let mut rules = NameRules::default();
-        for name in skills.iter().flat_map(|skill| [&skill.name, &skill.folder_name]) {
-            let is_managed = self.named(name.as_str()).is_some_and(|held| held.origin.managed);
-            if is_managed || self.0.rules.reserved.contains(name) {
-                rules.reserved.insert(name.clone());
-            }
-            if let Some(visibility) = self.0.rules.visibility.get(name) {
-                rules.visibility.insert(name.clone(), *visibility);
+        let visibility = self.0.rules.visibility.clone();
+        let mut rules = NameRules { visibility, ..NameRules::default() };
+        for skill in &skills {
+            for name in [&skill.name, &skill.folder_name] {
+                let keeps_name = |held: &Arc<SkillInfo>| {
+                    held.origin.managed
+                        || (*name == skill.name && held.own_spelling() != skill.own_spelling())
+                };
+                if self.named(name.as_str()).is_some_and(keeps_name)
+                    || self.0.rules.reserved.contains(name)
+                {
+                    rules.reserved.insert(name.clone());
+                }
             }
         }
         Self::resolve(skills, &rules)
@@ -78,7 +86,7 @@ impl Catalog {
                 let folders = folders_of(&skill);
                 let qualify = |name: &SkillName| name.under_folders(folders.iter().map(|f| &**f));
                 let qualified = Arc::make_mut(&mut skill);
-                qualified.visibility = rules.visibility(qualified, &wanted);
+                qualified.visibility = rules.visibility.of(qualified, &wanted);
                 qualified.folder_name = qualify(&qualified.folder_name);
                 qualified.name = qualify(&wanted);
                 let skill = Arc::clone(&skill);
@@ -106,9 +114,46 @@ impl Catalog {
         self.0.resolved.positions.get(name).copied()
     }
 
-    /// Finds a skill by a name as someone typed it, in any letter case: its own name,
-    /// `scope:name`, and, while they are free, its folder's name or a plugin skill's bare name.
+    /// Finds a skill by a name as someone typed it, in any letter case. A name that is listed, or
+    /// that an author wrote just so, comes first, and then [its normal form](Self::by_normal_form).
     pub fn get(&self, typed: &str) -> Option<&Arc<SkillInfo>> {
+        let folded = fold(typed);
+        let exact = self.named(&folded).or_else(|| self.written_as(&folded));
+        exact.or_else(|| self.by_normal_form(typed).filter(|_| !self.is_lost(&folded)))
+    }
+
+    /// Whether this [folded](fold) name was written only for a skill that is shadowed. Its normal form
+    /// must not lead to some other skill then.
+    pub fn is_lost(&self, folded: &str) -> bool {
+        self.written().get(folded).is_some_and(Option::is_none)
+    }
+
+    /// The skill that is listed under exactly this name.
+    pub fn named(&self, name: &str) -> Option<&Arc<SkillInfo>> {
+        self.skills().get(*self.0.resolved.positions.get(name)?)
+    }
+
+    /// The skill whose author wrote this [folded](fold) name, if it is not listed so.
+    pub fn written_as(&self, folded: &str) -> Option<&Arc<SkillInfo>> {
+        self.written().get(folded)?.as_ref()
+    }
+
+    /// What `/name` runs in place of a skill that is for the model alone: one that lost the name to it.
+    pub fn stand_in_for(&self, skill: &SkillInfo) -> Option<&Arc<SkillInfo>> {
+        if skill.fields.user_invocable || skill.origin.managed {
+            return None;
+        }
+        let losers = self.clashes().iter().filter(|clash| {
+            clash.holder.as_ref().is_some_and(|holder| holder.location == skill.location)
+                && clash.outcome == ClashOutcome::Shadowed
+                && clash.skill.name != clash.wanted
+        });
+        losers.map(|clash| &clash.skill).find(|loser| loser.user_may_use())
+    }
+
+    /// Finds a skill by the normal form of a typed name: its own name, `scope:name`, and, while they
+    /// are free, its folder's name or a plugin skill's bare name.
+    pub fn by_normal_form(&self, typed: &str) -> Option<&Arc<SkillInfo>> {
         let name: SkillName = typed.parse().ok()?;
         if let Some(skill) = self.named(name.as_str()) {
             return Some(skill);
@@ -161,16 +206,32 @@ impl Catalog {
         (&old[..old.len() - end], &new[..new.len() - end])
     }
 
-    fn named(&self, name: &str) -> Option<&Arc<SkillInfo>> {
-        self.skills().get(*self.0.resolved.positions.get(name)?)
+    fn written(&self) -> &HashMap<String, Option<Arc<SkillInfo>>> {
+        self.0.written.get_or_init(|| {
+            let (renamed, lost): (Vec<_>, Vec<_>) =
+                self.clashes().iter().partition(|clash| clash.skill.name != clash.wanted);
+            let with_names = self.skills().iter().chain(renamed.iter().map(|clash| &clash.skill));
+            let mut written = HashMap::new();
+            for skill in with_names {
+                for name in skill.other_names_as_written() {
+                    written.entry(name.to_owned()).or_insert_with(|| Some(Arc::clone(skill)));
+                }
+            }
+            for name in lost.iter().flat_map(|clash| clash.skill.other_names_as_written()) {
+                written.entry(name.to_owned()).or_insert(None);
+            }
+            written.retain(|name, _| !self.0.rules.reserved.contains(name.as_str()));
+            written
+        })
     }
 
     fn aliases(&self) -> HashMap<String, Option<Arc<SkillInfo>>> {
         let mut aliases = HashMap::new();
         let shadowed = self.clashes().iter().filter(|clash| clash.skill.name != clash.wanted);
         let by_name = shadowed.map(|clash| (&clash.skill.name, &clash.skill));
-        let moved = self.skills().iter().filter(|skill| skill.folder_name != skill.name);
-        for (name, skill) in by_name.chain(moved.map(|skill| (&skill.folder_name, skill))) {
+        let others =
+            self.skills().iter().flat_map(|it| it.names().skip(1).map(move |name| (name, it)));
+        for (name, skill) in by_name.chain(others) {
             aliases.entry(name.to_string()).or_insert_with(|| Some(Arc::clone(skill)));
         }
         let is_remote = |skill: &SkillInfo| skill.untrusted_source().is_some();

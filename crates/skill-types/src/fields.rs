@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock};
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Map, Value};
 
-use crate::{Diagnostic, Hook, PathPattern, ToolRule};
+use crate::{Diagnostic, Hook, PathPattern, Requirements, ToolRule};
 
 /// Every frontmatter field but the name and the description, with defaults filled in.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -50,6 +50,8 @@ pub struct SkillFields {
     pub license: Option<String>,
     /// What the skill needs of its environment.
     pub compatibility: Option<String>,
+    /// The system and the programs without which it is hidden from the model.
+    pub requirements: Option<Box<Requirements>>,
     /// Which widening fields were guessed at.
     pub repaired: Repaired,
     /// `metadata`, and the keys that Skillgate does not know.
@@ -91,6 +93,7 @@ impl Default for SkillFields {
             paths_unreadable: false,
             license: None,
             compatibility: None,
+            requirements: None,
             repaired: Repaired::default(),
             extras: Extras::default(),
         }

@@ -35,6 +35,13 @@ pub struct Hook {
     /// What a failure means.
     #[serde(default, alias = "onFailure")]
     pub on_failure: Option<OnFailure>,
+    /// When it blocks, tell the model why and go on, rather than end the turn.
+    #[serde(default, alias = "continueOnBlock")]
+    pub continue_on_block: bool,
+    /// Variables to add to a command's environment: the folders of its skill, plugin and project.
+    /// A session fills them in, and frontmatter cannot.
+    #[serde(default)]
+    pub env: BTreeMap<String, String>,
 }
 
 /// What a hook does.

@@ -8,7 +8,7 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::text::slashed;
-use crate::{Diagnostic, PathMap, SkillFields, SkillName, SkillScope};
+use crate::{Diagnostic, Dialect, PathMap, SkillFields, SkillName, SkillScope, Spelling};
 
 /// One skill: its names, its place and its frontmatter. The body is read on invocation.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -21,6 +21,9 @@ pub struct SkillInfo {
     /// The name that its folder, or a command's file, gives it. It works while it is free.
     #[serde(skip)]
     pub folder_name: SkillName,
+    /// Set if any of its names was written otherwise than it is listed.
+    #[serde(skip)]
+    pub spelling: Option<Box<Spelling>>,
     /// What it is for.
     pub description: String,
     /// Where its file is.
@@ -30,6 +33,8 @@ pub struct SkillInfo {
     pub scope: SkillScope,
     /// A skill proper, or a legacy command.
     pub kind: SkillKind,
+    /// Whose format a command is in.
+    pub dialect: Dialect,
     /// How much of it the settings let through.
     pub visibility: Visibility,
     /// The rest of the frontmatter.
@@ -74,7 +79,9 @@ impl SkillInfo {
             description,
             location,
             scope,
+            spelling: None,
             kind: SkillKind::Skill,
+            dialect: Dialect::Usual,
             visibility: Visibility::On,
             fields: SkillFields::default(),
             origin,

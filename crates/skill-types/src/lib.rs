@@ -22,6 +22,7 @@
 
 mod catalog;
 mod diagnostic;
+mod dialect;
 mod digest;
 mod fence;
 mod fields;
@@ -34,14 +35,18 @@ mod name_pattern;
 pub mod parallel;
 mod path_map;
 mod path_pattern;
+mod requirements;
 mod resolve;
 mod scope;
+mod spelling;
+mod states;
 pub mod text;
 mod tool_rule;
 mod unicode;
 
 pub use catalog::Catalog;
 pub use diagnostic::{Code, Diagnostic, Severity};
+pub use dialect::Dialect;
 pub use digest::Digest;
 pub use fields::{Context, Effort, ExtraFields, Extras, Repaired, Shell, SkillFields};
 pub use hook::{Hook, HookAction, HookEvent, OnFailure};
@@ -53,6 +58,9 @@ pub use name::{InvalidName, SkillName};
 pub use name_pattern::{InvalidNamePattern, NamePattern};
 pub use path_map::PathMap;
 pub use path_pattern::{Anchor, InvalidPattern, PathPattern};
-pub use resolve::{Clash, ClashOutcome, NameRules};
+pub use requirements::{OperatingSystem, Requirements, UnknownSystem, Unmet};
+pub use resolve::{Clash, ClashOutcome, Duplicate, NameRules};
 pub use scope::SkillScope;
+pub use spelling::{Spelling, fold};
+pub use states::SkillStates;
 pub use tool_rule::{InvalidToolRule, ToolRule};

@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 
 use memchr::memmem;
 
+use crate::Dialect;
 use crate::fence::{Fence, fences};
 
 /// A shell snippet that would run.
@@ -24,6 +25,47 @@ pub struct Snippet<'a> {
 /// fences that open with three backticks and `!`. Code spans and ordinary fences are inert.
 pub fn snippets(body: &str) -> impl Iterator<Item = Snippet<'_>> {
     Vec::from_iter(snippet_candidates(&Markdown::new(body)).flatten()).into_iter()
+}
+
+/// The snippets of a body in any dialect.
+pub fn snippets_in<'a>(markdown: &Markdown<'a>, dialect: Dialect) -> Vec<Snippet<'a>> {
+    if dialect != Dialect::Gemini {
+        return snippet_candidates(markdown).flatten().collect();
+    }
+    let snippet = |place: Range<usize>| {
+        let inside = &markdown.text[place.start + 2..place.end - 1];
+        let command_at = place.end - 1 - inside.trim_start().len();
+        Snippet { command: inside.trim(), place, command_at }
+    };
+    let all = braced(markdown.text, "!{").map_while(Result::ok).map(snippet);
+    all.filter(|snippet| !snippet.command.is_empty()).collect()
+}
+
+/// Each part of a text that starts with `opening`, such as `!{`, and runs to the matching `}`. It ends
+/// with the offset of an opening that is never closed, if there is one.
+pub fn braced<'a>(
+    text: &'a str,
+    opening: &'a str,
+) -> impl Iterator<Item = Result<Range<usize>, usize>> + 'a {
+    let mut from = 0;
+    std::iter::from_fn(move || {
+        let start = from + text[from..].find(opening)?;
+        let len = len_to_closing_brace(&text[start..]);
+        from = len.map_or(text.len(), |len| start + len);
+        Some(len.map(|len| start..start + len).ok_or(start))
+    })
+}
+
+/// The length of a text up to and with the `}` that matches its first `{`.
+pub fn len_to_closing_brace(text: &str) -> Option<usize> {
+    let mut depth = 0_usize;
+    for at in memchr::memchr2_iter(b'{', b'}', text.as_bytes()) {
+        depth = if text.as_bytes()[at] == b'{' { depth + 1 } else { depth.checked_sub(1)? };
+        if depth == 0 {
+            return Some(at + 1);
+        }
+    }
+    None
 }
 
 /// Snippets, and the offsets of those that are inert only because of where they stand.

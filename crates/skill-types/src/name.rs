@@ -1,6 +1,6 @@
 //! Skill names, in the one form in which they are compared.
 
-use std::borrow::Borrow;
+use std::borrow::{Borrow, Cow};
 use std::fmt;
 use std::str::FromStr;
 
@@ -18,6 +18,7 @@ use unicode_normalization::char::is_combining_mark;
 /// use skill_types::SkillName;
 ///
 /// assert_eq!(SkillName::from_title("CI/CD Helper")?, "ci-cd-helper");
+/// assert_eq!(SkillName::from_title("C++ and C#")?, "c-plus-plus-and-c-sharp");
 /// assert_eq!("Kit:Code_Review".parse::<SkillName>()?, "kit:code-review");
 /// # Ok::<(), skill_types::InvalidName>(())
 /// ```
@@ -33,6 +34,7 @@ pub struct InvalidName(String);
 
 impl SkillName {
     /// Makes an unqualified name of any text: each run of other characters becomes one hyphen.
+    /// A `+` or `#` that ends a word is spelled out, since it tells one language from another.
     pub fn from_title(title: &str) -> Result<Self, InvalidName> {
         let is_plain = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit();
         let mut after_word = false;
@@ -47,7 +49,7 @@ impl SkillName {
         let mut name = CompactString::default();
         let mut gap = false;
         // macOS stores folder names decomposed, and people type them composed.
-        for c in title.chars().flat_map(char::to_lowercase).nfc() {
+        for c in with_signs_spelled_out(title).chars().flat_map(char::to_lowercase).nfc() {
             // Some fillers and marks that draw nothing count as letters.
             let is_part = c.is_alphanumeric() || (!gap && !name.is_empty() && is_combining_mark(c));
             if is_part && !crate::text::is_invisible(c) {
@@ -68,6 +70,12 @@ impl SkillName {
         Self(format_compact!("{namespace}:{self}"))
     }
 
+    /// This name with a number after it, as in `name-2`.
+    #[must_use]
+    pub fn numbered(&self, number: usize) -> Self {
+        Self(format_compact!("{self}-{number}"))
+    }
+
     /// This name qualified by folders, as in `pkg/api:name`. Folders without a letter or a digit
     /// are left out.
     pub fn under_folders<'a>(&self, folders: impl IntoIterator<Item = &'a str>) -> Self {
@@ -85,6 +93,28 @@ impl SkillName {
     pub fn as_str(&self) -> &str {
         &self.0
     }
+}
+
+fn with_signs_spelled_out(title: &str) -> Cow<'_, str> {
+    if !title.contains(['+', '#']) {
+        return title.into();
+    }
+    let (mut spelled, mut is_in_word) = (String::new(), false);
+    for (at, c) in title.char_indices() {
+        let (before, after) = (&title[..at], &title[at + c.len_utf8()..]);
+        // `c++17` counts, and `issue#12` and `a+b` do not.
+        let ends_word =
+            is_in_word && (before.ends_with('+') || !after.starts_with(char::is_alphanumeric));
+        match c {
+            '+' if ends_word => spelled.push_str("-plus-"),
+            '#' if ends_word => spelled.push_str("-sharp-"),
+            _ => {
+                spelled.push(c);
+                is_in_word = c.is_alphanumeric();
+            }
+        }
+    }
+    spelled.into()
 }
 
 /// Reads a name as someone typed it, keeping its qualifiers.

@@ -5,15 +5,19 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::SkillName;
 use crate::text::matches_wildcard;
+use crate::{InvalidName, SkillInfo, SkillName, fold};
 
 /// A skill's name in which `*` spans anything, such as `team-*` or `kit:*`. It is brought into the
-/// form that names have, so `Team_*` is the same pattern.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(try_from = "String")]
-pub struct NamePattern(String);
+/// form that names have, so `Team_*` picks the same skills.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(with = "String"))]
+pub struct NamePattern {
+    normal: String,
+    /// Tells `git_helper` from `git-helper` where both exist.
+    written: String,
+}
 
 /// The text can match no name.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -21,12 +25,65 @@ pub struct NamePattern(String);
 pub struct InvalidNamePattern(String);
 
 impl NamePattern {
+    /// The pattern for one name as someone wrote it, in which nothing is a wildcard.
+    pub fn of_name(written: &str) -> Result<Self, InvalidName> {
+        let name: SkillName = written.parse()?;
+        Ok(Self { normal: name.as_str().into(), written: fold(written) })
+    }
+
     /// Whether the whole of `name` fits.
     pub fn matches(&self, name: &str) -> bool {
         // A filter tries a pattern on every skill of a catalog, and most fail at the first letter.
-        let first = self.0.as_bytes().first();
+        let first = self.normal.as_bytes().first();
         (first == Some(&b'*') || first == name.as_bytes().first())
-            && matches_wildcard(&self.0, name)
+            && matches_wildcard(&self.normal, name)
+    }
+
+    /// Whether it picks the skill as that was written, or through `name`, which is one of the
+    /// skill's. Where two skills differ only in spelling, a name picks only the one that it spells.
+    pub fn picks(&self, skill: &SkillInfo, name: &SkillName) -> bool {
+        if skill.spelling.is_none() {
+            return self.matches(name.as_str());
+        }
+        if skill.written_names().any(|written| written == self.written) {
+            return true;
+        }
+        match skill.contested_name() {
+            Some(contested) if self.has_wildcard() => {
+                self.matches(name.as_str()) || self.matches(contested.as_str())
+            }
+            Some(contested) if name == contested => self.written == name.as_str(),
+            _ => self.matches(name.as_str()),
+        }
+    }
+
+    /// Whether it picks the skill through any of its [names](SkillInfo::names).
+    pub fn picks_by_any_name(&self, skill: &SkillInfo) -> bool {
+        skill.names().any(|name| self.picks(skill, name))
+    }
+
+    pub(crate) fn has_wildcard(&self) -> bool {
+        self.normal.contains('*')
+    }
+
+    pub(crate) fn normal(&self) -> &str {
+        &self.normal
+    }
+
+    pub(crate) fn written(&self) -> &str {
+        &self.written
+    }
+}
+
+impl From<SkillName> for NamePattern {
+    fn from(name: SkillName) -> Self {
+        Self { normal: name.as_str().into(), written: name.as_str().into() }
+    }
+}
+
+impl From<NamePattern> for String {
+    fn from(pattern: NamePattern) -> Self {
+        pattern.written
     }
 }
 
@@ -43,7 +100,7 @@ impl FromStr for NamePattern {
             return Err(invalid());
         }
         let name: SkillName = written.replace('*', STAND_IN).parse().map_err(|_| invalid())?;
-        Ok(Self(name.as_str().replace(STAND_IN, "*")))
+        Ok(Self { normal: name.as_str().replace(STAND_IN, "*"), written: fold(written) })
     }
 }
 
@@ -57,6 +114,6 @@ impl TryFrom<String> for NamePattern {
 
 impl fmt::Display for NamePattern {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&self.0)
+        f.pad(&self.written)
     }
 }

@@ -1,32 +1,34 @@
 //! Who gets a name that several skills ask for.
 
+use std::cell::OnceCell;
+use std::collections::BTreeSet;
 use std::collections::hash_map::Entry;
-use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashMapExt};
 
-use crate::{Code, Diagnostic, SkillInfo, SkillKind, SkillName, SkillScope, Visibility};
+use crate::spelling::{self, Separated};
+use crate::{Code, Diagnostic, Location, SkillInfo, SkillKind, SkillName, SkillScope, SkillStates};
 
-/// What the host and the settings say about names.
+/// What the host, the settings and the files' contents say about names.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct NameRules {
     /// The host's built-in commands. A skill that asks for one becomes `scope:name`.
     pub reserved: BTreeSet<SkillName>,
     /// States from the settings. An entry follows a skill whose name had to be qualified.
-    pub visibility: BTreeMap<SkillName, Visibility>,
+    pub visibility: SkillStates,
+    /// Skills of plugins that are not listed while an identical copy is.
+    pub duplicates: Vec<Duplicate>,
 }
 
-impl NameRules {
-    /// The most restrictive state that any of the skill's names is given.
-    pub(crate) fn visibility(&self, skill: &SkillInfo, wanted: &SkillName) -> Visibility {
-        // A copy that goes by its folder is no longer the skill that `wanted` names.
-        let wanted = if skill.name == skill.folder_name { &skill.name } else { wanted };
-        let names = [&skill.name, &skill.folder_name, wanted];
-        let set = names.into_iter().filter_map(|name| self.visibility.get(name).copied());
-        let own = Some(skill.visibility).filter(|own| *own != Visibility::On);
-        set.chain(own).max().unwrap_or_default()
-    }
+/// A plugin's skill, of which a copy is installed outside the plugin.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Duplicate {
+    /// The name of the plugin's skill. The copy has its last part.
+    pub name: SkillName,
+    /// Where the copy is.
+    pub copy: Location,
 }
 
 /// A skill that did not get the name that it asked for.
@@ -101,16 +103,21 @@ pub(crate) fn resolve(mut skills: Vec<Arc<SkillInfo>>, rules: &NameRules) -> Res
         skills.sort_by_key(|skill| skill.scope);
         turns = turns_of(&skills);
     }
+    let separated = spelling::separate(&mut skills);
     turns.sort();
 
     let positions = HashMap::with_capacity(skills.len());
-    let mut names = Names { skills, positions, rules, losses: Vec::new() };
+    let mut names =
+        Names { skills, positions, rules, losses: Vec::new(), all_names: OnceCell::new() };
     for tier in turns.chunk_by(|a, b| a.tier == b.tier) {
         let losers: Vec<_> = tier.iter().filter(|turn| !names.claim_own(turn.index)).collect();
         for loser in losers {
             names.settle(loser.index);
         }
     }
+    names.note_separated(separated);
+    names.apply_states();
+    names.shadow_duplicates();
     names.finish()
 }
 
@@ -119,6 +126,8 @@ struct Names<'a> {
     positions: HashMap<SkillName, usize>,
     rules: &'a NameRules,
     losses: Vec<Loss>,
+    /// The names that the skills ask for, and all else that their authors called them.
+    all_names: OnceCell<BTreeSet<String>>,
 }
 
 struct Loss {
@@ -152,11 +161,15 @@ impl Names<'_> {
             None => (vec![scoped], None),
             Some(holder) if holder.scope != skill.scope => (Vec::new(), Some(scoped)),
             Some(holder) if holder.origin.managed != skill.origin.managed => (Vec::new(), None),
+            // The user's `/name` reaches it, and its powers need a name of their own.
+            Some(holder) if !holder.fields.user_invocable && skill.kind == SkillKind::Command => {
+                (Vec::new(), "command".parse().ok().map(|kind| wanted.under(&kind)))
+            }
             Some(_) => {
                 let rival = self.positions.get(&skill.folder_name).map(|&at| &self.skills[at]);
                 let same_root = rival.is_some_and(|rival| rival.origin.root == skill.origin.root);
                 let in_category = same_root.then(|| in_category(skill)).flatten();
-                ([skill.folder_name.clone()].into_iter().chain(in_category).collect(), None)
+                (self.by_folder(skill).into_iter().chain(in_category).collect(), None)
             }
         };
         let granted = choices.into_iter().find(|name| self.claim(name.clone(), index));
@@ -165,21 +178,69 @@ impl Names<'_> {
         if let Some(name) = granted.or(as_shadowed) {
             let skill = Arc::make_mut(&mut self.skills[index]);
             skill.name = name;
-            skill.visibility = self.rules.visibility(skill, &wanted);
+            skill.visibility = self.rules.visibility.of(skill, &wanted);
         }
         self.losses.push(Loss { index, wanted, holder, outcome });
     }
 
-    fn finish(self) -> Resolved {
-        let Self { mut skills, mut positions, rules, mut losses } = self;
-        if !rules.visibility.is_empty() {
-            for skill in &mut skills {
-                let visibility = rules.visibility(skill, &skill.name);
-                if visibility != skill.visibility {
-                    Arc::make_mut(skill).visibility = visibility;
-                }
+    /// The normal form of its folder's name, numbered if that is what another skill's author wrote.
+    fn by_folder(&self, skill: &SkillInfo) -> Option<SkillName> {
+        let folder = &skill.folder_name;
+        if *folder == skill.name || skill.is_written_as(folder) {
+            return Some(folder.clone());
+        }
+        let written = self.all_names.get_or_init(|| {
+            let others = self.skills.iter().flat_map(|skill| skill.other_names_as_written());
+            let own = self.skills.iter().map(|skill| skill.name.as_str());
+            own.chain(others).map(str::to_owned).collect()
+        });
+        let numbered = (2..).map(|number| folder.numbered(number));
+        let mut choices = [folder.clone()].into_iter().chain(numbered);
+        choices.find(|name| !written.contains(name.as_str()))
+    }
+
+    /// Records those that got their new names. One that lost that too has its record already.
+    fn note_separated(&mut self, separated: Vec<Separated>) {
+        let losers: BTreeSet<usize> = self.losses.iter().map(|loss| loss.index).collect();
+        for Separated { index, wanted, holder } in separated {
+            if !losers.contains(&index) {
+                let outcome = ClashOutcome::Renamed;
+                self.losses.push(Loss { index, wanted, holder: Some(holder), outcome });
             }
         }
+    }
+
+    fn apply_states(&mut self) {
+        if self.rules.visibility.is_empty() {
+            return;
+        }
+        for skill in &mut self.skills {
+            let visibility = self.rules.visibility.of(skill, &skill.name);
+            if visibility != skill.visibility {
+                Arc::make_mut(skill).visibility = visibility;
+            }
+        }
+    }
+
+    /// A user who has hidden one of the two still gets the other.
+    fn shadow_duplicates(&mut self) {
+        for Duplicate { name, copy } in &self.rules.duplicates {
+            let (Some(&index), Some(&holder)) =
+                (self.positions.get(name), self.positions.get(name.bare()))
+            else {
+                continue;
+            };
+            let (skill, held) = (&self.skills[index], &self.skills[holder]);
+            if held.location == *copy && held.visibility == skill.visibility {
+                let (wanted, outcome) = (held.name.clone(), ClashOutcome::Shadowed);
+                self.losses.push(Loss { index, wanted, holder: Some(holder), outcome });
+                self.positions.remove(name);
+            }
+        }
+    }
+
+    fn finish(self) -> Resolved {
+        let Self { mut skills, mut positions, mut losses, .. } = self;
         losses.sort_by_key(|loss| loss.index);
         let is_shadowed = |loss: &&Loss| loss.outcome == ClashOutcome::Shadowed;
         let shadowed: Vec<usize> =

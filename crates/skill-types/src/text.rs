@@ -9,6 +9,14 @@ use crate::hidden::is_ignorable;
 pub use crate::hidden::{hidden_characters, remove_hidden};
 use crate::unicode::CharClass;
 
+/// Whether the character is of a script that puts no space between words, or before a Latin one.
+pub fn is_unspaced(c: char) -> bool {
+    static UNSPACED: CharClass = CharClass::new(
+        r"[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]",
+    );
+    !c.is_ascii() && UNSPACED.contains(c)
+}
+
 /// The two words of each tag that carries authority. `skill` alone is one too, but it is a common
 /// word, so it counts only as a whole tag name.
 const TAGS: [[&str; 2]; 5] = [

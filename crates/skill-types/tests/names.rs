@@ -28,7 +28,8 @@ fn catalog(specs: &[&str], rules: &NameRules) -> Catalog {
 
 #[track_caller]
 fn check(specs: &[&str], listed: &[&str], lookups: &[(&str, &str)]) {
-    let rules = NameRules { reserved: ["help".parse().unwrap()].into(), ..NameRules::default() };
+    let mut rules = NameRules::default();
+    rules.reserved = ["help".parse().unwrap()].into();
     let catalog = catalog(specs, &rules);
     let names: Vec<&str> = catalog.skills().iter().map(|skill| skill.name.as_str()).collect();
     assert_eq!(names, listed);
@@ -73,8 +74,8 @@ fn a_plugin_skill_answers_to_its_bare_name_while_that_is_free() {
 
 #[test]
 fn a_setting_follows_a_skill_under_its_qualified_name() {
-    let visibility = [("x".parse().unwrap(), Visibility::Off)].into();
-    let rules = NameRules { visibility, ..NameRules::default() };
+    let mut rules = NameRules::default();
+    rules.visibility = [("x".parse().unwrap(), Visibility::Off)].into_iter().collect();
     let catalog = catalog(&["repo r/x", "repo r/x-old x", "user u/x"], &rules);
     assert_eq!(catalog.get("user:x").unwrap().visibility, Visibility::Off);
     assert_eq!(catalog.get("x-old").unwrap().visibility, Visibility::On);

@@ -1,6 +1,7 @@
 //! Times Skillgate beside the file-reading floor and its peers, all in one run.
 
 mod change;
+mod check;
 mod consent;
 mod first_message;
 mod hostile;
@@ -29,6 +30,9 @@ struct Args {
     /// A folder with one embedding model both as ONNX and, for the peer, as safetensors
     #[arg(long, value_name = "FOLDER")]
     model: Option<PathBuf>,
+    /// The program of the crate agnix-cli, to set beside `check`
+    #[arg(long, value_name = "FILE")]
+    agnix: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -42,6 +46,7 @@ enum Part {
     Search,
     Meaning,
     FirstMessage,
+    Check,
     Server,
     Interfaces,
     Hostile,
@@ -50,8 +55,9 @@ enum Part {
 }
 
 fn main() -> anyhow::Result<()> {
-    let Args { folder, only, model } = Args::parse();
+    let Args { folder, only, model, agnix } = Args::parse();
     let model = model.map(std::path::absolute).transpose()?;
+    let agnix = agnix.map(std::path::absolute).transpose()?;
     let samples = Samples::new(folder.as_deref())?;
     // These count allocations, which slows each one, so they are programs of their own.
     let counted = |program: &str| {
@@ -73,6 +79,7 @@ fn main() -> anyhow::Result<()> {
             Part::Search => search::run(&samples),
             Part::Meaning => model.as_ref().map_or(Ok(()), |model| meaning::run(&samples, model)),
             Part::FirstMessage => first_message::run(&samples, model.as_deref()),
+            Part::Check => check::run(&samples, agnix.as_deref()),
             Part::Server => server::run(&samples),
             Part::Interfaces => interfaces::run(&samples),
             Part::Hostile => hostile::run(),

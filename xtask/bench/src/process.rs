@@ -12,7 +12,9 @@ use skillgate_bench::world::World;
 pub fn command(world: &World, arguments: &[&str]) -> Command {
     let mut command = Command::new(std::env::var_os("SKILLGATE").unwrap_or("skillgate".into()));
     command.arg("--trust").args(arguments).current_dir(world.project()).env("HOME", world.home());
-    command.env_remove("CLAUDE_CONFIG_DIR").env_remove("XDG_CACHE_HOME");
+    for moves_a_folder in ["CLAUDE_CONFIG_DIR", "GROK_HOME", "CODEX_HOME", "XDG_CACHE_HOME"] {
+        command.env_remove(moves_a_folder);
+    }
     command.stdin(Stdio::piped()).stdout(Stdio::piped());
     command
 }

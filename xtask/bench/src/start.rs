@@ -29,6 +29,7 @@ pub fn against_peers(samples: &Samples) -> anyhow::Result<()> {
         "Faster than the best peer",
         "To the floor",
         "Async, faster",
+        "Every vendor, faster",
         "Every source, faster",
     ];
     table("From nothing to the first reminder", &columns);
@@ -38,7 +39,7 @@ pub fn against_peers(samples: &Samples) -> anyhow::Result<()> {
         full.add_every_source()?;
         ensure!(world.library().scan().catalog.skills().len() == count, "not every skill loaded");
         let root = world.root();
-        let [floor, reference, agent_skills, own, on_tokio, every_source] = race(
+        let [floor, reference, agent_skills, own, on_tokio, every_vendor, every_source] = race(
             rounds,
             [
                 &mut || {
@@ -67,6 +68,7 @@ pub fn against_peers(samples: &Samples) -> anyhow::Result<()> {
                         })
                     })
                 },
+                &mut || first_reminder(|| full.library_of_every_vendor()),
                 &mut || first_reminder(|| full.full_library()),
             ],
         );
@@ -74,8 +76,8 @@ pub fn against_peers(samples: &Samples) -> anyhow::Result<()> {
         let craftbag =
             time(|| craftbag::discover(&world.project(), &craftbag::DiscoveryOptions::default()));
         let best = reference.min(agent_skills).min(craftbag);
-        let ratios =
-            [ratio(best, own), ratio(own, floor), ratio(best, on_tokio), ratio(best, every_source)];
+        let others = [on_tokio, every_vendor, every_source].map(|own| ratio(best, own));
+        let ratios = [ratio(best, own), ratio(own, floor)].into_iter().chain(others);
         row(
             count,
             [floor, reference, agent_skills, craftbag, own].map(shown).into_iter().chain(ratios),

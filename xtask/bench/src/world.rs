@@ -59,9 +59,9 @@ impl World {
         Library::open_blocking(self.config(), without_suggestions())
     }
 
-    /// Lays out settings, further vendors and an installed plugin, for [`Self::full_library`].
+    /// Lays out settings, a skill for each further vendor, and an installed plugin, for [`Self::full_library`].
     pub fn add_every_source(&self) -> io::Result<()> {
-        let settings = "extra_vendors = ['codex', 'gemini', 'copilot', 'opencode']\nextra_paths = ['~/more']\n[skills]\nother = 'off'";
+        let settings = "extra_vendors = ['codex', 'gemini', 'copilot', 'opencode', 'windsurf', 'pi']\nextra_paths = ['~/more']\n[skills]\nother = 'off'";
         let plugin = self.home().join(".claude/plugins/cache/market/kit/1");
         let records = serde_json::json!({"version": 2, "plugins": {"kit@market": [{"scope": "user", "installPath": plugin}]}});
         write(self.home().join(".skillgate/settings.toml"), settings)?;
@@ -70,9 +70,19 @@ impl World {
             self.home().join(".claude/settings.json"),
             r#"{"enabledPlugins": {"kit@market": true}}"#,
         )?;
-        [plugin.join("skills/a"), self.home().join("own/skills/b"), self.home().join("more/c")]
-            .into_iter()
-            .try_for_each(|folder| write(folder.join("SKILL.md"), "A skill.").map(drop))
+        let vendors =
+            [".codex", ".gemini", ".copilot", ".config/opencode", ".codeium/windsurf", ".pi/agent"];
+        let of_vendors = vendors.iter().zip(0..).map(|(dot, n)| format!("{dot}/skills/v{n}"));
+        let at_home = of_vendors.chain(["own/skills/b", "more/c"].map(String::from));
+        let mut folders = at_home.map(|it| self.home().join(it)).chain([plugin.join("skills/a")]);
+        folders.try_for_each(|folder| write(folder.join("SKILL.md"), "A skill.").map(drop))
+    }
+
+    /// With the settings files, which name every vendor, and the plugin that one has installed.
+    pub fn library_of_every_vendor(&self) -> Library {
+        let mut config = self.config();
+        config.read_settings_files = true;
+        Library::open_blocking(config, without_suggestions())
     }
 
     /// With settings files, plugins, a remote source and the watcher all switched on.

@@ -11,7 +11,7 @@ mod toole;
 use std::path::Path;
 use std::sync::Arc;
 
-use agent_core::skill_discovery::{Limits, discover, scan_path};
+use agent_core::skill_discovery::{discover, scan_path};
 use agent_core::{Config, Plugin, SkillInfo};
 use anyhow::ensure;
 
@@ -53,7 +53,7 @@ pub(crate) fn report(
     for (part, folder) in
         ["skills", "commands"].into_iter().filter_map(|part| Some((part, has(part)?)))
     {
-        let found = scan_path(&folder, &Limits::default()).into_iter();
+        let found = scan_path(&folder, &Config::without_disk()).into_iter();
         let skills: Vec<_> = found
             .filter_map(|found| found.inspect_err(|problem| println!("{problem}")).ok())
             .collect();

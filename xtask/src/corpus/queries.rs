@@ -70,7 +70,7 @@ fn report_hidden(
     }
     let states = [Visibility::Off, Visibility::ManualOnly].into_iter().cycle();
     let reduced = method.library(&copy, |config, _| {
-        config.settings.skills.extend(hidden.iter().cloned().zip(states));
+        config.settings.skills.extend(hidden.iter().map(|name| name.clone().into()).zip(states));
     })?;
     let catalog = reduced.scan().catalog;
     let unseen = catalog.skills().iter().filter(|skill| tenth.contains(&skill.folder_name));

@@ -7,7 +7,8 @@ use std::time::SystemTime;
 use skill_discovery::Limits;
 use skill_parse::Placement;
 use skill_types::{
-    Authority, Code, Diagnostic, Location, Origin, Revision, SkillInfo, SkillKind, SkillName,
+    Authority, Code, Diagnostic, Dialect, Location, Origin, Revision, SkillInfo, SkillKind,
+    SkillName,
 };
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
@@ -67,6 +68,8 @@ impl Listed {
             let place = Placement {
                 folder: &entry.name,
                 namespace: (source.authority == Authority::Untrusted).then_some(label),
+                written_namespace: None,
+                dialect: Dialect::Usual,
                 location: Location::Remote { source: label.clone(), uri: entry.uri.clone() },
                 scope: source.scope(),
                 kind: SkillKind::Skill,
@@ -96,12 +99,15 @@ impl Listed {
         &mut self,
         mut skill: SkillInfo,
         entry: RemoteEntry,
-        uses: &mut HashMap<SkillName, usize>,
+        uses: &mut HashMap<(SkillName, Option<String>), usize>,
     ) {
-        // Names may repeat within a source, and there is no folder to tell them apart.
-        let count = uses.entry(skill.name.clone()).and_modify(|count| *count += 1).or_insert(1);
-        if let (2.., Ok(numbered)) = (*count, format!("{}-{count}", skill.name).parse()) {
-            skill.name = numbered;
+        // Names may repeat within a source, and there is no folder to tell them apart. Those that
+        // differ in spelling are the catalog's to separate.
+        let written = skill.spelling.as_ref().and_then(|spelling| spelling.own.clone());
+        let count = uses.entry((skill.name.clone(), written)).or_default();
+        *count += 1;
+        if *count > 1 {
+            (skill.name, skill.spelling) = (skill.name.numbered(*count), None);
         }
         if *count > 1 || skill.untrusted_source().is_some() {
             skill.folder_name = skill.name.clone();

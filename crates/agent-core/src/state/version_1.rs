@@ -9,7 +9,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use discovery_tracker::Tracker;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use skill_discovery::read_skill_file;
 use skill_expand::Variables;
 use skill_policy::{Change, Claim, Ending, Invoker, Ledger, Lifetime, Provenance, Speaker};
 use skill_types::{Digest, SkillInfo, SkillName, ToolRule};
@@ -135,7 +134,7 @@ impl ByName {
     ) -> Option<bool> {
         let Skills { tracker, snapshot, versions, variables } = *skills;
         let listed = tracker.named(name).filter(|skill| snapshot.scan.needs_trust(skill))?;
-        let fetched = Fetched::local(listed, read_skill_file(listed, &snapshot.limits).ok()?);
+        let fetched = Fetched::from_disk(listed, &snapshot.limits).ok()?;
         let (skill, body) = fetched.read(listed, &snapshot.limits.file).ok()?;
         let id = content_id(&skill, fetched.bytes());
         let (was_approved, had_hooks) =

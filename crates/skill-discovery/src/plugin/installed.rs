@@ -8,13 +8,13 @@ use serde::Deserialize;
 use serde_json::Value;
 use skill_types::{Code, Diagnostic};
 
-use super::{MANIFEST, Manifest, Plugin};
+use super::marketplace::{MARKETPLACE, Marketplace};
+use super::{Manifest, Plugin};
 use crate::disk::real_path;
 use crate::file::read_json;
-use crate::{Limits, Project};
+use crate::{Limits, NotLoaded, Project, Unloaded};
 
-pub(crate) const RECORDS: &str = "plugins/installed_plugins.json";
-const MARKETPLACE: &str = ".claude-plugin/marketplace.json";
+pub(crate) const RECORDS: &str = "installed_plugins.json";
 
 #[derive(Default, Deserialize)]
 struct Records {
@@ -29,55 +29,60 @@ struct Record {
     project_path: Option<PathBuf>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Marketplace {
-    plugins: Vec<Value>,
-    metadata: Value,
-}
-
 pub(crate) struct Installed<'a> {
-    pub(crate) claude_dir: &'a Path,
+    /// Claude Code's `plugins` folder.
+    pub(crate) folder: &'a Path,
     pub(crate) enabled: &'a BTreeMap<String, bool>,
     /// `None` while the project is not trusted.
     pub(crate) project: Option<&'a Project>,
+    pub(crate) cwd: &'a Path,
     pub(crate) limits: &'a Limits,
     pub(crate) problems: &'a mut Vec<Diagnostic>,
+    /// Gets those that are installed for other projects.
+    pub(crate) unused: &'a mut Vec<Unloaded>,
 }
 
 impl Installed<'_> {
+    /// Disabled ones are among them.
     pub(crate) fn plugins(mut self) -> Vec<Plugin> {
-        let records: Records = self.read(&self.claude_dir.join(RECORDS)).unwrap_or_default();
+        let records: Records = self.read(&self.folder.join(RECORDS)).unwrap_or_default();
         let ids: BTreeSet<&String> = records.plugins.keys().chain(self.enabled.keys()).collect();
         let mut marketplaces = BTreeMap::new();
         let plugin = |id: &String| {
-            let (name, market) =
-                id.rsplit_once('@').filter(|_| self.enabled.get(id) != Some(&false))?;
+            let (name, market) = id.rsplit_once('@')?;
+            let set = self.enabled.get(id).copied();
+            let installed = records.plugins.get(id).map(|records| self.install_path(id, records));
+            if let (Some(false), Some(path)) = (set, &installed) {
+                return Some(Plugin {
+                    enabled: false,
+                    name: Some(id.clone()),
+                    ..Plugin::trusted(path.clone()?)
+                });
+            }
             let (folder, marketplace) =
                 marketplaces.entry(market.to_owned()).or_insert_with(|| self.marketplace(market));
-            let installed = records.plugins.get(id).map(|records| self.install_path(id, records));
-            let entry = entry_in(marketplace, name)
-                .or_else(|| entry_in(&self.read(&installed.clone()??.join(MARKETPLACE))?, name));
+            let mut entry_file = folder.join(MARKETPLACE);
+            let entry = marketplace.entry(name).or_else(|| {
+                entry_file = installed.clone()??.join(MARKETPLACE);
+                self.read::<Marketplace>(&entry_file)?.entry(name)
+            });
             // A plugin that lies in its marketplace needs no install record.
             let path = installed.unwrap_or_else(|| {
-                let source = entry.as_ref()?.source.as_str()?;
-                let within = marketplace.metadata["pluginRoot"]
-                    .as_str()
-                    .filter(|_| !source.starts_with('.'));
-                let path = real_path(&folder.join(within.unwrap_or_default()).join(source));
-                path.starts_with(real_path(folder)).then_some(path)
+                marketplace.folder_of(entry.as_ref()?.source.as_str()?, folder)
             })?;
+            let plugin = Plugin::trusted(path);
             let entry = entry.unwrap_or_default();
-            let set = self.enabled.get(id).copied();
-            let by_default = || self.read::<Manifest>(&path.join(MANIFEST))?.default_enabled;
+            let manifest = plugin.path.join(plugin.manifest_in(&plugin.path));
+            let by_default = || self.read::<Manifest>(&manifest)?.default_enabled;
             let enabled = set.or(entry.default_enabled).or_else(by_default);
             let data = id.replace(|c: char| !c.is_ascii_alphanumeric() && c != '_', "-");
             Some(Plugin {
                 enabled: enabled.unwrap_or(true),
                 name: Some(name.to_owned()),
-                data_dir: Some(self.claude_dir.join("plugins/data").join(data)),
+                data_dir: Some(self.folder.join("data").join(data)),
                 entry,
-                ..Plugin::trusted(path)
+                entry_file: Some(entry_file),
+                ..plugin
             })
         };
         ids.into_iter().filter_map(plugin).collect()
@@ -92,7 +97,7 @@ impl Installed<'_> {
                 Ok(record) => usable.push(record),
                 Err(error) => {
                     let problem = Diagnostic::new(Code::InvalidPlugin, format!("`{id}`: {error}"));
-                    self.problems.push(problem.at(self.claude_dir.join(RECORDS)));
+                    self.problems.push(problem.at(self.folder.join(RECORDS)));
                 }
             }
         }
@@ -100,13 +105,40 @@ impl Installed<'_> {
             self.project
                 .is_some_and(|p| [&p.cwd, &p.root, &p.trust_key].contains(&&real_path(path)))
         };
-        usable.retain(|record| record.project_path.as_deref().is_none_or(is_here));
-        let best = usable.into_iter().min_by_key(|record| record.project_path.is_none())?;
-        Some(self.claude_dir.join("plugins").join(best.install_path))
+        let (here, others): (Vec<_>, Vec<_>) = usable
+            .into_iter()
+            .partition(|record| record.project_path.as_deref().is_none_or(is_here));
+        if let Some(best) = here.into_iter().min_by_key(|record| record.project_path.is_none()) {
+            return Some(self.relocated(&best.install_path));
+        }
+        for Record { install_path, project_path } in others {
+            let (plugin, project) = (id.to_owned(), project_path.unwrap_or_default());
+            let reason = if self.project.is_none() && self.cwd.starts_with(real_path(&project)) {
+                NotLoaded::Untrusted
+            } else {
+                NotLoaded::PluginOfOtherProject { plugin, project }
+            };
+            self.unused.push(Unloaded { path: real_path(&self.relocated(&install_path)), reason });
+        }
+        None
+    }
+
+    /// A recorded path or, if that is stale because the home folder is mounted elsewhere, the same
+    /// path under this `plugins` folder.
+    fn relocated(&self, recorded: &Path) -> PathBuf {
+        let path = self.folder.join(recorded);
+        if path.exists() {
+            return path;
+        }
+        // It may have been written on Windows.
+        let text = recorded.to_string_lossy().replace('\\', "/");
+        let rests = text.match_indices("/plugins/").map(|(at, part)| &text[at + part.len()..]);
+        let rests = rests.filter(|rest| crate::is_plain_path(rest.trim_end_matches('/')));
+        rests.map(|rest| self.folder.join(rest)).find(|moved| moved.exists()).unwrap_or(path)
     }
 
     fn marketplace(&mut self, name: &str) -> (PathBuf, Marketplace) {
-        let plugins = self.claude_dir.join("plugins");
+        let plugins = self.folder;
         let known: Value = self.read(&plugins.join("known_marketplaces.json")).unwrap_or_default();
         // A project's settings can name a marketplace, so the name must not act as a path.
         let usual = || {
@@ -114,7 +146,9 @@ impl Installed<'_> {
                 .join("marketplaces")
                 .join(name.replace(['/', '\\', ':'], "-").replace("..", "-"))
         };
-        let folder = known[name]["installLocation"].as_str().map_or_else(usual, PathBuf::from);
+        let folder = known[name]["installLocation"]
+            .as_str()
+            .map_or_else(usual, |it| self.relocated(it.as_ref()));
         let marketplace = self.read(&folder.join(MARKETPLACE)).unwrap_or_default();
         (folder, marketplace)
     }
@@ -124,8 +158,4 @@ impl Installed<'_> {
             .map_err(|problem| self.problems.push(problem))
             .ok()?
     }
-}
-
-fn entry_in(marketplace: &Marketplace, name: &str) -> Option<Manifest> {
-    Manifest::deserialize(marketplace.plugins.iter().find(|entry| entry["name"] == name)?).ok()
 }

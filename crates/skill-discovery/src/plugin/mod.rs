@@ -1,19 +1,28 @@
 //! Plugins: from a folder and its manifest to the roots that it supplies.
 
+pub(crate) mod folders;
 pub(crate) mod installed;
+pub(crate) mod marketplace;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
-use skill_types::{Code, Diagnostic, PluginInfo, SkillName, SkillScope};
+use skill_types::{Code, Diagnostic, Dialect, PluginInfo, SkillName, SkillScope};
 
 use crate::Limits;
 use crate::disk::real_path;
-use crate::file::read_json;
+use crate::file::{read_file, read_json};
 use crate::root::{Holds, Root};
+use crate::vendor::table::{KNOWN, Known};
 
-pub(crate) const MANIFEST: &str = ".claude-plugin/plugin.json";
+/// The manifest of Agent Plugins, which belongs to no one agent.
+pub(crate) const AGENT_PLUGIN: &str = "plugin.json";
+
+/// Where a plugin's manifest may be, in order of preference.
+pub(crate) fn manifests() -> impl Iterator<Item = &'static str> {
+    KNOWN.iter().filter_map(|known| known.manifest).chain([AGENT_PLUGIN])
+}
 
 /// A plugin's folder, with what the host knows of it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -31,18 +40,38 @@ pub struct Plugin {
     pub data_dir: Option<PathBuf>,
     /// What its entry in a marketplace adds to the manifest.
     entry: Manifest,
+    /// The file that holds that entry.
+    entry_file: Option<PathBuf>,
+    /// That of the agent that installed it, which is preferred.
+    manifest: Option<&'static str>,
 }
 
 impl Plugin {
     /// An enabled plugin that is not yet trusted.
     pub fn new(path: impl Into<PathBuf>) -> Self {
-        let entry = Manifest::default();
-        Self { path: path.into(), enabled: true, trusted: false, name: None, data_dir: None, entry }
+        let (name, data_dir, entry, entry_file, manifest) = Default::default();
+        Self {
+            path: path.into(),
+            enabled: true,
+            trusted: false,
+            name,
+            data_dir,
+            entry,
+            entry_file,
+            manifest,
+        }
     }
 
     /// An enabled and trusted plugin.
     pub fn trusted(path: impl Into<PathBuf>) -> Self {
         Self { trusted: true, ..Self::new(path) }
+    }
+
+    /// The first manifest that the plugin at `base` has, or else the likeliest.
+    pub(crate) fn manifest_in(&self, base: &Path) -> &'static str {
+        let mut all = self.manifest.into_iter().chain(manifests()).peekable();
+        let likeliest = all.peek().copied().unwrap_or(AGENT_PLUGIN);
+        all.find(|name| base.join(name).symlink_metadata().is_ok()).unwrap_or(likeliest)
     }
 }
 
@@ -83,33 +112,35 @@ impl Paths {
     }
 }
 
+/// A finding about a manifest, on the first line that holds `quoted` in quotes.
+fn invalid(file: &Path, quoted: &str, message: String) -> Diagnostic {
+    let bytes = read_file(file, &Limits::default()).ok().flatten().unwrap_or_default();
+    let quoted = serde_json::Value::from(quoted).to_string();
+    let mut finding = Diagnostic::new(Code::InvalidPlugin, message).at(file);
+    finding.line =
+        skill_parse::decode(&bytes).lines().position(|it| it.contains(&quoted)).map(|at| at + 1);
+    finding
+}
+
 /// The roots of the plugin whose real folder is `base`.
-pub(crate) fn roots(
+pub(crate) fn read(
     plugin: &Plugin,
     base: &Path,
     app_dir: Option<&Path>,
     limits: &Limits,
     problems: &mut Vec<Diagnostic>,
 ) -> Result<Vec<Root>, Diagnostic> {
-    let manifest_path = base.join(MANIFEST);
-    let invalid =
-        |message: String| Diagnostic::new(Code::InvalidPlugin, message).at(&manifest_path);
-    let manifest: Option<Manifest> = read_json(&manifest_path, Code::InvalidPlugin, limits)?;
+    let manifest_name = plugin.manifest_in(base);
+    let file = base.join(manifest_name);
+    let manifest: Option<Manifest> = read_json(&file, Code::InvalidPlugin, limits)?;
     if manifest.is_none() && !base.is_dir() {
         return Err(Diagnostic::new(Code::InvalidPlugin, "the plugin's folder is missing").at(base));
     }
     let (manifest, entry) = (manifest.unwrap_or_default(), &plugin.entry);
-    let folder = || {
-        plugin
-            .path
-            .file_name()
-            .or(base.file_name())
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into_owned()
-    };
-    let title = manifest.name.clone().or(plugin.name.clone()).unwrap_or_else(folder);
-    let name = SkillName::from_title(&title).map_err(|error| invalid(error.to_string()))?;
+    let folder = plugin.path.file_name().or(base.file_name()).unwrap_or_default().to_string_lossy();
+    let title = manifest.name.as_deref().or(plugin.name.as_deref()).unwrap_or(&folder);
+    let name =
+        SkillName::from_title(title).map_err(|error| invalid(&file, "name", error.to_string()))?;
     let data =
         plugin.data_dir.clone().or_else(|| Some(app_dir?.join("plugin-data").join(name.as_str())));
     let info = PluginInfo { name, root: base.to_owned(), data };
@@ -117,26 +148,29 @@ pub(crate) fn roots(
         Root::new(path, SkillScope::Plugin, holds)
             .with_origin(|origin| origin.plugin = Some(info.clone()))
     };
+    let vendor = KNOWN.iter().find(|known| known.manifest == Some(manifest_name));
+    let commands = vendor.map_or(Holds::Commands(Dialect::Usual), Known::commands);
 
     let mut roots = Vec::new();
-    for (holds, listed) in [
-        (Holds::Skills, [&manifest.skills, &entry.skills]),
-        (Holds::Commands, [&manifest.commands, &entry.commands]),
+    let entry_file = plugin.entry_file.as_ref().unwrap_or(&file);
+    for (holds, listed, file) in [
+        (Holds::Skills, &manifest.skills, &file),
+        (Holds::Skills, &entry.skills, entry_file),
+        (commands, &manifest.commands, &file),
+        (commands, &entry.commands, entry_file),
     ] {
-        for (written, given_name) in listed.into_iter().flatten().flat_map(Paths::each) {
+        for (written, given_name) in listed.iter().flat_map(Paths::each) {
             let path = written.map(|written| real_path(&base.join(written.replace('\\', "/"))));
             let written = written.or(given_name.map(|name| &**name)).unwrap_or_default();
+            let mut report =
+                |why| problems.push(invalid(file, written, format!("`{written}` {why}")));
             match path {
-                None => problems.push(invalid(format!("`{written}` has no `source` file to load"))),
-                Some(path) if !path.starts_with(base) => {
-                    problems.push(invalid(format!("`{written}` leaves the plugin")));
-                }
-                Some(path) if !path.exists() => {
-                    problems.push(invalid(format!("`{written}` does not exist")));
-                }
+                None => report("has no `source` file to load"),
+                Some(path) if !path.starts_with(base) => report("leaves the plugin"),
+                Some(path) if !path.exists() => report("does not exist"),
                 Some(path) => {
                     let title =
-                        given_name.cloned().or_else(|| (path == base).then(|| title.clone()));
+                        given_name.cloned().or_else(|| (path == base).then(|| title.into()));
                     roots.push(Root { title, ..root(path, holds).named() });
                 }
             }
@@ -148,12 +182,14 @@ pub(crate) fn roots(
     if !(shares_root && entry.skills.is_some()) {
         let has_skills = manifest.skills.is_some() || base.join("skills").exists();
         if !has_skills && base.join(crate::visit::SKILL_FILE).exists() {
-            roots.push(Root { title: Some(title), ..root(base.to_owned(), Holds::Skills).named() });
+            let title = Some(title.into());
+            roots.push(Root { title, ..root(base.to_owned(), Holds::Skills).named() });
         }
-        roots.push(root(base.join("skills"), Holds::Skills));
+        let is_flat = manifest_name == AGENT_PLUGIN;
+        roots.push(Root { is_flat, ..root(base.join("skills"), Holds::Skills) });
     }
     if manifest.commands.is_none() {
-        roots.push(root(base.join("commands"), Holds::Commands));
+        roots.push(root(base.join("commands"), commands));
     }
     // The first root to reach a file names it, and `./` would make a group of `skills`.
     roots.sort_by_key(|root| root.path == base);

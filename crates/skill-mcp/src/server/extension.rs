@@ -25,7 +25,7 @@ impl Server {
     /// Only the files of the skills on this page are read.
     pub(super) fn list_skills(&self, cursor: Option<&str>) -> Result<ListSkillsResult, ErrorData> {
         let shelf = self.shelf();
-        let (skills, next_cursor) = shelf::page(&shelf.served, cursor, |skill| {
+        let (skills, next_cursor) = shelf::page(&shelf.served, cursor, |_, skill| {
             let entry =
                 self.entry(skill, &shelf).inspect_err(|problem| (self.report)(problem)).ok()?;
             let bytes = serde_json::to_vec(&entry).ok()?.len();
@@ -48,7 +48,7 @@ impl Server {
         &self,
         cursor: Option<&str>,
     ) -> Result<ListResourcesResult, ErrorData> {
-        let (resources, next_cursor) = shelf::page(&self.shelf().served, cursor, |skill| {
+        let (resources, next_cursor) = shelf::page(&self.shelf().served, cursor, |_, skill| {
             let description = document::description(skill, &skill.description);
             let bytes = description.len() + 4 * skill.name.as_str().len() + 128;
             let resource =

@@ -21,8 +21,8 @@ impl Server {
         &self,
         cursor: Option<&str>,
     ) -> Result<ListPromptsResult, ErrorData> {
-        let (prompts, next_cursor) = shelf::page(&self.shelf().prompts, cursor, |skill| {
-            let prompt = prompt(skill);
+        let (prompts, next_cursor) = shelf::page(&self.shelf().prompts, cursor, |name, skill| {
+            let prompt = prompt(name, skill);
             let bytes = serde_json::to_vec(&prompt).ok()?.len();
             Some((prompt, bytes))
         })?;
@@ -69,17 +69,17 @@ impl Menu {
     }
 }
 
-fn prompt(skill: &SkillInfo) -> Prompt {
+fn prompt(name: &str, skill: &SkillInfo) -> Prompt {
     let hint = skill.fields.argument_hint.as_deref().unwrap_or("Arguments, if any");
     let argument =
         PromptArgument::new(ARGUMENT).with_description(remove_hidden(cut(hint, LONGEST)));
     let description = one_line(cut(&skill.description, LONGEST));
     let mut prompt = Prompt::new(
-        skill.name.as_str(),
+        name,
         Some(remove_hidden(&description)),
         Some(vec![argument.with_required(false)]),
     );
-    if shelf::is_served(skill) {
+    if skill.name == name && shelf::is_served(skill) {
         let meta = prompt.meta.insert(MetaObject::default());
         meta.insert(SAME_AS_SKILL.into(), shelf::skill_uri(&skill.name).into());
     }

@@ -40,10 +40,13 @@ impl Shelf {
             .skills()
             .iter()
             .partition(|skill| is_served(skill) && library.forbids_loading(skill).is_none());
-        let invocable = catalog.skills().iter().filter(|skill| skill.user_may_use());
+        let prompt = |skill: &Arc<SkillInfo>| {
+            let typed = catalog.stand_in_for(skill).unwrap_or(skill);
+            typed.user_may_use().then(|| (skill.name.to_string(), Arc::clone(typed)))
+        };
         Self {
             served: served.into_iter().map(|it| (directory(&it.name), Arc::clone(it))).collect(),
-            prompts: invocable.map(|it| (it.name.to_string(), Arc::clone(it))).collect(),
+            prompts: catalog.skills().iter().filter_map(prompt).collect(),
             withheld: hidden
                 .into_iter()
                 .filter_map(|skill| own_place(skill).map(Path::to_owned))
@@ -116,12 +119,12 @@ pub(super) fn served_name(name: &SkillName) -> String {
 }
 
 /// One page, and the cursor of the next. A cursor names the last skill that was sent, so a change
-/// of the catalog between two pages neither repeats nor skips any other. `describe` gives an item
-/// with its size in bytes.
+/// of the catalog between two pages neither repeats nor skips any other. `describe` gets a key
+/// and its skill, and gives an item with its size in bytes.
 pub(super) fn page<T>(
     skills: &Skills,
     cursor: Option<&str>,
-    mut describe: impl FnMut(&SkillInfo) -> Option<(T, usize)>,
+    mut describe: impl FnMut(&str, &SkillInfo) -> Option<(T, usize)>,
 ) -> Result<(Vec<T>, Option<String>), ErrorData> {
     /// Half of what clients commonly take as one message.
     const MOST_BYTES: usize = 8 << 20;
@@ -134,7 +137,7 @@ pub(super) fn page<T>(
     let mut rest = skills.range::<str, _>((start, Bound::Unbounded)).peekable();
     let (mut items, mut bytes) = (Vec::new(), 0);
     while let Some((key, skill)) = rest.next() {
-        if let Some((item, weight)) = describe(skill) {
+        if let Some((item, weight)) = describe(key, skill) {
             items.push(item);
             bytes += weight;
         }

@@ -19,6 +19,7 @@ crate::tests! {
     #[cfg(unix)]
     links_lead_nowhere_else,
     hidden_skills_never_reach_the_model,
+    a_prompt_runs_the_command_that_shares_a_name_with_a_skill_for_the_model,
     hidden_characters_are_not_served,
     what_is_denied_is_not_served,
     a_gate_opens_for_the_files_that_a_call_names,
@@ -441,4 +442,14 @@ fn a_new_skill_is_announced() {
         client.list("skills/list", "skills", "uri"),
         ["skill://new/SKILL.md", "skill://old/SKILL.md"]
     );
+}
+
+fn a_prompt_runs_the_command_that_shares_a_name_with_a_skill_for_the_model() {
+    let mut client = Client::of(&[
+        ("skills/tidy/SKILL.md", b"---\nuser-invocable: false\n---\nFor the model."),
+        ("commands/tidy.md", b"For the user."),
+    ]);
+    assert_eq!(client.list("prompts/list", "prompts", "name"), ["tidy"]);
+    assert_has(&client.prompt("tidy", ""), "For the user.");
+    assert_has(&client.tool("skill", &json!({"name": "tidy"})), "For the model.");
 }

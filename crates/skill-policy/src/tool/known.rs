@@ -119,3 +119,7 @@ pub(super) fn may_take_virtual_paths(tool: &str) -> bool {
 pub(super) fn stands_in_for_file_tools(tool: &str) -> bool {
     matches!(tool, "shell" | "shell_command" | "exec_command")
 }
+
+pub(crate) fn is_known_tool(tool: &str) -> bool {
+    access_of(tool, None).is_some()
+}

@@ -55,7 +55,7 @@ fn random_request(rng: &mut Rng, state: &Value) -> Value {
         _ => name(n),
     };
     let inner = format!("{}/notes.md", name(11 + rng.usize(..2)));
-    match rng.u8(..18) {
+    match rng.u8(..20) {
         0 => json!({"op": "prompt", "text": format!("/{typed} now")}),
         1 => json!({"op": "prompt", "text": format!("rotate the certificates with /{typed} now")}),
         2 | 3 => json!({"op": "skill", "name": typed}),
@@ -71,6 +71,8 @@ fn random_request(rng: &mut Rng, state: &Value) -> Value {
         }
         12 => json!({"op": "restore", "state": state}),
         13 => json!({"op": "context", "texts": []}),
+        14 => json!({"op": "why", "name": typed}),
+        15 => json!({"op": "trial", "name": typed, "query": "rotate the certificates"}),
         _ => {
             let others =
                 "start poll commands skills listing diagnostics requests compact clear reload save";

@@ -243,3 +243,25 @@ async fn a_line_that_is_not_json_throughout_still_gets_its_id_back() {
         );
     }
 }
+
+#[tokio::test]
+async fn a_host_can_say_what_its_system_has_and_ask_why_a_skill_is_not_offered() {
+    let project = tempfile::tempdir().unwrap();
+    let needs_jq = "---\ndescription: Filters JSON\nrequires: {bins: [jq]}\n---\nA";
+    write(project.path(), ".agents/skills/filter/SKILL.md", needs_jq);
+    write(project.path(), ".codex/skills/foreign/SKILL.md", "B");
+    let mut client = Client::in_project(project.path());
+    client.ok(json!({"op": "start", "system": {"os": "linux", "programs": []}})).await;
+    let why = client.ok(json!({"op": "why", "name": "filter"})).await;
+    assert_eq!(why["why"]["skill"]["state"], "unmet");
+    assert_has(&why["why"]["skill"]["reason"], "`jq`");
+    let why = client.ok(json!({"op": "why", "name": "foreign"})).await;
+    assert_eq!(why["why"]["unloaded"][0]["code"], "vendor-not-read");
+    assert_eq!(client.ok(json!({"op": "diagnostics"})).await["unread_vendors"][0]["name"], "codex");
+
+    let mut trial = json!({"op": "trial", "name": "filter", "query": "filter this JSON"});
+    assert_eq!(client.ask(trial.clone()).await["error"]["code"], "not-allowed");
+    client.ok(json!({"op": "open", "name": "fit", "system": {"programs": ["jq"]}})).await;
+    trial["session"] = "fit".into();
+    assert_eq!(client.ok(trial).await["trial"]["rank"], 1);
+}

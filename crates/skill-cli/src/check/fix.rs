@@ -8,14 +8,14 @@ use rayon::prelude::*;
 use serde::Serialize;
 use skill_discovery::real_path;
 use skill_improve::{Edit, FileError, Snapshot};
-use skill_types::SkillInfo;
+use skill_types::{Dialect, SkillInfo};
 
 use crate::host::Host;
 use crate::terminal::{self, ERROR, WARNING, brief, count};
 
 /// What was done, or would be done, to one file.
 #[derive(Serialize)]
-pub(crate) struct Repair {
+pub(super) struct Repair {
     diff: String,
     applied: bool,
     confirms_grants: bool,
@@ -26,7 +26,7 @@ pub(crate) struct Repair {
 
 /// The repairs of one run, by the real paths of their files.
 #[derive(Default)]
-pub(crate) struct Repairs(BTreeMap<PathBuf, Repair>);
+pub(super) struct Repairs(BTreeMap<PathBuf, Repair>);
 
 impl Repair {
     fn plan(path: &Path) -> Option<Self> {
@@ -53,17 +53,26 @@ impl Repair {
 }
 
 impl Repairs {
-    pub(crate) fn plan<'a>(skills: impl Iterator<Item = &'a SkillInfo>) -> Self {
+    /// Only files that really lie in what was `given` are repaired, wherever its links lead.
+    pub(super) fn plan<'a>(skills: impl Iterator<Item = &'a SkillInfo>, given: &[PathBuf]) -> Self {
         let cwd = std::env::current_dir().unwrap_or_default();
-        let with_findings = skills.filter(|skill| skill.diagnostics().next().is_some());
-        let files: Vec<&Path> = with_findings.filter_map(|skill| skill.location.file()).collect();
+        let given = Vec::from_iter(given.iter().map(|path| real_path(&cwd.join(path))));
+        let is_damaged = |skill: &&SkillInfo| {
+            skill.dialect != Dialect::Gemini && skill.diagnostics().next().is_some()
+        };
+        let mut files =
+            Vec::from_iter(skills.filter(is_damaged).filter_map(|it| it.location.file()));
+        files.retain(|file| {
+            let real = real_path(file);
+            given.iter().any(|place| real.starts_with(place))
+        });
         let plan = |file: &Path| {
             Some((real_path(file), Repair::plan(file.strip_prefix(&cwd).unwrap_or(file))?))
         };
         Self(files.into_par_iter().filter_map(plan).collect())
     }
 
-    pub(crate) fn apply(&mut self, host: &Host) -> anyhow::Result<()> {
+    pub(super) fn apply(&mut self, host: &Host) -> anyhow::Result<()> {
         let planned = Vec::from_iter(self.0.values_mut().filter(|repair| repair.edit.is_some()));
         if !planned.is_empty() {
             let outcomes =
@@ -77,16 +86,16 @@ impl Repairs {
     }
 
     /// Whether no repair failed, and none is still to be made.
-    pub(crate) fn are_done(&self) -> bool {
+    pub(super) fn are_done(&self) -> bool {
         self.0.values().all(|repair| repair.applied)
     }
 
-    pub(crate) fn take(&mut self, file: &Path) -> Option<Repair> {
+    pub(super) fn take(&mut self, file: &Path) -> Option<Repair> {
         (!self.0.is_empty()).then(|| self.0.remove(&real_path(file))).flatten()
     }
 
     /// The diffs go to standard output, and what is said about them to standard error.
-    pub(crate) fn print(&self, host: &Host) -> io::Result<()> {
+    pub(super) fn print(&self, host: &Host) -> io::Result<()> {
         let (mut out, mut aside) = (terminal::stdout(), anstream::stderr());
         let sound = || self.0.values().filter(|repair| repair.error.is_none());
         sound().try_for_each(|repair| terminal::write_diff(&mut out, &repair.diff))?;

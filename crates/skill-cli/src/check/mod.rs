@@ -1,0 +1,174 @@
+//! `skillgate check`
+
+mod description;
+mod file;
+mod fix;
+mod github;
+mod levels;
+mod sarif;
+mod similar;
+mod text;
+mod together;
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use agent_core::Config;
+use rayon::prelude::*;
+use skill_types::{Code, Diagnostic, Severity};
+
+use self::file::Checked;
+use self::fix::Repairs;
+use self::levels::Levels;
+use crate::host::Host;
+use crate::terminal::{self, Progress};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Files, or folders with skills, commands and plugins anywhere beneath them
+    #[arg(default_value = ".", value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Also hold skills to the Agent Skills specification
+    #[arg(long)]
+    strict: bool,
+    /// Do not report findings with these codes
+    #[arg(long, value_name = "CODE", value_delimiter = ',', value_parser = levels::code(), hide_possible_values = true)]
+    allow: Vec<Code>,
+    /// Make errors of findings with these codes
+    #[arg(long, value_name = "CODE", value_delimiter = ',', value_parser = levels::code(), hide_possible_values = true)]
+    deny: Vec<Code>,
+    /// Repair damaged frontmatter where its meaning is certain; `undo` takes it back
+    #[arg(long)]
+    fix: bool,
+    /// Show what --fix would change, and write nothing
+    #[arg(long)]
+    diff: bool,
+    /// How to print the findings
+    #[arg(long, value_enum, default_value_t, conflicts_with = "json")]
+    format: Format,
+    /// The same as --format json
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    /// For people
+    #[default]
+    Text,
+    /// Each file, with its skill and its findings
+    Json,
+    /// Annotations for GitHub Actions
+    Github,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+}
+
+pub(crate) fn run(host: &Host, args: &Args) -> anyhow::Result<ExitCode> {
+    let config = host.config()?;
+    let format = if args.json { Format::Json } else { args.format };
+    let (settings, of_settings) = skill_discovery::read_settings(&config);
+    let levels = Levels::new(&settings.check, &args.allow, &args.deny);
+
+    let progress = Progress::start("Checking");
+    let (mut files, mut repairs) = (check(args, &config, &levels), Repairs::default());
+    if args.fix || args.diff {
+        repairs = Repairs::plan(files.iter().filter_map(|file| file.skill.as_deref()), &args.paths);
+    }
+    if args.fix && !args.diff {
+        repairs.apply(host)?;
+        files = check(args, &config, &levels);
+    }
+    drop(progress);
+
+    let is_repaired = repairs.are_done();
+    match format {
+        Format::Json => {
+            files.iter_mut().for_each(|file| file.fix = repairs.take(Path::new(&file.path)));
+            terminal::print_json(&files)?;
+        }
+        Format::Github => github::print(&files)?,
+        Format::Sarif => terminal::print_json(&sarif::log(&files))?,
+        Format::Text if args.diff => repairs.print(host)?,
+        Format::Text => {
+            if args.fix {
+                repairs.print(host)?;
+            }
+            text::print(&files)?;
+        }
+    }
+    warn_of_settings(&of_settings, &files, &config)?;
+    anyhow::ensure!(!files.is_empty(), "there is no skill or command there");
+    let is_clean = findings(&files).all(|finding| finding.severity == Severity::Note);
+    Ok(terminal::status(is_repaired && is_clean))
+}
+
+fn check(args: &Args, config: &Config, levels: &Levels) -> Vec<Checked> {
+    let found = args.paths.iter().flat_map(|path| skill_discovery::scan_path(path, config));
+    let check_one = |found: Result<_, _>| {
+        let checked = found.and_then(|skill| file::check(skill, args.strict, &config.limits));
+        checked.unwrap_or_else(Checked::failed)
+    };
+    let mut files: Vec<Checked> = Vec::from_iter(found).into_par_iter().map(check_one).collect();
+    if args.paths.len() > 1 {
+        let mut seen = std::collections::HashSet::new();
+        files.retain(|file| file.skill.is_none() || seen.insert(file.path.clone()));
+    }
+    together::check(&mut files);
+    for file in &mut files {
+        levels.apply(&mut file.diagnostics);
+    }
+    // A README among the commands, say, is no file to count.
+    files.retain(|file| {
+        file.skill.is_some() || file.diagnostics.iter().any(|it| it.severity > Severity::Note)
+    });
+    files
+}
+
+/// Says why some `[check]` settings may not have been followed.
+fn warn_of_settings(
+    problems: &[Diagnostic],
+    files: &[Checked],
+    config: &Config,
+) -> std::io::Result<()> {
+    let mut out = anstream::stderr();
+    for problem in problems {
+        let Some(path) = &problem.path else { continue };
+        if problem.code != Code::Withheld {
+            if !findings(files).any(|it| it.path == problem.path && it.line == problem.line) {
+                terminal::write_diagnostic(&mut out, problem)?;
+            }
+        } else if let Ok(Some(bytes)) = skill_discovery::read_file(path, &config.limits)
+            && skill_parse::decode(&bytes).contains("check")
+        {
+            terminal::write_diagnostic(&mut out, problem)?;
+            writeln!(out, "Pass --trust to follow their `[check]`.")?;
+        }
+    }
+    Ok(())
+}
+
+fn findings(files: &[Checked]) -> impl Iterator<Item = &Diagnostic> {
+    files.iter().flat_map(|file| &file.diagnostics)
+}
+
+/// Paths below the working directory are shown without it.
+struct ShortPaths(PathBuf);
+
+impl ShortPaths {
+    fn new() -> Self {
+        Self(skill_discovery::real_path(&std::env::current_dir().unwrap_or_default()))
+    }
+
+    fn shorten<'a>(&self, path: &'a Path) -> &'a Path {
+        match path.strip_prefix(&self.0) {
+            Ok(inside) if inside.as_os_str().is_empty() => Path::new("."),
+            inside => inside.unwrap_or(path),
+        }
+    }
+
+    fn of<'a>(&self, finding: &'a Diagnostic) -> &'a Path {
+        self.shorten(finding.path.as_deref().unwrap_or(Path::new(".")))
+    }
+}

@@ -1,0 +1,91 @@
+//! The findings that come from comparing the skills that are loaded together.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
+use std::sync::Arc;
+
+use skill_types::{Catalog, ClashOutcome, Code, Diagnostic, NameRules, SkillInfo};
+
+use super::file::Checked;
+use super::{ShortPaths, similar};
+
+pub(super) fn check(files: &mut [Checked]) {
+    let mut groups: BTreeMap<&Path, Vec<&Checked>> = BTreeMap::new();
+    for file in &*files {
+        if let Some(home) = file.skill.as_deref().and_then(home_of) {
+            groups.entry(home).or_default().push(file);
+        }
+    }
+    let paths = ShortPaths::new();
+    let mut by_path: HashMap<String, Vec<Diagnostic>> = HashMap::new();
+    for group in groups.values().filter(|group| group.len() > 1) {
+        for (file, finding) in check_group(group, &paths) {
+            by_path.entry(file.path.clone()).or_default().push(finding.at(&file.path));
+        }
+    }
+    for file in files {
+        file.diagnostics.extend(by_path.remove(&file.path).into_iter().flatten());
+    }
+}
+
+/// The plugin, project or collection that a skill is loaded with.
+fn home_of(skill: &SkillInfo) -> Option<&Path> {
+    let (origin, file) = (&skill.origin, skill.location.file()?);
+    if let Some(home) = origin.plugin.as_ref().map(|it| &it.root).or(origin.owner.as_ref()) {
+        return Some(home);
+    }
+    let root = origin.root.as_deref()?;
+    match file.strip_prefix(root).map(|inside| inside.iter().count()) {
+        // The file was named by itself.
+        Ok(0) if skill.kind == skill_types::SkillKind::Skill => root.parent()?.parent(),
+        _ => root.parent(),
+    }
+}
+
+fn check_group<'f>(group: &[&'f Checked], paths: &ShortPaths) -> Vec<(&'f Checked, Diagnostic)> {
+    let skills: Vec<Arc<SkillInfo>> = group.iter().filter_map(|file| file.skill.clone()).collect();
+    let by_path: HashMap<&str, &Checked> = group.iter().map(|file| (&*file.path, *file)).collect();
+    let file_of = |skill: &SkillInfo| by_path[&*skill.location.to_text()];
+    let shown = |skill: &SkillInfo| paths.shorten(Path::new(&file_of(skill).path)).display();
+    let catalog = Catalog::resolve(skills, &NameRules::default());
+
+    let mut findings = Vec::new();
+    for clash in catalog.clashes() {
+        let (Some(holder), file) = (&clash.holder, file_of(&clash.skill)) else { continue };
+        // A copy for each agent is meant, and so is a command that starts a model-only skill.
+        let is_copy = file_of(holder).hash == file.hash
+            && holder.origin.root != clash.skill.origin.root
+            && clash.outcome == ClashOutcome::Shadowed
+            && holder.origin.owner.is_some();
+        if is_copy || catalog.stand_in_for(holder).is_some_and(|it| Arc::ptr_eq(it, &clash.skill)) {
+            continue;
+        }
+        let fate = match clash.outcome {
+            ClashOutcome::Renamed => format!("is listed as `{}`", clash.skill.name),
+            ClashOutcome::Shadowed => "is not listed".to_owned(),
+        };
+        let message =
+            format!("{} has the name `{}` too, so this one {fate}", shown(holder), clash.wanted);
+        let mut finding = Diagnostic::new(Code::NameClash, message);
+        finding.line = file.name_line;
+        findings.push((file, finding));
+    }
+
+    let is_described = |skill: &&SkillInfo| {
+        let is_poor =
+            |it: &Diagnostic| matches!(it.code, Code::NoDescription | Code::PlaceholderDescription);
+        skill.model_may_use() && !file_of(skill).diagnostics.iter().any(is_poor)
+    };
+    let offered = Vec::from_iter(catalog.skills().iter().map(Arc::as_ref).filter(is_described));
+    for (skill, earlier) in similar::pairs(&offered) {
+        let message = format!(
+            "the description is nearly that of `{}` in {}; say when to use which",
+            earlier.name,
+            shown(earlier)
+        );
+        let mut finding = Diagnostic::new(Code::SimilarDescription, message);
+        finding.line = file_of(skill).description_line;
+        findings.push((file_of(skill), finding));
+    }
+    findings
+}

@@ -1,0 +1,55 @@
+//! The plugins that Grok Build and Gemini CLI keep as folders at home.
+
+use std::path::Path;
+
+use serde_json::Value;
+use skill_types::text::{matches_wildcard, slashed};
+use skill_types::{Code, Diagnostic};
+
+use super::Plugin;
+use crate::Limits;
+use crate::file::{is_skipped, read_json};
+use crate::vendor::table::Known;
+
+/// Gemini CLI keeps this beside its extensions. It has for each a list of patterns for working
+/// directories, where one with `!` turns it off, and the last that matches decides.
+pub(crate) const ENABLEMENT: &str = "extension-enablement.json";
+
+/// Each folder in `folder` as a plugin, in order of name. `switched_off` names some that are not enabled.
+pub(crate) fn plugins_in(
+    folder: &Path,
+    vendor: &Known,
+    switched_off: &[String],
+    cwd: &Path,
+    limits: &Limits,
+    problems: &mut Vec<Diagnostic>,
+) -> Vec<Plugin> {
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten().take(limits.entries);
+    let mut names: Vec<_> = entries.map(|entry| entry.file_name()).collect();
+    names.retain(|name| !is_skipped(name) && folder.join(name).is_dir());
+    names.sort();
+    if names.is_empty() {
+        return Vec::new();
+    }
+    let enablement = read_json::<Value>(&folder.join(ENABLEMENT), Code::InvalidSettings, limits);
+    problems.extend(enablement.as_ref().err().cloned());
+    let cwd = format!("{}/", slashed(cwd).trim_end_matches('/'));
+    let plugin = |name: std::ffi::OsString| {
+        let (path, name) = (folder.join(&name), name.to_string_lossy());
+        let is_enabled_here = match &enablement {
+            Ok(Some(enablement)) => is_enabled(&enablement[&*name]["overrides"], &cwd),
+            Ok(None) => true,
+            // Which of them it turns off is unknown.
+            Err(_) => false,
+        };
+        let enabled = is_enabled_here && !switched_off.iter().any(|off| *off == name);
+        Plugin { enabled, manifest: vendor.manifest, ..Plugin::trusted(path) }
+    };
+    names.into_iter().map(plugin).collect()
+}
+
+fn is_enabled(overrides: &Value, cwd: &str) -> bool {
+    let mut patterns = overrides.as_array().into_iter().flatten().filter_map(Value::as_str);
+    let last = patterns.rfind(|pattern| matches_wildcard(pattern.trim_start_matches('!'), cwd));
+    last.is_none_or(|pattern| !pattern.starts_with('!'))
+}
