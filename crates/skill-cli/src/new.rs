@@ -51,6 +51,10 @@ pub(crate) fn run(host: &Host, args: &Args) -> anyhow::Result<ExitCode> {
         args.name.chars().count() <= LONGEST_NAME,
         "a name has at most {LONGEST_NAME} characters"
     );
+    ensure!(
+        args.description.as_ref().is_none_or(|text| !text.trim().is_empty()),
+        "the description is empty; leave it out to get one to fill in"
+    );
     let config = host.config()?;
     let root = match &args.dir {
         Some(root) => std::path::absolute(root)?,

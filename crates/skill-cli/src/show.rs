@@ -4,11 +4,12 @@ use std::io::Write;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use agent_core::{ApprovalRequest, Invoker, Options, Wanted};
+use agent_core::{ApprovalRequest, Error, Invoker, Options, Wanted};
 use serde_json::json;
 
 use crate::host::Host;
 use crate::terminal::{self, printable};
+use crate::why;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -50,6 +51,9 @@ pub(crate) fn run(host: &Host, args: &Args) -> anyhow::Result<ExitCode> {
             &json!({"content": content, "effects": result.effects, "error": result.error}),
         )?;
     } else if let Some(error) = result.error {
+        if matches!(error, Error::UnknownSkill { .. }) {
+            anyhow::bail!(why::of_absence(host, &args.name, &session.why(&args.name)).join(" "));
+        }
         return Err(error.into());
     } else {
         writeln!(std::io::stdout(), "{}", printable(content))?;

@@ -5,7 +5,7 @@ use std::num::NonZero;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use agent_core::{Diagnostic, Error, SkillInfo, SkillName, blocking};
+use agent_core::{Diagnostic, Error, Severity, SkillInfo, SkillName, blocking};
 use rayon::prelude::*;
 use serde::Serialize;
 use skill_discovery::Limits;
@@ -58,14 +58,18 @@ pub(crate) fn run(host: &Host, args: &Args) -> anyhow::Result<ExitCode> {
             || anyhow::anyhow!("{}", why::of_absence(host, name, &session.why(name)).join(" "));
         skills.push(Arc::clone(session.skill(name).ok_or_else(absent)?));
     }
+    // A skill that did not load would otherwise pass for one without tests.
+    for problem in session.library().scan().problems().filter(|it| it.severity == Severity::Error) {
+        terminal::write_diagnostic(&mut anstream::stderr(), &problem)?;
+    }
     let with_cases = find_cases(skills, &host.config()?.limits, !args.names.is_empty());
     if with_cases.is_empty() {
-        let hint = match session.library().scan().withheld.is_empty() {
-            true => "Put some in a skill's evals/evals.json.".to_owned(),
-            false => format!(
-                "This project is not trusted: run `{}`, or pass --trust.",
-                host.trust_command()
-            ),
+        let hint = if !session.library().scan().withheld.is_empty() {
+            format!("This project is not trusted: run `{}`, or pass --trust.", host.trust_command())
+        } else {
+            "Put some in a skill's evals/evals.json. For skills that are in no agent's folder, \
+             pass --skills-dir or --plugin-dir."
+                .to_owned()
         };
         anyhow::bail!("no skill has trigger tests. {hint}");
     }

@@ -10,7 +10,8 @@ use skill_types::{Code, Diagnostic, Severity, SkillInfo, SkillKind, SkillName};
 
 /// Besides the skill's own.
 const FOLDERS: [&str; 4] = ["evals", "eval", "tests", "test"];
-const LIST_KEYS: [&str; 3] = ["evals", "cases", "queries"];
+const LIST_KEYS: [&str; 4] = ["evals", "cases", "queries", "tests"];
+const FLAG_KEYS: [&str; 3] = ["should_trigger", "shouldTrigger", "should-trigger"];
 const REQUEST_KEYS: [&str; 3] = ["query", "prompt", "question"];
 
 /// One request, and whether it is meant for the skill.
@@ -37,7 +38,7 @@ pub(crate) fn read(skill: &SkillInfo, limits: &Limits) -> Cases {
         match read_file(&path, limits) {
             Ok(bytes) => {
                 let text = skill_parse::decode(bytes.as_deref().unwrap_or_default());
-                if is_by_name || text.contains("\"should_trigger\"") {
+                if is_by_name || FLAG_KEYS.iter().any(|key| text.contains(&format!("\"{key}\""))) {
                     all.add_file(&text, &path, skill);
                 }
             }
@@ -88,7 +89,8 @@ impl Cases {
         };
         let Some(entries) = entries_of(whole) else {
             return self.unknown.push(finding(
-                "it holds no list of tests, bare or under `evals` or `cases`".into(),
+                "it holds no list of tests, bare or under `evals`, `cases`, `queries` or `tests`"
+                    .into(),
                 1,
             ));
         };
@@ -105,6 +107,10 @@ impl Cases {
             let no_query = || {
                 finding("this test has no text under `query`, `prompt` or `question`".into(), line)
             };
+            if let Some(slip) = misspelled_flag(&entry) {
+                self.mistakes.push(finding(format!("`{slip}` should be `should_trigger`"), line));
+                continue;
+            }
             match (query, should_trigger(&entry, skill)) {
                 (Some(query), Some(should_trigger)) => {
                     self.cases.push(Case { query: query.to_owned(), should_trigger });
@@ -112,7 +118,7 @@ impl Cases {
                 (Some(_), None) => self
                     .mistakes
                     .push(finding("`should_trigger` must be true or false".into(), line)),
-                (None, _) if entry.get("should_trigger").is_some() => {
+                (None, _) if flag_of(&entry).is_some() => {
                     self.mistakes.push(no_query());
                 }
                 (None, _) => self.unknown.push(no_query()),
@@ -129,9 +135,21 @@ fn entries_of(whole: &RawValue) -> Option<Vec<&RawValue>> {
     serde_json::from_str(list.get()).ok()
 }
 
+fn flag_of(entry: &Value) -> Option<&Value> {
+    FLAG_KEYS.iter().find_map(|key| entry.get(key))
+}
+
+/// Were it passed over, a request that must not trigger would count as one that must.
+fn misspelled_flag(entry: &Value) -> Option<&String> {
+    let keys = entry.as_object().filter(|_| flag_of(entry).is_none())?.keys();
+    keys.into_iter().find(|key| {
+        key.len() < 32 && strsim::damerau_levenshtein(&key.to_lowercase(), FLAG_KEYS[0]) <= 2
+    })
+}
+
 /// An entry that says nothing is a request for the skill. `None` if it says something unclear.
 fn should_trigger(entry: &Value, skill: &SkillInfo) -> Option<bool> {
-    match (entry.get("should_trigger"), entry.get("expected_skill")) {
+    match (flag_of(entry), entry.get("expected_skill")) {
         (Some(Value::String(flag)), _) => flag.trim().to_lowercase().parse().ok(),
         (Some(flag), _) => flag.as_bool(),
         (None, Some(Value::Null)) => Some(false),

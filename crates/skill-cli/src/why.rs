@@ -106,7 +106,10 @@ fn of_unloaded(host: &Host, Unloaded { path, reason, .. }: &Unloaded) -> String 
             )
         }
         NotLoaded::OutsideRoots => {
-            " Move it to .agents/skills, or add its folder to `extra_paths`.".to_owned()
+            " Move it to .agents/skills, add its folder to `extra_paths`, or pass --skills-dir or --plugin-dir.".to_owned()
+        }
+        NotLoaded::Problem(problem) if problem.path.as_ref() == Some(path) => {
+            return format!("{} is not loaded: {}.", path.display(), problem.message);
         }
         _ => String::new(),
     };

@@ -18,6 +18,7 @@ pub fn discover(config: Config) -> Scan {
 }
 
 /// The settings in force, and what is wrong with them or withheld, without looking for any skill.
+/// The ignored paths are absolute.
 pub fn read_settings(config: &Config) -> (Settings, Vec<Diagnostic>) {
     let layout = Layout::read(config);
     let withheld = layout.withheld.iter().filter(|path| path.ends_with("settings.toml"));
@@ -28,7 +29,9 @@ pub fn read_settings(config: &Config) -> (Settings, Vec<Diagnostic>) {
         problem.path.as_ref().is_some_and(|it| it.ends_with("settings.toml"))
     };
     problems.extend(layout.problems.into_iter().filter(is_own));
-    (layout.settings, problems)
+    let mut settings = layout.settings;
+    settings.ignored_paths = layout.ignored;
+    (settings, problems)
 }
 
 /// A scan that can follow changes. [`NestedRoots`](crate::NestedRoots) does the same for the roots

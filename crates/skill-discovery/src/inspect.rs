@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 use ignore::gitignore::Gitignore;
-use skill_types::{Diagnostic, Dialect, SkillInfo, SkillScope, parallel};
+use skill_types::{Code, Diagnostic, Dialect, SkillInfo, SkillScope, parallel};
 
 use crate::disk::{real_path, unreadable};
 use crate::file::is_skipped;
@@ -34,12 +34,14 @@ pub fn scan_path(path: &Path, config: &Config) -> Vec<Result<Arc<SkillInfo>, Dia
     vendors.push(config.own_vendor());
     let finder =
         Finder { vendors, own_folder: config.own_vendor().in_project, limits: &config.limits };
-    let Found { mut roots, problems, .. } = finder.find(path);
+    let Found { mut roots, mut problems, by_settings, .. } = finder.find(path);
 
     // The first root to reach a file names it.
     roots.sort_by_key(|root| (root.origin.plugin.is_none(), root.is_named));
     let mut seen = HashSet::default();
     roots.retain(|root| seen.insert((root.path.clone(), root.holds)));
+    let of_plugins = roots.iter().filter(|root| root.origin.plugin.is_some());
+    let root_paths = Vec::from_iter(of_plugins.map(|root| root.path.clone()).chain(by_settings));
     let mut forest = Forest::default();
     forest.reload(roots, &config.limits, &[]);
     let (mut files, mut reported) = (HashSet::default(), HashSet::default());
@@ -52,6 +54,11 @@ pub fn scan_path(path: &Path, config: &Config) -> Vec<Result<Arc<SkillInfo>, Dia
         Ok(_) => true,
         Err(problem) => reported.insert((problem.path.clone(), problem.message.clone())),
     };
+    // A manifest or the settings may name a folder that is not read by default.
+    problems.retain(|problem| {
+        let is_read = |path: &PathBuf| root_paths.iter().any(|root| root.starts_with(path));
+        problem.code != Code::MisplacedFolder || !problem.path.as_ref().is_some_and(is_read)
+    });
     problems.into_iter().map(Err).chain(of_roots).filter(is_new).collect()
 }
 
@@ -77,6 +84,8 @@ struct Folder {
 struct Found {
     roots: Vec<Root>,
     problems: Vec<Diagnostic>,
+    /// The paths that a project's settings name.
+    by_settings: Vec<PathBuf>,
     subfolders: Vec<Folder>,
 }
 
@@ -119,6 +128,7 @@ impl Finder<'_> {
             for (_, mut found) in listed {
                 all.roots.append(&mut found.roots);
                 all.problems.append(&mut found.problems);
+                all.by_settings.append(&mut found.by_settings);
                 level.append(&mut found.subfolders);
             }
         }
@@ -176,7 +186,8 @@ impl Finder<'_> {
 
         let vendors_roots = self.take_vendors(folder, &entries, top, &mut found);
         self.take_manifests(&folder.path, &has, &mut found);
-        let is_skill = entries.iter().any(|(name, _)| name.eq_ignore_ascii_case(SKILL_FILE));
+        self.find_misplaced(&folder.path, &entries, &vendors_roots, &mut found);
+        let is_skill = entries.iter().any(|(name, _)| self.is_skill_file(folder, name));
         if !folder.is_covered {
             self.take_plain(folder, is_skill, &entries, &mut found);
         }
@@ -224,6 +235,54 @@ impl Finder<'_> {
         found
     }
 
+    /// Outside a root, a `skill.md` may as well be a page of a manual. Such a page has a title, if
+    /// it has any frontmatter.
+    fn is_skill_file(&self, folder: &Folder, name: &OsStr) -> bool {
+        if !name.eq_ignore_ascii_case(SKILL_FILE) {
+            return false;
+        }
+        if name == SKILL_FILE || folder.is_covered {
+            return true;
+        }
+        let Ok(Some(bytes)) = crate::read_file(&folder.path.join(name), self.limits) else {
+            return false;
+        };
+        let text = skill_parse::decode(&bytes);
+        let lines = text.trim_start().lines().skip(1).take_while(|line| !line.starts_with("---"));
+        let has = |key: &str| lines.clone().any(|line| line.starts_with(key));
+        text.trim_start().starts_with("---")
+            && (has("name:") || (has("description:") && !has("title:")))
+    }
+
+    /// Reports `.claude/skill`, `.claude/Skills`, `.claude-plugin/skills` and the like.
+    fn find_misplaced(
+        &self,
+        folder: &Path,
+        entries: &[(OsString, bool)],
+        roots: &[PathBuf],
+        found: &mut Found,
+    ) {
+        let holds_manifest = is_for_manifest(folder);
+        if !holds_manifest && self.vendor_at(folder).is_none() {
+            return;
+        }
+        for (name, _) in entries.iter().filter(|(_, is_folder)| *is_folder) {
+            let lower = name.to_string_lossy().to_lowercase();
+            let meant = ["skills", "commands"]
+                .into_iter()
+                .find(|meant| lower == *meant || Some(&*lower) == meant.strip_suffix('s'));
+            let path = folder.join(name);
+            let Some(meant) = meant.filter(|_| !roots.contains(&path)) else { continue };
+            let advice = if holds_manifest {
+                format!("`{meant}` belongs at the top of the plugin")
+            } else {
+                format!("call it `{meant}`")
+            };
+            let message = format!("nothing is loaded from this folder; {advice}");
+            found.problems.push(Diagnostic::new(Code::MisplacedFolder, message).at(path));
+        }
+    }
+
     /// Adds the roots of this folder if it is an agent's, and of each link to such a folder in it.
     /// Returns their paths.
     fn take_vendors(
@@ -255,6 +314,7 @@ impl Finder<'_> {
     /// A project's settings may name more roots and more vendors.
     fn take_settings(&self, file: &Path, project: &Path, top: &Path, found: &mut Found) {
         let settings = settings_file::read(file, Author::User, self.limits, &mut found.problems);
+        found.by_settings.extend(settings.extra_paths.iter().map(|path| project.join(path)));
         let extra = settings
             .extra_paths
             .iter()
@@ -279,7 +339,8 @@ impl Finder<'_> {
         let is_plugin = |manifest: &str| {
             may_have(manifest)
                 && folder.join(manifest).exists()
-                && (manifest != plugin::AGENT_PLUGIN || has("skills".as_ref()))
+                && (manifest != plugin::AGENT_PLUGIN
+                    || (has("skills".as_ref()) && !is_for_manifest(folder)))
         };
         if plugin::manifests().any(is_plugin) {
             self.take_plugin(&Plugin::trusted(folder), found);
@@ -343,6 +404,11 @@ impl Finder<'_> {
 
 fn root(path: PathBuf, holds: Holds) -> Root {
     Root::new(path, SkillScope::Local, holds)
+}
+
+/// Whether this is `.claude-plugin` or the like.
+fn is_for_manifest(folder: &Path) -> bool {
+    plugin::manifests().filter_map(|it| it.split_once('/')).any(|(dot, _)| folder.ends_with(dot))
 }
 
 fn has_skill_file(folder: &Path) -> bool {

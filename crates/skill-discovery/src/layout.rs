@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
-use skill_types::{Diagnostic, NamePattern, SkillScope, Visibility};
+use skill_types::{Diagnostic, NamePattern, SkillName, SkillScope, Visibility};
 
 use crate::disk::{real_path, stamp_of};
 use crate::plugin::folders::{self, ENABLEMENT};
@@ -68,6 +68,14 @@ struct ExtraPath {
 struct OfVendors {
     extra_paths: Vec<ExtraPath>,
     plugins_off: Vec<String>,
+    skills_off: Vec<SkillsOff>,
+}
+
+/// The skills that one file switches off. Its agent knows its plugins' skills by their bare names.
+struct SkillsOff {
+    vendor: &'static str,
+    file: PathBuf,
+    names: Vec<String>,
 }
 
 impl Layout {
@@ -105,7 +113,7 @@ impl Layout {
         let (users_paths, users_vendors) = layout.read_settings(config);
         let mut installed = layout.read_claude(config, &users_vendors);
         let of_vendors = layout.read_switches(config, &users_vendors);
-        installed.extend(layout.plugins_at_home(config, &of_vendors.plugins_off));
+        installed.extend(layout.plugins_at_home(config, &of_vendors));
         let ignored = layout.settings.ignored_paths.iter().filter_map(|path| layout.absolute(path));
         layout.ignored = ignored.flat_map(|path| [real_path(&path), path]).collect();
         let mut extra_paths = of_vendors.extra_paths;
@@ -218,24 +226,27 @@ impl Layout {
 
     /// Hides the skills that other agents' settings switch off.
     fn read_switches(&mut self, config: &Config, users_vendors: &[Vendor]) -> OfVendors {
-        // Each with whether it is the user's own, and whether its agent's skills are read.
+        // Each with its agent, whether it is the user's own, and whether that agent's skills are read.
         let mut files = BTreeMap::new();
         for vendor in users_vendors.iter().chain(&self.vendors) {
-            let Some(name) = vendor.known().switches else { continue };
-            let is_read = self.vendors.contains(vendor);
-            files.extend(
-                self.home.iter().map(|it| (it.join(&vendor.at_home).join(name), (true, is_read))),
-            );
-            for folder in self.settings_folders() {
-                files.insert(folder.join(&vendor.in_project).join(name), (false, is_read));
-                // OpenCode also reads its file at the top of a project.
-                if name == "opencode.json" {
-                    files.insert(folder.join(name), (false, is_read));
+            let (known, is_read) = (vendor.known(), self.vendors.contains(vendor));
+            for name in known.switches {
+                if let Some(home) = &self.home {
+                    files.insert(home.join(&vendor.at_home).join(name), (known, true, is_read));
+                }
+                for folder in self.settings_folders() {
+                    files.insert(
+                        folder.join(&vendor.in_project).join(name),
+                        (known, false, is_read),
+                    );
+                    if known.has_switches_at_top {
+                        files.insert(folder.join(name), (known, false, is_read));
+                    }
                 }
             }
         }
         let mut of_vendors = OfVendors::default();
-        for (file, (is_users, is_read)) in files {
+        for (file, (known, is_users, is_read)) in files {
             let mut off = SwitchedOff::default();
             self.problems.extend(off.read(&file, &config.limits, &mut self.restrictions).err());
             for pattern in off.names.iter().filter_map(|name| key_pattern(name).ok()) {
@@ -243,6 +254,11 @@ impl Layout {
             }
             self.settings.ignored_paths.extend(off.paths);
             of_vendors.plugins_off.extend(off.plugins);
+            of_vendors.skills_off.push(SkillsOff {
+                vendor: known.name,
+                file: file.clone(),
+                names: off.names,
+            });
             if is_read {
                 let paths = off.extra_paths.into_iter().map(|path| ExtraPath { path, is_users });
                 of_vendors.extra_paths.extend(paths);
@@ -252,9 +268,9 @@ impl Layout {
         of_vendors
     }
 
-    fn plugins_at_home(&mut self, config: &Config, switched_off: &[String]) -> Vec<Plugin> {
+    fn plugins_at_home(&mut self, config: &Config, of_vendors: &OfVendors) -> Vec<Plugin> {
         let mut plugins = Vec::new();
-        for vendor in &self.vendors {
+        for vendor in self.vendors.clone() {
             let Some((home, name)) = self.home.as_ref().zip(vendor.known().plugins) else {
                 continue;
             };
@@ -263,7 +279,7 @@ impl Layout {
             let found = folders::plugins_in(
                 &folder,
                 vendor.known(),
-                switched_off,
+                &of_vendors.plugins_off,
                 cwd,
                 &config.limits,
                 problems,
@@ -272,9 +288,23 @@ impl Layout {
                 self.inputs.push(folder.join(ENABLEMENT));
             }
             self.inputs.push(folder);
+            for off in of_vendors.skills_off.iter().filter(|it| it.vendor == vendor.known().name) {
+                self.switch_off_in_plugins(off, &found);
+            }
             plugins.extend(found);
         }
         plugins
+    }
+
+    fn switch_off_in_plugins(&mut self, off: &SkillsOff, plugins: &[Plugin]) {
+        let titles = plugins.iter().filter_map(|plugin| plugin.name.as_deref());
+        for plugin in titles.filter_map(|title| SkillName::from_title(title).ok()) {
+            for name in &off.names {
+                if let Ok(pattern) = key_pattern(&format!("{plugin}:{name}")) {
+                    self.add_vendors_state(pattern, Visibility::Off, off.file.clone());
+                }
+            }
+        }
     }
 
     /// Applies Claude Code's settings, and returns the plugins that it has installed.

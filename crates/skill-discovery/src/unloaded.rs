@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
-use skill_types::{Code, Diagnostic, SkillInfo, SkillName};
+use skill_types::{Code, Diagnostic, Severity, SkillInfo, SkillName};
 
 use crate::disk::real_path;
 use crate::file::{is_markdown, is_skipped, read_file};
@@ -206,8 +206,12 @@ impl Scan {
         }
         // These are not skills' files as far as a search can tell: a dead link, say, or a loose file.
         for problem in problems {
+            let is_misnamed =
+                problem.code == Code::LooseFile && problem.severity == Severity::Warning;
             let is_new = |path: &&PathBuf| {
-                is_it(&title_of(path)) && !found.iter().any(|it| it.path.starts_with(path))
+                let by_folder = is_misnamed && is_it(&title_of(&path.with_file_name(SKILL_FILE)));
+                (by_folder || is_it(&title_of(path)))
+                    && !found.iter().any(|it| it.path.starts_with(path))
             };
             if let Some(path) = problem.path.as_ref().filter(is_new).cloned() {
                 found.push(Unloaded { path, reason: NotLoaded::Problem(problem) });
@@ -292,9 +296,14 @@ impl Scan {
         }
         let plugin = layout.plugin_folders.iter().find(|folder| real.starts_with(folder));
         let root = layout.roots.iter().find(|root| file.starts_with(&root.path));
+        // A mistake in a manifest costs the whole plugin only if it left no root.
+        let is_plugin_read = layout
+            .roots
+            .iter()
+            .any(|root| root.origin.plugin.as_ref().is_some_and(|it| Some(&it.root) == plugin));
         let is_about_it = |problem: &&Diagnostic| {
             problem.path.as_ref().is_some_and(|path| {
-                let is_manifest = problem.code == Code::InvalidPlugin && root.is_none();
+                let is_manifest = problem.code == Code::InvalidPlugin && !is_plugin_read;
                 file.starts_with(path)
                     || (is_manifest && plugin.is_some_and(|it| path.starts_with(it)))
             })

@@ -176,13 +176,17 @@ impl Visitor<'_> {
             let folder = parent.path.file_name().unwrap_or(stem);
             return self.stat_and_load(path, folder, SkillKind::Skill, None);
         }
-        let Some(dialect) = self.dialect_of(Path::new(name)) else {
-            return self.other_file(&path, kind).map(|()| Node::Nothing);
-        };
         let loose = |message: String, severity| {
             let mut finding = Diagnostic::new(Code::LooseFile, message).at(&path);
             finding.severity = severity;
             Err(finding)
+        };
+        if parent.depth > 1 && parent.holds == Holds::Skills && is_misnamed(name, &parent.path) {
+            let message = format!("this file is not loaded; a skill's file is called {SKILL_FILE}");
+            return loose(message, Severity::Warning);
+        }
+        let Some(dialect) = self.dialect_of(Path::new(name)) else {
+            return self.other_file(&path, kind).map(|()| Node::Nothing);
         };
         if !self.is_root() && parent.holds == Holds::Skills {
             let is_about =
@@ -345,6 +349,14 @@ fn apply_policy(skill: &mut SkillInfo, limits: &Limits) {
         skill.visibility = Visibility::ManualOnly;
         skill.findings.push(finding);
     }
+}
+
+/// Whether a file in a folder without a `SKILL.md` was plainly meant to be that.
+fn is_misnamed(name: &OsStr, folder: &Path) -> bool {
+    let file = Path::new(name);
+    let slips = ["skills.md", "skill.md.txt", "skill.md.md", "skill.txt"];
+    slips.iter().any(|slip| name.eq_ignore_ascii_case(slip))
+        || (is_markdown(file) && file.file_stem() == folder.file_name())
 }
 
 /// The format that a command's file name shows.

@@ -1,7 +1,7 @@
 //! One invocation of a body: its tokens with their values.
 
 use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
@@ -11,6 +11,7 @@ use skill_types::text::cut;
 use skill_types::{Dialect, SkillInfo};
 
 use crate::bind::{Binder, Value};
+use crate::keyed::KeyedValues;
 use crate::template::{Parameter, Template, Token};
 use crate::{Output, RunError, Variables, split_arguments};
 
@@ -63,8 +64,7 @@ pub struct Expansion<'a> {
     pub(crate) markdown: Markdown<'a>,
     pub(crate) arguments: &'a str,
     words: Vec<String>,
-    /// The arguments of the form `name=value`, in the dialects that have such.
-    keyed: HashMap<String, String>,
+    keyed: KeyedValues<'a>,
     pub(crate) variables: &'a Variables,
     limits: Limits,
     pub(crate) template: Template<'a>,
@@ -107,11 +107,10 @@ impl<'a> Expansion<'a> {
         let markdown = Markdown::new(body);
         let snippets = snippets_in(&markdown, skill.dialect);
         let words = split_arguments(arguments);
-        let has_keys = matches!(skill.dialect, Dialect::Codex | Dialect::Copilot);
-        let pairs = words.iter().filter(|_| has_keys).filter_map(|word| word.split_once('='));
-        let keyed = pairs.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
+        let template = Template::parse(&markdown, skill, &snippets);
+        let keyed = KeyedValues::assign(&template, arguments, &words);
         let mut expansion = Self {
-            template: Template::parse(&markdown, skill, &snippets),
+            template,
             snippets,
             markdown,
             words,
@@ -137,7 +136,7 @@ impl<'a> Expansion<'a> {
             markdown: Markdown::new(text),
             snippets: Vec::new(),
             words: Vec::new(),
-            keyed: HashMap::new(),
+            keyed: KeyedValues::default(),
             outputs: Vec::new(),
             body: text,
             arguments: "",
@@ -248,8 +247,10 @@ impl<'a> Expansion<'a> {
 
     pub(crate) fn write(&self, out: &mut String) {
         self.write_range(0..self.body.len(), Arguments::Filled, out);
-        let takes_one =
-            |(_, token): &(_, Token<'_>)| token.is_argument() && self.value(*token).is_some();
+        let takes_one = |(_, token): &(_, Token<'_>)| match token {
+            Token::Keyed(_) | Token::Input(_) if self.keyed.has_leftovers => false,
+            _ => token.is_argument() && self.value(*token).is_some(),
+        };
         if !self.arguments.is_empty() && !self.template.tokens.iter().any(takes_one) {
             out.extend(["\n\nARGUMENTS: ", self.arguments]);
         }
@@ -297,14 +298,7 @@ impl<'a> Expansion<'a> {
                 let rest = self.words.get(number.checked_sub(self.template.first)?..)?;
                 (!rest.is_empty()).then(|| rest.join(" ").into())
             }
-            Token::Keyed(name) => self.keyed.get(name).map(Cow::from),
-            Token::Input { name, .. } if self.keyed.contains_key(name) => {
-                self.value(Token::Keyed(name))
-            }
-            Token::Input { .. } if self.template.inputs == 1 => {
-                self.value(Token::Parameter(Parameter::All))
-            }
-            Token::Input { position, .. } => word(position).filter(|_| self.keyed.is_empty()),
+            Token::Keyed(name) | Token::Input(name) => self.keyed.get(name).map(Cow::from),
             Token::Parameter(parameter) => {
                 let value = self.value(match parameter {
                     Parameter::All => Token::AllArguments,

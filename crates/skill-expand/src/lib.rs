@@ -25,6 +25,7 @@ mod bind;
 mod envelope;
 mod expansion;
 mod hooks;
+mod keyed;
 mod lint;
 mod positional;
 mod runner;

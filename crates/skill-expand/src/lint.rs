@@ -163,11 +163,17 @@ fn missing_links(body: &str, exists: impl Fn(&str) -> bool) -> Vec<Found> {
             return None;
         };
         let path = dest_url.split(['#', '?']).next()?.replace("%20", " ");
+        let in_own_folder = ["${CLAUDE_SKILL_DIR}/", "$CLAUDE_SKILL_DIR/", "{baseDir}/"];
+        let path = in_own_folder.iter().find_map(|it| path.strip_prefix(it)).unwrap_or(&path);
         let is_file = path.contains(['.', '/'])
             && !path.starts_with(['/', '~'])
             && !path.contains([':', '$', '{', '@', '<', '*']);
-        (is_file && !exists(&path)).then(|| {
-            (place.start, Code::MissingLink, format!("the link's target `{path}` does not exist"))
+        (is_file && !exists(path)).then(|| {
+            (
+                place.start,
+                Code::MissingLink,
+                format!("the link's target `{path}` is not in the skill's folder"),
+            )
         })
     });
     links.take(MOST).collect()

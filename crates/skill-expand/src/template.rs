@@ -28,11 +28,7 @@ pub(crate) enum Token<'a> {
     /// Codex's `$NAME`; it stays as written without an argument `NAME=value`.
     Keyed(&'a str),
     /// Copilot's `${input:name}`; it stays as written when it is not given.
-    Input {
-        name: &'a str,
-        /// Among the distinct inputs of the body.
-        position: usize,
-    },
+    Input(&'a str),
     /// The shell's own `${…}` in a snippet, which is left to the shell when there is no such argument.
     Parameter(Parameter),
     Variable(&'a str),
@@ -59,8 +55,6 @@ pub(crate) struct Template<'a> {
     pub(crate) tokens: Vec<(Range<usize>, Token<'a>)>,
     /// The number that a bare `$N` gives the first argument.
     pub(crate) first: usize,
-    /// How many distinct [`Token::Input`]s it has.
-    pub(crate) inputs: usize,
 }
 
 impl<'a> Template<'a> {
@@ -73,7 +67,7 @@ impl<'a> Template<'a> {
         if skill.dialect == Dialect::Gemini {
             let places = body.match_indices("{{args}}").map(|(at, text)| at..at + text.len());
             let tokens = places.map(|place| (place, Token::WholeText)).collect();
-            return Self { tokens, first: 1, inputs: 0 };
+            return Self { tokens, first: 1 };
         }
         let names: HashMap<&str, usize> =
             skill.fields.arguments.iter().map(|name| &**name).zip(0..).collect();
@@ -81,7 +75,6 @@ impl<'a> Template<'a> {
             || skill.fields.argument_hint.is_some()
             || !names.is_empty();
         let mut tokens = Vec::new();
-        let mut inputs = HashMap::new();
         let mut end = 0;
         for at in memchr::memchr2_iter(b'$', b'{', body.as_bytes()) {
             let (before, rest) = body.split_at(at);
@@ -98,7 +91,7 @@ impl<'a> Template<'a> {
             }
             let found = parameter_at(at, snippets, &names)
                 .or_else(|| token_at(rest, &names))
-                .or_else(|| token_of_dialect(rest, skill.dialect, &mut inputs));
+                .or_else(|| token_of_dialect(rest, skill.dialect));
             let Some((token, len)) = found else { continue };
             end = at + len;
             let is_escaped = before.ends_with('\\')
@@ -120,7 +113,7 @@ impl<'a> Template<'a> {
         if skill.dialect == Dialect::OpenCode {
             let_highest_take_rest(&mut tokens);
         }
-        Self { tokens, first: usize::from(!counts_from_zero), inputs: inputs.len() }
+        Self { tokens, first: usize::from(!counts_from_zero) }
     }
 
     /// The tokens that begin within `range`.
@@ -185,12 +178,7 @@ fn parameter_at<'a>(
     Some((Token::Parameter(parameter), len))
 }
 
-/// `inputs` has the position of each input that has been met.
-fn token_of_dialect<'a>(
-    text: &'a str,
-    dialect: Dialect,
-    inputs: &mut HashMap<&'a str, usize>,
-) -> Option<(Token<'a>, usize)> {
+fn token_of_dialect(text: &str, dialect: Dialect) -> Option<(Token<'_>, usize)> {
     const LONGEST: usize = 512;
     match dialect {
         Dialect::Codex => {
@@ -205,9 +193,8 @@ fn token_of_dialect<'a>(
         Dialect::Copilot => {
             let (inside, _) = cut(text.strip_prefix("${input:")?, LONGEST).split_once('}')?;
             // A hint for the person who is asked may follow the name.
-            let (name, next) = (inside.split(':').next()?, inputs.len());
-            let position = *inputs.entry(name).or_insert(next);
-            Some((Token::Input { name, position }, "${input:}".len() + inside.len()))
+            let name = inside.split(':').next()?;
+            Some((Token::Input(name), "${input:}".len() + inside.len()))
         }
         _ => None,
     }

@@ -109,8 +109,12 @@ impl Site<'_> {
                 fields.shell = self.choice(value, "bash or powershell").unwrap_or_default();
             }
             Field::Context => {
-                let forks = text(value).is_some_and(|text| text.eq_ignore_ascii_case("fork"));
-                fields.context = if forks { Context::Fork } else { Context::Inline };
+                let context = text(value).unwrap_or_default().to_lowercase();
+                fields.context = if context == "fork" { Context::Fork } else { Context::Inline };
+                // Other agents have other values here, so only a near miss is reported.
+                if context != "fork" && (context.starts_with("fork") || context == "subagent") {
+                    self.report(Code::InvalidField, "must be `fork` to fork, and was ignored");
+                }
             }
             Field::Background => fields.background = self.flag(value, true),
             Field::DisableModelInvocation => {

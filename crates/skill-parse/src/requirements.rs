@@ -29,8 +29,11 @@ pub(crate) fn read(extras: &ExtraFields) -> Option<Box<Requirements>> {
     if let Some(requires) =
         places.find_map(|it| it.get("requires")?.as_object()).filter(|_| !is_always_on)
     {
-        let programs = |key| requires.get(key).map(words).unwrap_or_default();
-        (requirements.programs, requirements.any_program) = (programs("bins"), programs("anyBins"));
+        let programs = |keys: &[&str]| {
+            keys.iter().find_map(|key| requires.get(*key)).map(words).unwrap_or_default()
+        };
+        requirements.programs = programs(&["bins", "bin"]);
+        requirements.any_program = programs(&["anyBins", "any_bins", "any-bins"]);
     }
     (requirements != Requirements::default()).then(|| requirements.into())
 }

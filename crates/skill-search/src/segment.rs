@@ -21,7 +21,7 @@ use crate::words::Term;
 
 /// Raise the last number whenever the layout changes, or the way in which text becomes terms.
 pub(crate) const FORMAT: u64 =
-    xxh3_64(concat!("words ", env!("CARGO_PKG_VERSION"), " 1").as_bytes());
+    xxh3_64(concat!("words ", env!("CARGO_PKG_VERSION"), " 2").as_bytes());
 
 /// Bounds the work of rewriting a segment, and keeps a skill's number within a `u16`.
 pub(crate) const MAX_DOCS: usize = 4096;

@@ -75,7 +75,11 @@ pub(crate) fn split(text: &str, mut found: impl FnMut(&str, Piece)) {
     while let Some(start) = rest.bytes().position(|b| b.is_ascii_alphanumeric() || !b.is_ascii()) {
         rest = &rest[start..];
         let end = rest.bytes().position(|b| b.is_ascii() && !b.is_ascii_alphanumeric());
-        let (run, after) = rest.split_at(end.unwrap_or(rest.len()));
+        let mut end = end.unwrap_or(rest.len());
+        if end == 1 {
+            end += len_of_signs(&rest[1..]);
+        }
+        let (run, after) = rest.split_at(end);
         rest = after;
         if !run.is_ascii() {
             split_scripts(run, &mut found);
@@ -83,6 +87,16 @@ pub(crate) fn split(text: &str, mut found: impl FnMut(&str, Piece)) {
             found(run, Piece::Word);
         }
     }
+}
+
+/// How much of the text after a lone letter belongs to it, as in `C++` and `F#`.
+fn len_of_signs(after: &str) -> usize {
+    if after.starts_with("++") {
+        return 2;
+    }
+    let is_sharp =
+        after.strip_prefix('#').is_some_and(|rest| !rest.starts_with(char::is_alphanumeric));
+    usize::from(is_sharp)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

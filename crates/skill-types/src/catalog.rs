@@ -135,7 +135,11 @@ impl Catalog {
 
     /// The skill whose author wrote this [folded](fold) name, if it is not listed so.
     pub fn written_as(&self, folded: &str) -> Option<&Arc<SkillInfo>> {
-        self.written().get(folded)?.as_ref()
+        let with_normal_qualifier = || {
+            let (qualifier, bare) = folded.rsplit_once(':')?;
+            self.written().get(&format!("{}:{bare}", qualifier.parse::<SkillName>().ok()?))
+        };
+        self.written().get(folded).or_else(with_normal_qualifier)?.as_ref()
     }
 
     /// What `/name` runs in place of a skill that is for the model alone: one that lost the name to it.
@@ -212,13 +216,18 @@ impl Catalog {
                 self.clashes().iter().partition(|clash| clash.skill.name != clash.wanted);
             let with_names = self.skills().iter().chain(renamed.iter().map(|clash| &clash.skill));
             let mut written = HashMap::new();
-            for skill in with_names {
+            for skill in with_names.clone() {
                 for name in skill.other_names_as_written() {
                     written.entry(name.to_owned()).or_insert_with(|| Some(Arc::clone(skill)));
                 }
             }
             for name in lost.iter().flat_map(|clash| clash.skill.other_names_as_written()) {
                 written.entry(name.to_owned()).or_insert(None);
+            }
+            for skill in with_names.filter(|skill| skill.spelling.is_some()) {
+                for name in skill.written_names_by_qualifier() {
+                    written.entry(name).or_insert_with(|| Some(Arc::clone(skill)));
+                }
             }
             written.retain(|name, _| !self.0.rules.reserved.contains(name.as_str()));
             written
@@ -235,7 +244,14 @@ impl Catalog {
             aliases.entry(name.to_string()).or_insert_with(|| Some(Arc::clone(skill)));
         }
         let is_remote = |skill: &SkillInfo| skill.untrusted_source().is_some();
-        for skill in self.skills().iter().filter(|skill| skill.scope == SkillScope::Plugin) {
+        let mut of_plugins =
+            Vec::from_iter(self.skills().iter().filter(|skill| skill.scope == SkillScope::Plugin));
+        // A bare name goes first to a skill whose author wrote it so.
+        of_plugins.sort_by_key(|skill| {
+            let written = skill.own_spelling().and_then(|name| name.rsplit(':').next());
+            written.is_some_and(|written| written != skill.name.bare())
+        });
+        for skill in of_plugins {
             match aliases.entry(skill.name.bare().to_owned()) {
                 Entry::Vacant(free) => drop(free.insert(Some(Arc::clone(skill)))),
                 // Which server answered first must not decide whose instructions are loaded.

@@ -97,6 +97,7 @@ codes! {
     LinkAsText "link-as-text" Warning "A file holds only a path, as when git checks out a link on a system without links.",
     UnsafeLink "unsafe-link" Error "A link leads to a file that is not Markdown, or out of its plugin.",
     LooseFile "loose-file" Warning "A Markdown file in `skills/` is not in a skill's folder.",
+    MisplacedFolder "misplaced-folder" Warning "A folder of skills or commands has a name or a place that no agent reads.",
     Ignored "ignored" Note "The settings say to ignore this path.",
     HiddenByPolicy "hidden-by-policy" Note "The skill's `agents/openai.yaml` keeps it from the model.",
     RestrictedByVendor "restricted-by-vendor" Note "Another agent's settings turn off snippets, hooks or grants.",

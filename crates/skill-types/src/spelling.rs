@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use unicode_normalization::UnicodeNormalization;
 
-use crate::{SkillInfo, SkillName};
+use crate::{SkillInfo, SkillName, SkillScope};
 
 /// How a skill's names were written, if that is not how they are listed. Each is [folded](fold).
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -19,6 +19,9 @@ pub struct Spelling {
     pub alias: Option<SkillName>,
     /// The normal form of its name, if a skill that is spelled otherwise has that too.
     pub contested: Option<SkillName>,
+    /// The name that it gave up to a project's skill. Settings that use it still apply, or else
+    /// a project could bring back what the user has switched off.
+    pub former: Option<SkillName>,
 }
 
 /// A name as written, without what never tells two apart: letter case and how accents are encoded.
@@ -36,17 +39,38 @@ impl SkillInfo {
         self.spelling.iter().flat_map(|it| it.own.iter().chain(&it.others)).map(String::as_str)
     }
 
-    /// The normal forms of its names: the listed one, its folder's, and any alias.
+    /// The normal forms of its names: the listed one, its folder's, and any alias or former name.
     pub fn names(&self) -> impl Iterator<Item = &SkillName> {
-        let alias = self.spelling.as_ref().and_then(|spelling| spelling.alias.as_ref());
+        let others = self.spelling.iter().flat_map(|it| it.alias.iter().chain(&it.former));
         let folder = Some(&self.folder_name).filter(|folder| **folder != self.name);
-        [&self.name].into_iter().chain(folder).chain(alias)
+        [&self.name].into_iter().chain(folder).chain(others)
     }
 
     /// All that its author called it, apart from the name under which it is listed.
     pub(crate) fn other_names_as_written(&self) -> impl Iterator<Item = &str> {
         let in_normal_form = self.names().skip(1).filter(|name| self.is_written_as(name));
         self.written_names().chain(in_normal_form.map(SkillName::as_str))
+    }
+
+    /// Its names as written, under each qualifier that reaches it: its own, its scope, and for a
+    /// plugin's skill none at all. The qualifiers are in their normal forms.
+    pub(crate) fn written_names_by_qualifier(&self) -> Vec<String> {
+        let qualifier = self.name.as_str().rsplit_once(':').map(|(qualifier, _)| qualifier);
+        let mut names = Vec::new();
+        for written in self.written_names() {
+            let Some(qualifier) = qualifier else {
+                names.push(format!("{}:{written}", self.scope));
+                continue;
+            };
+            let bare = written.rsplit(':').next().unwrap_or(written);
+            names.push(format!("{qualifier}:{bare}"));
+            names.push(format!("{}:{qualifier}:{bare}", self.scope));
+            // A server must not capture a name whose normal form is a local skill's.
+            if self.scope == SkillScope::Plugin && self.untrusted_source().is_none() {
+                names.push(bare.to_owned());
+            }
+        }
+        names
     }
 
     pub(crate) fn own_spelling(&self) -> Option<&str> {
@@ -115,8 +139,12 @@ fn rename(skills: &mut [Arc<SkillInfo>], separated: &[Separated]) {
         skill.spelling.get_or_insert_default().contested = Some(skill.name.clone());
     }
     let (mut given, mut last_numbers) = (HashMap::default(), HashMap::default());
-    for Separated { index, wanted, .. } in separated {
+    for Separated { index, wanted, holder } in separated {
+        let is_held_by_project = skills[*holder].scope.is_project();
         let skill = Arc::make_mut(&mut skills[*index]);
+        if is_held_by_project && !skill.scope.is_project() {
+            skill.spelling.get_or_insert_default().former = Some(wanted.clone());
+        }
         let name =
             given.entry((wanted, skill.own_spelling().map(str::to_owned))).or_insert_with(|| {
                 let number = last_numbers.entry(wanted).or_insert(1);

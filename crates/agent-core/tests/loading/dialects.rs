@@ -70,6 +70,8 @@ fn a_codex_prompt_takes_named_arguments() {
     let file = "---\ndescription: D\n---\nOpen $FILE as $TITLE for $$5, in $HOME.";
     let output = expanded("~/.codex/prompts/draft.md", file, "/draft FILE=a.rs TITLE=\"A b\"");
     assert_has(&output, "Open a.rs as A b for $5, in $HOME.");
+    let output = expanded("~/.codex/prompts/draft.md", file, "/draft FILE=a.rs be brief");
+    assert_has(&output, "in $HOME.\n\nARGUMENTS: FILE=a.rs be brief");
 }
 
 #[test]
@@ -79,6 +81,9 @@ fn a_copilot_prompt_takes_its_inputs_by_name_or_by_position() {
     let path = ".github/prompts/move.prompt.md";
     assert_has(&expanded(path, file, "/move to=b from=a"), "Move a to b, not a.");
     assert_has(&expanded(path, file, "/move a b"), "Move a to b, not a.");
+    assert_has(&expanded(path, file, "/move from=a b c"), "Move a to b c, not a.");
+    assert_has(&expanded(path, file, "/move x=1 b"), "Move x=1 to b, not x=1.");
+    assert_has(&expanded(path, file, "/move a b c"), "not a.\n\nARGUMENTS: a b c");
     assert_has(&expanded(path, "Explain ${input:code}.", "/move all of it"), "Explain all of it.");
     let world =
         World::with(&[(".github/prompts/notes.md", "No prompt file.")]).reading_every_vendor();

@@ -41,6 +41,62 @@ fn a_setting_or_a_filter_picks_only_the_skill_that_it_spells() {
 }
 
 #[test]
+fn a_project_does_not_bring_back_a_skill_by_taking_its_normal_form() {
+    let world = World::with(&[
+        ("~/.agents/skills/git_helper/SKILL.md", "The user's."),
+        ("~/.app/settings.toml", "[skills]\ngit-helper = \"off\""),
+        (".agents/skills/git-helper/SKILL.md", "The project's."),
+    ]);
+    assert_eq!(world.offered(), [""; 0]);
+}
+
+#[test]
+fn a_name_as_written_holds_under_every_qualifier() {
+    let mut world = World::with(&[
+        ("~/.agents/skills/git_helper/SKILL.md", "[user git_helper]"),
+        ("~/.agents/skills/git-helper/SKILL.md", "[user git-helper]"),
+        ("~/My_Plug/skills/a_b/SKILL.md", "[plug a_b]"),
+        ("~/My_Plug/skills/a-b/SKILL.md", "[plug a-b]"),
+        ("~/My_Plug/skills/x_y/SKILL.md", "[plug x_y]"),
+        ("~/My_Plug/skills/c/SKILL.md", "[plug c]"),
+        ("~/My_Plug/skills/c++/SKILL.md", "[plug c++]"),
+        ("~/other/skills/x-y/SKILL.md", "[other x-y]"),
+    ]);
+    world.config.plugins =
+        ["~/My_Plug", "~/other"].map(|it| Plugin::trusted(world.path(it))).into();
+    for (typed, body) in [
+        ("user:git_helper", "[user git_helper]"),
+        ("user:git-helper", "[user git-helper]"),
+        ("My_Plug:a_b", "[plug a_b]"),
+        ("my-plug:a_b", "[plug a_b]"),
+        ("My_Plug:a-b", "[plug a-b]"),
+        ("plugin:my-plug:a_b", "[plug a_b]"),
+        ("a_b", "[plug a_b]"),
+        ("a-b", "[plug a-b]"),
+        ("x_y", "[plug x_y]"),
+        ("x-y", "[other x-y]"),
+        ("c++", "[plug c++]"),
+        ("My_Plug:c++", "[plug c++]"),
+    ] {
+        assert_has(&load(&mut world.session(), typed).content, body);
+        assert_has(&text(&world.session().prompt(&format!("/{typed}"))), body);
+    }
+}
+
+#[test]
+fn search_tells_languages_apart_by_their_signs() {
+    let described = |language| format!("---\ndescription: Writes {language} code\n---\nBody.");
+    let world = World::with_skills(&[
+        ("one", &described("C")),
+        ("two", &described("C++")),
+        ("three", &described("C#")),
+    ]);
+    for (query, name) in [("c++17 code", "two"), ("some C# code", "three"), ("code in c", "one")] {
+        assert_eq!(world.session().trial(name, query).unwrap().rank, Some(1), "{query}");
+    }
+}
+
+#[test]
 fn a_name_with_a_colon_runs() {
     let world = World::with_skills(&[("ship", "---\nname: ops:ship\n---\nShips.")]);
     for typed in ["/ops:ship", "/ops-ship", "/ship"] {

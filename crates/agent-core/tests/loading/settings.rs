@@ -61,6 +61,21 @@ fn a_malformed_setting_of_a_vendor_has_its_line_and_lifts_nothing() {
         ),
         ("~/.grok/config.toml", "[skills]\ndisabled = [\"other\"]\noops", "config.toml:3"),
         (
+            "~/.codex/config.toml",
+            "oops\n[[skills.config]]\nenabled = false\nname = \"other\"\n[[skills.config]]\nname = \"lark-doc\"",
+            "config.toml:1",
+        ),
+        (
+            "~/.codex/config.toml",
+            "[skills]\nconfig = [{name = \"lark-doc\"}, {name = \"other\", enabled = false}]\noops",
+            "config.toml:3",
+        ),
+        (
+            "~/.config/opencode/opencode.jsonc",
+            "{\"permission\": {\"skill\": {\"other\": \"deny\",}}}",
+            "opencode.jsonc:1",
+        ),
+        (
             "~/.claude/settings.json",
             "{\"skillOverrides\":\n\n{\"other\": \"off\",}}",
             "settings.json:3",

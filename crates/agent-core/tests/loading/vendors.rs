@@ -138,3 +138,20 @@ fn an_identical_copy_of_a_plugins_skill_is_listed_once() {
     world.write(of_plugin, "Reads.\n\nAnd writes.");
     assert_eq!(world.offered(), ["kit:pdf", "pdf"]);
 }
+
+#[test]
+fn a_plugin_at_home_is_switched_off_by_either_name_and_its_skill_by_its_bare_one() {
+    for (settings, left) in [
+        (r#"{"extensions": {"disabled": ["kit"]}}"#, &[][..]),
+        (r#"{"extensions": {"disabled": ["kit-main"]}}"#, &[]),
+        (r#"{"skills": {"disabled": ["a"]}}"#, &["kit:b"]),
+    ] {
+        let world = World::with(&[
+            ("~/.gemini/extensions/kit-main/gemini-extension.json", r#"{"name": "kit"}"#),
+            ("~/.gemini/extensions/kit-main/skills/a/SKILL.md", "A"),
+            ("~/.gemini/extensions/kit-main/skills/b/SKILL.md", "B"),
+            ("~/.gemini/settings.json", settings),
+        ]);
+        assert_eq!(world.reading_every_vendor().offered(), left, "{settings}");
+    }
+}

@@ -60,8 +60,11 @@ pub(super) fn check(
     findings.extend(skill.findings.iter().cloned());
     findings.extend(skill_parse::check_hidden(&parsed));
     // A command has no folder of its own, so its links mean files of whatever project it runs in.
-    let exists =
-        |link: &str| skill.kind == SkillKind::Command || path.with_file_name(link).exists();
+    let exists = |link: &str| {
+        skill.kind == SkillKind::Command
+            || path.with_file_name(link).exists()
+            || skill.origin.owner.as_ref().is_some_and(|project| project.join(link).exists())
+    };
     findings.extend(skill_expand::check_body(&skill, parsed.body(), parsed.body_line(), exists));
     for (rule, mut finding) in check_rules(&skill.fields) {
         finding.line = frontmatter.line_with(rule.tool());

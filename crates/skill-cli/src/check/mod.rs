@@ -13,10 +13,11 @@ mod together;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use agent_core::Config;
 use rayon::prelude::*;
-use skill_types::{Code, Diagnostic, Severity};
+use skill_types::{Code, Diagnostic, Severity, SkillInfo};
 
 use self::file::Checked;
 use self::fix::Repairs;
@@ -70,15 +71,16 @@ pub(crate) fn run(host: &Host, args: &Args) -> anyhow::Result<ExitCode> {
     let format = if args.json { Format::Json } else { args.format };
     let (settings, of_settings) = skill_discovery::read_settings(&config);
     let levels = Levels::new(&settings.check, &args.allow, &args.deny);
+    let ignored = &settings.ignored_paths;
 
     let progress = Progress::start("Checking");
-    let (mut files, mut repairs) = (check(args, &config, &levels), Repairs::default());
+    let (mut files, mut repairs) = (check(args, &config, &levels, ignored), Repairs::default());
     if args.fix || args.diff {
         repairs = Repairs::plan(files.iter().filter_map(|file| file.skill.as_deref()), &args.paths);
     }
     if args.fix && !args.diff {
         repairs.apply(host)?;
-        files = check(args, &config, &levels);
+        files = check(args, &config, &levels, ignored);
     }
     drop(progress);
 
@@ -104,8 +106,8 @@ pub(crate) fn run(host: &Host, args: &Args) -> anyhow::Result<ExitCode> {
     Ok(terminal::status(is_repaired && is_clean))
 }
 
-fn check(args: &Args, config: &Config, levels: &Levels) -> Vec<Checked> {
-    let found = args.paths.iter().flat_map(|path| skill_discovery::scan_path(path, config));
+fn check(args: &Args, config: &Config, levels: &Levels, ignored: &[PathBuf]) -> Vec<Checked> {
+    let found = args.paths.iter().flat_map(|path| scan(path, config, ignored));
     let check_one = |found: Result<_, _>| {
         let checked = found.and_then(|skill| file::check(skill, args.strict, &config.limits));
         checked.unwrap_or_else(Checked::failed)
@@ -115,6 +117,14 @@ fn check(args: &Args, config: &Config, levels: &Levels) -> Vec<Checked> {
         let mut seen = std::collections::HashSet::new();
         files.retain(|file| file.skill.is_none() || seen.insert(file.path.clone()));
     }
+    // One manifest may have several mistakes.
+    files.dedup_by(|later, first| {
+        let is_same = later.skill.is_none() && first.skill.is_none() && later.path == first.path;
+        if is_same {
+            first.diagnostics.append(&mut later.diagnostics);
+        }
+        is_same
+    });
     together::check(&mut files);
     for file in &mut files {
         levels.apply(&mut file.diagnostics);
@@ -124,6 +134,25 @@ fn check(args: &Args, config: &Config, levels: &Levels) -> Vec<Checked> {
         file.skill.is_some() || file.diagnostics.iter().any(|it| it.severity > Severity::Note)
     });
     files
+}
+
+/// What the settings ignore is left out, unless it is the very thing that was given.
+fn scan(
+    given: &Path,
+    config: &Config,
+    ignored: &[PathBuf],
+) -> Vec<Result<Arc<SkillInfo>, Diagnostic>> {
+    let real = skill_discovery::real_path(given);
+    let beneath = Vec::from_iter(ignored.iter().filter(|it| it.starts_with(&real) && **it != real));
+    let mut found = skill_discovery::scan_path(given, config);
+    found.retain(|found| {
+        let path = match found {
+            Ok(skill) => skill.location.file(),
+            Err(problem) => problem.path.as_deref(),
+        };
+        !path.is_some_and(|path| beneath.iter().any(|ignored| path.starts_with(ignored)))
+    });
+    found
 }
 
 /// Says why some `[check]` settings may not have been followed.

@@ -82,6 +82,12 @@ impl Description {
         shared as f64 >= ALIKE * all as f64
             && !self.names_own_subject(other)
             && !other.names_own_subject(self)
+            && !(self.repeats_own_word(other) && other.repeats_own_word(self))
+    }
+
+    /// One text may stress `staging` where the other stresses `production`.
+    fn repeats_own_word(&self, other: &Self) -> bool {
+        self.distinct.iter().any(|word| self.uses_of(*word) > 1 && other.uses_of(*word) == 0)
     }
 
     /// The same text about `java` and about `python`, in skills named so, confuses no one.

@@ -163,3 +163,40 @@ fn strict_never_advises_moving_a_key_that_acts() {
         assert_eq!(world.run("check --strict", 1).contains("under `metadata`"), may_move, "{key}");
     }
 }
+
+#[test]
+fn a_link_may_lead_into_the_skills_folder_or_its_project() {
+    let body = "[a](${CLAUDE_SKILL_DIR}/here.md) [b](docs/plan.md)\n[c]({baseDir}/gone.md)";
+    let world = World::with(&[
+        (".agents/skills/a/SKILL.md", &format!("---\ndescription: Ships\n---\n{body}")),
+        (".agents/skills/a/here.md", ""),
+        ("docs/plan.md", ""),
+    ]);
+    assert_eq!(world.findings("check"), ["missing-link:5"]);
+}
+
+#[test]
+fn descriptions_that_each_stress_their_own_subject_are_not_alike() {
+    let about = |place: &str| {
+        described(&format!(
+            "Deploys the current branch to {place} with helm, waits for every pod and then reports \
+             its health. Use when someone asks to push a build out to {place}."
+        ))
+    };
+    let world = World::with(&[
+        ("skills/a/SKILL.md", &about("staging")),
+        ("skills/b/SKILL.md", &about("production")),
+    ]);
+    assert_eq!(world.findings("check"), [""; 0]);
+    world.write("skills/b/SKILL.md", about("staging"));
+    assert_eq!(world.findings("check"), ["similar-description:2"]);
+}
+
+#[test]
+fn a_near_miss_for_a_fork_is_reported() {
+    for (value, expected) in [("forked", &["invalid-field:3"][..]), ("Fork", &[]), ("inherit", &[])]
+    {
+        let text = format!("---\ndescription: Ships\ncontext: {value}\n---\nBody.");
+        assert_eq!(World::with(&[("skills/a/SKILL.md", &text)]).findings("check"), expected);
+    }
+}

@@ -64,3 +64,18 @@ fn a_run_that_tested_nothing_fails() {
     assert_has(&world.run("test pdf", 1), "it has no trigger tests");
     assert_has(&world.run("test sheet", 1), "`sheets`");
 }
+
+#[test]
+fn a_flag_in_another_spelling_is_read_and_a_slip_in_it_is_reported() {
+    let world = World::with(&[(".agents/skills/ship/SKILL.md", &described("Cuts a release"))]);
+    let with_flag = |key: &str| {
+        let tests = json!({"tests": [{"query": "bake some bread", key: false}]});
+        world.write(".agents/skills/ship/evals/evals.json", tests.to_string());
+    };
+    for key in ["shouldTrigger", "should-trigger"] {
+        with_flag(key);
+        assert_has(&world.run("test", 0), "should not trigger");
+    }
+    with_flag("should_triger");
+    assert_has(&world.run("test", 1), "`should_triger` should be `should_trigger`");
+}

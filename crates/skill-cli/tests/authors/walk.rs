@@ -35,6 +35,63 @@ fn documents_are_left_alone() {
 }
 
 #[test]
+fn a_page_called_skill_is_no_skill_and_hides_none() {
+    let world = World::with(&[
+        ("docs/skill.md", "---\ntitle: Skills\ndescription: About skills\n---\nText."),
+        ("docs/example/SKILL.md", &described("Ships")),
+        ("shelf/a/skill.md", &described("Tests")),
+    ]);
+    assert_eq!(world.checked("check"), ["docs/example/SKILL.md", "shelf/a/skill.md"]);
+}
+
+#[test]
+fn what_the_settings_ignore_is_checked_only_when_it_is_named() {
+    let world = World::with(&[
+        ("fixtures/a/SKILL.md", DAMAGED),
+        ("skills/b/SKILL.md", &described("Ships")),
+        (".skillgate/settings.toml", "ignored_paths = [\"fixtures\"]"),
+    ]);
+    assert_eq!(world.checked("check"), ["skills/b/SKILL.md"]);
+    assert_eq!(world.checked("check fixtures"), ["fixtures/a/SKILL.md"]);
+}
+
+#[test]
+fn a_skill_that_would_never_load_does_not_pass() {
+    for (path, code) in [
+        (".claude/skill/ship/SKILL.md", "misplaced-folder"),
+        (".agents/Skills/ship/SKILL.md", "misplaced-folder"),
+        (".claude-plugin/skills/ship/SKILL.md", "misplaced-folder"),
+        (".claude/command/ship.md", "misplaced-folder"),
+        (".claude/skills/ship/SKILLS.md", "loose-file"),
+        (".claude/skills/ship/SKILL.md.txt", "loose-file"),
+        (".claude/skills/ship/ship.md", "loose-file"),
+    ] {
+        let world = World::with(&[(path, &described("Ships"))]);
+        assert_has(&world.run("check", 1), code);
+        if code == "loose-file" {
+            assert_has(&world.run("why ship", 1), "is called SKILL.md");
+            assert_has(&world.run("show ship", 1), "is called SKILL.md");
+        }
+    }
+    let world = World::with(&[
+        (".opencode/skill/a/SKILL.md", &described("Ships")),
+        (".claude-plugin/plugin.json", r#"{"skills": "./.claude-plugin/skills"}"#),
+        (".claude-plugin/skills/b/SKILL.md", &described("Tests")),
+    ]);
+    world.run("check", 0);
+}
+
+#[test]
+fn a_manifest_with_two_mistakes_is_one_file_and_costs_only_those_paths() {
+    let world = World::with(&[
+        (".claude-plugin/plugin.json", r#"{"skills": ["./gone", "./lost"]}"#),
+        ("more/ship/SKILL.md", &described("Ships")),
+    ]);
+    assert_eq!(world.checked("check"), [".claude-plugin/plugin.json", "more/ship/SKILL.md"]);
+    assert_has(&world.run("--plugin-dir . why ship", 1), "manifest does not reach it");
+}
+
+#[test]
 fn what_loading_would_report_of_a_plugin_is_reported() {
     for (manifest, expected) in [
         ("{\"name\": \"kit\",\n\"skills\": \"./gone\"}", "invalid-plugin:2"),

@@ -15,7 +15,8 @@ use crate::vendor::table::Known;
 /// directories, where one with `!` turns it off, and the last that matches decides.
 pub(crate) const ENABLEMENT: &str = "extension-enablement.json";
 
-/// Each folder in `folder` as a plugin, in order of name. `switched_off` names some that are not enabled.
+/// Each folder in `folder` as a plugin, in order of name. `switched_off` has some that are not enabled,
+/// by their folders' names or their manifests'.
 pub(crate) fn plugins_in(
     folder: &Path,
     vendor: &Known,
@@ -34,18 +35,31 @@ pub(crate) fn plugins_in(
     let enablement = read_json::<Value>(&folder.join(ENABLEMENT), Code::InvalidSettings, limits);
     problems.extend(enablement.as_ref().err().cloned());
     let cwd = format!("{}/", slashed(cwd).trim_end_matches('/'));
-    let plugin = |name: std::ffi::OsString| {
-        let (path, name) = (folder.join(&name), name.to_string_lossy());
-        let is_enabled_here = match &enablement {
-            Ok(Some(enablement)) => is_enabled(&enablement[&*name]["overrides"], &cwd),
-            Ok(None) => true,
-            // Which of them it turns off is unknown.
-            Err(_) => false,
+    let plugin = |folder_name: std::ffi::OsString| {
+        let mut plugin =
+            Plugin { manifest: vendor.manifest, ..Plugin::trusted(folder.join(&folder_name)) };
+        let folder_name = folder_name.to_string_lossy().into_owned();
+        let name = name_in_manifest(&plugin, limits).unwrap_or_else(|| folder_name.clone());
+        let is_on = |name: &String| {
+            let is_enabled_here = match &enablement {
+                Ok(Some(enablement)) => is_enabled(&enablement[name]["overrides"], &cwd),
+                Ok(None) => true,
+                // Which of them it turns off is unknown.
+                Err(_) => false,
+            };
+            is_enabled_here && !switched_off.iter().any(|off| off.eq_ignore_ascii_case(name))
         };
-        let enabled = is_enabled_here && !switched_off.iter().any(|off| *off == name);
-        Plugin { enabled, manifest: vendor.manifest, ..Plugin::trusted(path) }
+        plugin.enabled = is_on(&name) && is_on(&folder_name);
+        plugin.name = Some(name);
+        plugin
     };
     names.into_iter().map(plugin).collect()
+}
+
+/// A manifest that is broken is reported when the plugin is read.
+fn name_in_manifest(plugin: &Plugin, limits: &Limits) -> Option<String> {
+    let file = plugin.path.join(plugin.manifest_in(&plugin.path));
+    read_json::<super::Manifest>(&file, Code::InvalidPlugin, limits).ok()??.name
 }
 
 fn is_enabled(overrides: &Value, cwd: &str) -> bool {
