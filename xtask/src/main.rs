@@ -4,6 +4,7 @@ mod corpus;
 mod package;
 mod scenario;
 mod shell;
+mod types;
 
 use std::path::PathBuf;
 
@@ -44,8 +45,12 @@ enum Task {
     },
     /// Check that the crates package, install and build alone
     Package,
-    /// Write the session protocol's schema.json from its types
-    Schema,
+    /// Write the protocol's schema.json, and the Python and TypeScript types, from the Rust types
+    Schema {
+        /// Write nothing, and fail if a file is out of date
+        #[arg(long)]
+        check: bool,
+    },
 }
 
 fn main() -> anyhow::Result<()> {
@@ -59,10 +64,7 @@ fn main() -> anyhow::Result<()> {
         }
         Task::Bench { arguments } => bench(&arguments),
         Task::Package => package::check(),
-        Task::Schema => {
-            let file = workspace().join("crates/skill-protocol/schema.json");
-            Ok(write(file, &format!("{:#}\n", skill_protocol::schema()))?)
-        }
+        Task::Schema { check } => schema(check),
     }
 }
 
@@ -75,4 +77,17 @@ fn bench(arguments: &[String]) -> anyhow::Result<()> {
     run(std::process::Command::new(built("skillgate-bench"))
         .args(arguments)
         .env("SKILLGATE", built("skillgate")))
+}
+
+fn schema(only_checks: bool) -> anyhow::Result<()> {
+    for (path, text) in types::files()? {
+        let file = workspace().join(path);
+        if only_checks {
+            let is_current = std::fs::read_to_string(file)? == text;
+            anyhow::ensure!(is_current, "{path} is out of date: run `cargo xtask schema`");
+        } else {
+            write(file, &text)?;
+        }
+    }
+    Ok(())
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::Command;
 
 fn xtask(task: &str) -> String {
-    let output = Command::new(env!("CARGO_BIN_EXE_xtask")).arg(task).output().unwrap();
+    let output = Command::new(env!("CARGO_BIN_EXE_xtask")).args(task.split(' ')).output().unwrap();
     let printed = String::from_utf8(output.stdout).unwrap();
     assert!(output.status.success(), "{printed}\n{}", String::from_utf8_lossy(&output.stderr));
     printed
@@ -15,6 +15,11 @@ fn xtask(task: &str) -> String {
 #[test]
 fn every_scenario_plays_as_written() {
     assert!(xtask("scenario").ends_with(" 0 failed\n"));
+}
+
+#[test]
+fn the_packages_types_are_those_of_the_schema() {
+    xtask("schema --check");
 }
 
 /// The fenced blocks of a page that are in this language.

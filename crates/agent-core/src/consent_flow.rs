@@ -150,9 +150,11 @@ impl ConsentFlow<'_> {
     ) -> Result<SnippetOutcome, Box<ApprovalRequest>> {
         let (Run { claim, command, .. }, outside, place) = (run, self.outside, self.place);
         let Some(snippets) = &outside.setup.options.snippets else { return Ok(snippets_are_off()) };
+        if outside.is_replaying {
+            return Ok(SnippetOutcome::Refused("its output was not kept".into()));
+        }
         if !place.is_here() && snippets.runs_on_this_disk() {
-            let reason = "there is no way to run commands where your files are";
-            return Ok(SnippetOutcome::Refused(reason.into()));
+            return Ok(SnippetOutcome::Refused(NO_RUNNER_THERE.into()));
         }
         if place.is_here() {
             outside.allow_blocking().await;
@@ -237,6 +239,8 @@ impl ConsentFlow<'_> {
         self.effects.extend(self.ledger.take_changes().into_iter().map(Effect::from));
     }
 }
+
+pub(crate) const NO_RUNNER_THERE: &str = "there is no way to run commands where your files are";
 
 pub(crate) fn snippets_are_off() -> SnippetOutcome {
     SnippetOutcome::Refused("snippets are turned off".into())

@@ -31,6 +31,8 @@ pub(crate) struct Conversation {
     pub(crate) info: Arc<SessionInfo>,
     /// The generation of the snapshot that the last reminder was made from.
     pub(crate) polled: u64,
+    /// Its events are being gone through again, from a stored history.
+    pub(crate) is_replaying: bool,
     /// Effects that no reply has carried yet.
     unreported: Vec<Effect>,
     /// What became of approved commands whose events were cancelled, for the model.
@@ -57,6 +59,7 @@ impl Conversation {
             variables: variables.into(),
             info: SessionInfo { id, name: view.setup.name.clone(), is_subagent: false }.into(),
             polled: view.snapshot().generation,
+            is_replaying: false,
             unreported: Vec::new(),
             undelivered: Vec::new(),
             view,
@@ -74,6 +77,7 @@ impl Conversation {
             variables: Arc::clone(&self.variables),
             info: SessionInfo { is_subagent: true, ..SessionInfo::clone(&self.info) }.into(),
             polled: view.snapshot().generation,
+            is_replaying: false,
             unreported: Vec::new(),
             undelivered: Vec::new(),
             view,

@@ -49,7 +49,8 @@ impl<'a> Events<'a> {
         journal: Option<Arc<Journal>>,
     ) -> Self {
         let (library, setup) = (parts.view.library.clone(), Arc::clone(&parts.view.setup));
-        let outside = Outside { library, setup, session: Arc::clone(&parts.info), cancel, journal };
+        let (session, is_replaying) = (Arc::clone(&parts.info), parts.is_replaying);
+        let outside = Outside { library, setup, session, cancel, journal, is_replaying };
         Self { parts, outside }
     }
 }

@@ -40,6 +40,8 @@ mod admission;
 mod attachments;
 pub mod blocking;
 mod callbacks;
+#[cfg(feature = "tokio")]
+pub mod chat;
 mod consent;
 mod consent_flow;
 mod conversation;

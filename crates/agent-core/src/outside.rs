@@ -32,6 +32,8 @@ pub(crate) struct Outside {
     pub(crate) cancel: Cancel,
     /// `None` in a blocking session.
     pub(crate) journal: Option<Arc<Journal>>,
+    /// The event has happened before, so nothing is run and no one is asked.
+    pub(crate) is_replaying: bool,
 }
 
 /// One command that has consent.
@@ -98,6 +100,9 @@ impl Outside {
 
     /// Whether the host approves on the spot.
     pub(crate) async fn ask(&self, request: &ApprovalRequest) -> bool {
+        if self.is_replaying {
+            return false;
+        }
         let options = &self.setup.options;
         let mut is_approved = false;
         if let Some(approver) = &options.approver {

@@ -64,6 +64,15 @@ impl Session {
         driver::run(&mut self.0.parts, event).await
     }
 
+    pub(crate) fn set_replaying(&mut self, is_replaying: bool) {
+        self.0.parts.is_replaying = is_replaying;
+    }
+
+    /// Whether the call is a shell's, or may be.
+    pub(crate) fn runs_code(&self, call: &ToolCall) -> bool {
+        self.0.parts.view.options().tools.action(call).runs_code()
+    }
+
     /// Takes a user's message. The reply holds any reminder that is due, then that message with
     /// the skills that it invoked, then any suggestions. The last turn's grants end here.
     pub async fn prompt(&mut self, text: impl Into<String>) -> Reply {

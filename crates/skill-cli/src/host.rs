@@ -51,6 +51,10 @@ impl Host {
             .with_context(|| format!("cannot work in {}", directory.display()))
     }
 
+    pub(crate) fn names_directory(&self) -> bool {
+        self.directory.is_some()
+    }
+
     pub(crate) fn config(&self) -> anyhow::Result<Config> {
         let mut config =
             Config::from_env(&self.app).context("cannot find the working directory")?;

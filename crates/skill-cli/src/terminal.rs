@@ -1,6 +1,5 @@
 //! Output for people and for scripts. Nothing from a skill's file can steer the terminal.
 
-use std::borrow::Cow;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::process::ExitCode;
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -9,7 +8,8 @@ use std::time::Duration;
 use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
-use skill_types::text::{hidden_characters, is_invisible, one_line};
+pub(crate) use skill_types::text::printable;
+use skill_types::text::{is_invisible, one_line};
 use skill_types::{Diagnostic, Severity};
 
 pub(crate) const BOLD: Style = Style::new().bold();
@@ -24,21 +24,6 @@ pub(crate) fn stdout() -> impl Write {
 
 pub(crate) fn status(is_success: bool) -> ExitCode {
     if is_success { ExitCode::SUCCESS } else { ExitCode::FAILURE }
-}
-
-/// The text with `�` for each control character, and its code point for each hidden one.
-pub(crate) fn printable(text: &str) -> Cow<'_, str> {
-    let steers = |c: char| c.is_control() && c != '\n' && c != '\t';
-    let mut shown = String::new();
-    let mut copied = 0;
-    for (at, hidden) in hidden_characters(text) {
-        shown.extend([&text[copied..at], &format!("<U+{:04X}>", u32::from(hidden))]);
-        copied = at + hidden.len_utf8();
-    }
-    if copied == 0 && !text.contains(steers) {
-        return text.into();
-    }
-    (shown + &text[copied..]).replace(steers, "\u{fffd}").into()
 }
 
 /// Printable text on one line of at most `width` characters.

@@ -26,7 +26,7 @@
 //! of the settings. Neither needs an async runtime, nor minds one. [`Server`] is the other
 //! direction.
 //!
-//! The feature `http` adds streamable HTTP to the client.
+//! The feature `http` adds streamable HTTP to both.
 
 mod client;
 mod frontmatter;
@@ -37,6 +37,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use agent_core;
 pub use client::{McpSource, Servers};
+#[cfg(feature = "http")]
+pub use server::HttpAccess;
 pub use server::Server;
 pub use skill_discovery::{McpLimits, McpServer};
 

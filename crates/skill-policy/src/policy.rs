@@ -8,7 +8,7 @@ use skill_types::{Hook, HookAction, Shell, ToolRule};
 use crate::places::{Places, is_within};
 use crate::rules::{Denial, RuleList, Subject, denial_in, gap_in};
 use crate::shell::ShellCommand;
-use crate::tool::{Access, Action};
+use crate::tool::Action;
 use crate::verdict::{Gap, Verdict};
 
 /// The restrictions of the host, and of the agents whose skills it reads. The default has none.
@@ -172,9 +172,4 @@ impl Policy {
             named.or_else(|| targets.whole.iter().find(holds_protected))
         })
     }
-}
-
-/// Whether the action runs code, or may.
-pub(crate) fn runs_code(action: &Action<'_>) -> bool {
-    matches!(action.access, Some(Access::Shell | Access::PowerShell)) || !action.lines.is_empty()
 }

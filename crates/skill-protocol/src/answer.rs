@@ -119,6 +119,14 @@ impl Failure {
     }
 }
 
+impl std::fmt::Display for Failure {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Failure {}
+
 /// A number of seconds from a request, which `key` names in a failure.
 pub(crate) fn duration(key: &str, seconds: f64) -> Result<Duration, Failure> {
     let invalid =

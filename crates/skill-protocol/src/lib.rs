@@ -24,6 +24,7 @@ mod call;
 mod callbacks;
 mod cancelling;
 mod dispatcher;
+pub mod embedded;
 mod library_operations;
 mod open;
 mod queue;

@@ -4,6 +4,8 @@ use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
 
 use crate::call::CallReply;
+use crate::embedded::{ChatAnswer, LibraryOptions};
+use crate::open::Open;
 use crate::request::Operation;
 use crate::wire::Output;
 
@@ -14,6 +16,10 @@ pub fn schema() -> Value {
     let (reply, output) =
         (generator.subschema_for::<CallReply>(), generator.subschema_for::<Output>());
     let mut request = <Operation as schemars::JsonSchema>::json_schema(&mut generator).to_value();
+    // The bindings' types are made from these too.
+    generator.subschema_for::<Open>();
+    generator.subschema_for::<LibraryOptions>();
+    generator.subschema_for::<ChatAnswer>();
     let mut definitions = generator.take_definitions(true);
 
     // Each operation refuses unknown keys, so each must name those that all requests have.

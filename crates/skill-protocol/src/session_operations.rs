@@ -148,6 +148,10 @@ impl Served {
         Self { session, options: Arc::default(), is_open: watch::Sender::default() }
     }
 
+    pub(crate) fn with_options(session: Session, options: Open) -> Self {
+        Self { options: options.into(), ..Self::new(session) }
+    }
+
     fn subagent(&self, name: &str, fork: Option<&Fork>) -> Self {
         let mut session = match fork {
             Some(fork) => self.session.fork(fork),

@@ -167,3 +167,19 @@ pub fn slashed(path: &std::path::Path) -> Cow<'_, str> {
     let text = path.to_string_lossy();
     if cfg!(windows) { text.replace('\\', "/").into() } else { text }
 }
+
+/// The text with `�` for each control character, and its code point for each hidden one, so that it
+/// cannot steer a terminal.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let steers = |c: char| c.is_control() && c != '\n' && c != '\t';
+    let mut shown = String::new();
+    let mut copied = 0;
+    for (at, hidden) in hidden_characters(text) {
+        shown.extend([&text[copied..at], &format!("<U+{:04X}>", u32::from(hidden))]);
+        copied = at + hidden.len_utf8();
+    }
+    if copied == 0 && !text.contains(steers) {
+        return text.into();
+    }
+    (shown + &text[copied..]).replace(steers, "\u{fffd}").into()
+}

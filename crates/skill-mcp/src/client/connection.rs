@@ -6,13 +6,14 @@ use std::sync::{Mutex, mpsc};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
-use rmcp::model::{ClientCapabilities, ClientConfig, ProtocolVersion, SKILLS_EXTENSION_ID};
+use rmcp::model::ProtocolVersion;
 use rmcp::service::{ClientCacheConfig, ClientLifecycleMode, ClientServiceExt, RunningService};
 use rmcp::transport::Transport;
 use rmcp::{Peer, RoleClient, ServiceError};
 use tokio::runtime::{self, Handle};
 use tokio::sync::{oneshot, watch};
 
+use super::changes::{Client, Listener};
 use super::error::Error;
 use super::process::Process;
 use crate::{McpServer, lock};
@@ -38,7 +39,7 @@ struct Running {
 
 impl Connection {
     /// Starts to connect, and returns at once.
-    pub(super) fn open(server: &McpServer) -> Result<Self, Error> {
+    pub(super) fn open(server: &McpServer, listener: Listener) -> Result<Self, Error> {
         let failed = |error: std::io::Error| Error::Start {
             what: "the client".into(),
             why: error.to_string(),
@@ -50,7 +51,7 @@ impl Connection {
         let work = move || match runtime::Builder::new_current_thread().enable_all().build() {
             Ok(runtime) => {
                 drop(started.send(Ok(runtime.handle().clone())));
-                let ending = runtime.block_on(run(&server, &greet, stop));
+                let ending = runtime.block_on(run(&server, &greet, &listener, stop));
                 // A look-up of a host's name cannot be cancelled, and is not worth waiting for.
                 runtime.shutdown_background();
                 ending
@@ -123,6 +124,7 @@ impl Drop for Connection {
 async fn run(
     server: &McpServer,
     greet: &watch::Sender<Greeted>,
+    listener: &Listener,
     mut stop: oneshot::Receiver<()>,
 ) -> String {
     let mut process = None;
@@ -133,9 +135,15 @@ async fn run(
     if let Some(service) = service {
         greet
             .send_replace(Some(service.as_ref().map(|it| it.peer().clone()).map_err(Clone::clone)));
-        drop(stop.await);
-        if let Ok(mut service) = service {
-            drop(service.close_with_timeout(GRACE).await);
+        match service {
+            Ok(mut service) => {
+                tokio::select! {
+                    _ = stop => {}
+                    () = service.service().follow(service.peer(), listener) => {}
+                }
+                drop(service.close_with_timeout(GRACE).await);
+            }
+            Err(_) => drop(stop.await),
         }
     }
     match process {
@@ -144,36 +152,46 @@ async fn run(
     }
 }
 
-type Service = RunningService<RoleClient, ClientConfig>;
+type Service = RunningService<RoleClient, Client>;
 
 async fn connect(server: &McpServer, process: &mut Option<Process>) -> Result<Service, Error> {
+    let probing = ClientLifecycleMode::Auto {
+        preferred_versions: vec![ProtocolVersion::LATEST],
+        legacy_version: Some(ProtocolVersion::LATEST_WITH_INITIALIZE),
+    };
+    match connect_in(probing, server, process).await {
+        // A server on an old SDK dies of the probe for the newer protocol.
+        Err(Error::Broken(_)) => connect_in(ClientLifecycleMode::Initialize, server, process).await,
+        outcome => outcome,
+    }
+}
+
+async fn connect_in(
+    lifecycle: ClientLifecycleMode,
+    server: &McpServer,
+    process: &mut Option<Process>,
+) -> Result<Service, Error> {
     match (&server.command, &server.url) {
         (Some(command), None) => {
+            // Any earlier process ends first, since two may not be able to run at once.
+            *process = None;
             let (started, transport) = Process::start(command, server)?;
             *process = Some(started);
-            shake_hands(transport).await
+            shake_hands(transport, lifecycle).await
         }
         #[cfg(feature = "http")]
-        (None, Some(url)) => shake_hands(super::http::transport(url, server)?).await,
+        (None, Some(url)) => shake_hands(super::http::transport(url, server)?, lifecycle).await,
         #[cfg(not(feature = "http"))]
         (None, Some(_)) => Err(Error::Settings("`url` needs skill-mcp's feature `http`".into())),
         _ => Err(Error::Settings("its settings need either `command` or `url`, not both".into())),
     }
 }
 
-/// Offers the server nothing: no roots, no sampling and no way to ask the user.
-async fn shake_hands(transport: impl Transport<RoleClient> + 'static) -> Result<Service, Error> {
-    let mut capabilities = ClientCapabilities::default();
-    capabilities
-        .extensions
-        .get_or_insert_default()
-        .insert(SKILLS_EXTENSION_ID.into(), Default::default());
-    let lifecycle = ClientLifecycleMode::Auto {
-        preferred_versions: vec![ProtocolVersion::LATEST],
-        legacy_version: Some(ProtocolVersion::LATEST_WITH_INITIALIZE),
-    };
-    let client = ClientConfig::new(capabilities, crate::identity());
-    let service = client.serve_with_lifecycle(transport, lifecycle).await?;
+async fn shake_hands(
+    transport: impl Transport<RoleClient> + 'static,
+    lifecycle: ClientLifecycleMode,
+) -> Result<Service, Error> {
+    let service = Client::default().serve_with_lifecycle(transport, lifecycle).await?;
     // A cached file could be older than its entry, or hide that the server has died.
     service.set_response_cache_config(ClientCacheConfig::disabled()).await;
     Ok(service)

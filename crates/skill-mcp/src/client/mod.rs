@@ -1,5 +1,6 @@
 //! One MCP server as a source of skills.
 
+mod changes;
 mod connection;
 mod entry;
 mod error;
@@ -23,6 +24,7 @@ use rmcp::model::{
 use serde_json::Value;
 use skill_types::text::cut;
 
+use self::changes::Listener;
 use self::connection::Connection;
 use self::entry::Entry;
 use self::error::Error;
@@ -45,6 +47,7 @@ const MOST_REPORTED: usize = 20;
 pub struct McpSource {
     server: McpServer,
     state: Mutex<State>,
+    listener: Listener,
     /// By URI, as last listed.
     prompts: Mutex<HashMap<String, Prompt>>,
     /// The entries that skills were loaded from, newest first.
@@ -63,9 +66,18 @@ impl McpSource {
         Self {
             server,
             state: State::Idle.into(),
+            listener: Listener::default(),
             prompts: Mutex::default(),
             kept: Mutex::default(),
         }
+    }
+
+    /// Calls `listener` when the server says that its skills or prompts have changed, at most once a
+    /// second. It must not block. [`close`](Self::close) drops it, and with it any library it holds.
+    #[must_use]
+    pub fn on_change(self, listener: impl Fn() + Send + Sync + 'static) -> Self {
+        *lock(&self.listener) = Some(Arc::new(listener));
+        self
     }
 
     /// Ends the connection and the server's process now. Calls fail from here on, those under way too.
@@ -74,6 +86,7 @@ impl McpSource {
         if let State::Connected(connection) = state {
             connection.close();
         }
+        *lock(&self.listener) = None;
     }
 
     fn connection(&self) -> Result<Arc<Connection>, Error> {
@@ -82,7 +95,8 @@ impl McpSource {
             State::Closed => Err(Error::Closed),
             State::Connected(connection) if connection.is_alive() => Ok(Arc::clone(connection)),
             State::Connected(_) | State::Idle => {
-                let connection = Arc::new(Connection::open(&self.server)?);
+                let connection =
+                    Arc::new(Connection::open(&self.server, Arc::clone(&self.listener))?);
                 *state = State::Connected(Arc::clone(&connection));
                 Ok(connection)
             }

@@ -28,7 +28,9 @@ impl Servers {
         for (label, server) in wanted {
             let server = McpServer { cwd: working_directory(server, &scan), ..server.clone() };
             if self.0.get(label).is_none_or(|source| source.server != server) {
-                let source = Arc::new(McpSource::new(server));
+                let (its_library, its_label) = (library.clone(), label.clone());
+                let list_again = move || its_library.reload_source(&its_label);
+                let source = Arc::new(McpSource::new(server).on_change(list_again));
                 // A server has time limits of its own, which its settings may raise.
                 library
                     .attach(label.clone(), Source::new(source.clone()).with_timeout(Duration::MAX));

@@ -11,7 +11,8 @@ use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 
 use super::Server;
-use super::prompts::Menu;
+use super::arguments::Client;
+use super::changes::Changes;
 
 type Answer<T> = Result<T, ErrorData>;
 type Context = RequestContext<RoleServer>;
@@ -20,7 +21,7 @@ type Paging = Option<PaginatedRequestParams>;
 pub(super) struct Handler {
     server: Server,
     /// The catalog when the client came, so that no change slips by before it subscribes.
-    start: agent_core::blocking::Session,
+    changes: Changes,
     /// Never sent to. Background work ends when it is dropped with the connection.
     connected: tokio::sync::watch::Sender<()>,
 }
@@ -28,7 +29,7 @@ pub(super) struct Handler {
 impl Handler {
     pub(super) fn new(server: Server) -> Self {
         Self {
-            start: server.library.blocking_session(),
+            changes: Changes::from_now(server.library.blocking_session()),
             server,
             connected: tokio::sync::watch::Sender::new(()),
         }
@@ -43,14 +44,22 @@ impl Handler {
         done.map_err(|error| ErrorData::internal_error(error.to_string(), None))?
     }
 
-    /// The listing. It is made for the greeting only: `get_info` is asked on most requests.
+    /// They are made for the greeting only: `get_info` is asked on most requests.
     async fn instructions(&self) -> Answer<Option<String>> {
-        self.run(|server| Ok(server.library.listing())).await
+        self.run(|server| Ok(server.instructions())).await
     }
 }
 
 fn cursor(paging: &Paging) -> Option<&str> {
     paging.as_ref()?.cursor.as_deref()
+}
+
+fn client_of(context: &Context) -> Client {
+    #[cfg(feature = "http")]
+    if let Some(client) = super::http::remembered(context) {
+        return client;
+    }
+    context.client_info().map(|info| Client::named(&info.name)).unwrap_or_default()
 }
 
 impl ServerHandler for Handler {
@@ -60,6 +69,7 @@ impl ServerHandler for Handler {
             .enable_prompts()
             .enable_prompts_list_changed()
             .enable_resources()
+            .enable_resources_list_changed()
             .enable_skills_with_directory_read();
         ServerConfig::new(capabilities.build()).with_server_info(crate::identity())
     }
@@ -70,6 +80,8 @@ impl ServerHandler for Handler {
         context: Context,
     ) -> Answer<InitializeResult> {
         let mut greeting = self.negotiate_initialize(&request)?;
+        #[cfg(feature = "http")]
+        super::http::remember(Client::named(&request.client_info.name), &context);
         context.peer.set_peer_info(request);
         greeting.instructions = self.instructions().await?;
         Ok(greeting)
@@ -128,8 +140,9 @@ impl ServerHandler for Handler {
             .map(Into::into)
     }
 
-    async fn list_prompts(&self, paging: Paging, _: Context) -> Answer<ListPromptsResult> {
-        self.run(move |server| server.list_prompts(cursor(&paging))).await
+    async fn list_prompts(&self, paging: Paging, context: Context) -> Answer<ListPromptsResult> {
+        let client = client_of(&context);
+        self.run(move |server| server.list_prompts(cursor(&paging), client)).await
     }
 
     async fn get_prompt(
@@ -140,15 +153,19 @@ impl ServerHandler for Handler {
         self.run(move |server| server.get_prompt(&request)).await.map(Into::into)
     }
 
-    /// Clients from before 2026-07-28 are told of new prompts unasked.
+    /// Clients from before 2026-07-28 are told of changes unasked.
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
-        let (mut menu, mut connected) = (Menu::since(&self.start), self.connected.subscribe());
+        let (mut changes, mut connected) = (self.changes.clone(), self.connected.subscribe());
         tokio::spawn(async move {
             loop {
-                tokio::select! {
-                    () = menu.changed() => drop(context.peer.notify_prompt_list_changed().await),
+                let change = tokio::select! {
+                    change = changes.next() => change,
                     _ = connected.changed() => return,
+                };
+                if change.affects_prompts {
+                    drop(context.peer.notify_prompt_list_changed().await);
                 }
+                drop(context.peer.notify_resource_list_changed().await);
             }
         });
     }
@@ -162,12 +179,17 @@ impl ServerHandler for Handler {
 
     /// Later ones subscribe.
     async fn listen(&self, context: SubscriptionContext) -> Answer<()> {
-        let mut menu = Menu::since(&self.start);
+        let mut changes = self.changes.clone();
         loop {
-            tokio::select! {
-                () = menu.changed() => drop(context.sink().notify_prompt_list_changed().await),
+            let change = tokio::select! {
+                change = changes.next() => change,
                 () = context.cancelled() => return Ok(()),
+            };
+            // The sink refuses what the client has not subscribed to.
+            if change.affects_prompts {
+                drop(context.sink().notify_prompt_list_changed().await);
             }
+            drop(context.sink().notify_resource_list_changed().await);
         }
     }
 }

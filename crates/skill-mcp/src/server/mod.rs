@@ -1,8 +1,13 @@
 //! A catalog, served over MCP.
 
+mod arguments;
+mod changes;
 mod document;
 mod extension;
 mod handler;
+#[cfg(feature = "http")]
+mod http;
+mod instructions;
 mod prompts;
 mod shelf;
 mod tools;
@@ -16,6 +21,8 @@ use rmcp::service::ServerInitializeError;
 use skill_discovery::Limits;
 use tokio::io::{AsyncRead, AsyncWrite};
 
+#[cfg(feature = "http")]
+pub use self::http::HttpAccess;
 use self::shelf::Shelf;
 use crate::lock;
 

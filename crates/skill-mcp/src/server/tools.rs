@@ -39,12 +39,19 @@ impl Server {
             "type": "array",
             "items": {"type": "string"},
             "maxItems": MOST_PATHS,
-            "description": "The project's files that you are working on. Some skills are available only with a matching file.",
+            "description": "The project's files that you are working on, from its root. Some skills are available only with a matching file.",
         });
+        // Some clients pass on no instructions, so the tools must lead to the skills by themselves.
+        let about_skill = if self.can_search {
+            "Loads a skill: instructions for one kind of task. Find skills with `search_skills`. \
+             When one fits the task, load it before you start and follow it."
+        } else {
+            "Loads a skill: instructions for one kind of task. An empty name lists the skills. \
+             When one fits the task, load it before you start and follow it."
+        };
         let skill = tool(
             SKILL,
-            "Loads a skill: instructions for one kind of task. This server's instructions list the \
-             available skills. When a skill fits the task, load it before you start and follow it.",
+            about_skill,
             "name",
             &json!({
                 "name": {"type": "string", "description": "The skill's name, exactly as listed."},
@@ -91,6 +98,9 @@ impl Server {
 
     fn load(&self, input: SkillInput) -> Result<String, String> {
         let session = self.session_with(input.paths)?;
+        if input.name.trim().is_empty() {
+            return Ok(listing(&session));
+        }
         // Loading is what decides whether the model may have the skill, and so its files.
         let text = session.render(&input.name, &input.args.unwrap_or_default(), Invoker::Model);
         let text = text.map_err(complaint)?;
@@ -109,7 +119,7 @@ impl Server {
     fn search(&self, input: SearchInput) -> Result<String, String> {
         let mut session = self.session_with(input.paths)?;
         if input.query.trim().is_empty() {
-            return Ok(session.listing().unwrap_or_else(|| "No skill is available.".into()));
+            return Ok(listing(&session));
         }
         let call = ToolCall::new(SEARCH, json!({"query": input.query}));
         let result = session.call_tool(&call).unwrap_or_default();
@@ -154,6 +164,10 @@ fn tool(name: &'static str, description: &'static str, required: &str, propertie
     let schema: JsonObject = schema.into_iter().map(|(key, value)| (key.into(), value)).collect();
     Tool::new(name, description, schema)
         .with_annotations(ToolAnnotations::new().read_only(true).open_world(false))
+}
+
+fn listing(session: &blocking::Session) -> String {
+    session.listing().unwrap_or_else(|| "No skill is available.".into())
 }
 
 fn outcome(result: ToolResult) -> Result<String, String> {

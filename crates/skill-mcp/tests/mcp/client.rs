@@ -37,6 +37,8 @@ crate::tests! {
     an_oversized_message_is_refused,
     wrong_settings_are_explained,
     servers_follow_the_settings,
+    a_server_that_dies_of_the_probe_is_greeted_the_old_way,
+    a_change_on_a_server_arrives_unasked,
     an_async_host_can_use_and_drop_a_source,
     #[cfg(target_os = "linux")]
     processes_end_with_their_source,
@@ -612,4 +614,28 @@ fn headers_do_not_follow_a_redirect_elsewhere() {
     world.server = over_http(crate::peers::listen(world.folder.path(), &elsewhere) + "/away");
     assert_has(&problems(&world.session()), "307");
     assert_eq!(other.log(), "");
+}
+
+fn a_server_that_dies_of_the_probe_is_greeted_the_old_way() {
+    let mut world = World::new();
+    world.set("server/discover", "die".into());
+    assert_has(&load(&mut world.session(), "team:deploy").content, "Remote text");
+    assert!(world.log().starts_with("server/discover\ninitialize\n"), "{}", world.log());
+}
+
+fn a_change_on_a_server_arrives_unasked() {
+    let (mut world, served) = (World::new(), TempDir::new().unwrap());
+    write(served.path(), ".agents/skills/old/SKILL.md", skill_file("old", "", "Old"));
+    world.server = program("skillgate", served.path());
+    let mut session = agent_core::Session::from(world.session());
+    // It has no prompt, so only the resources tell of it.
+    let text = skill_file("new", "user-invocable: false\n", "New");
+    write(served.path(), ".agents/skills/new/SKILL.md", text);
+    let arrival = async {
+        while !session.poll().await.messages.iter().any(|it| it.content.contains("team:new")) {
+            session.changed().await;
+        }
+    };
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    runtime.block_on(async { tokio::time::timeout(PATIENCE, arrival).await }).unwrap();
 }

@@ -27,6 +27,7 @@ crate::tests! {
     a_large_catalog_comes_in_pages_and_within_the_budget,
     a_skill_is_cut_to_what_hosts_must_take,
     a_new_skill_is_announced,
+    the_instructions_fit_at_every_size,
 }
 
 struct Client {
@@ -406,8 +407,10 @@ fn a_large_catalog_comes_in_pages_and_within_the_budget() {
         Client::of(&Vec::from_iter(files.iter().map(|(path, text)| (&**path, text.as_bytes()))));
     assert_eq!(client.ask("tools/list", json!({})), Client::of(&[]).ask("tools/list", json!({})));
     let instructions = client.greeting["instructions"].as_str().unwrap();
-    assert!(instructions.len() <= 16_000 && !instructions.contains("system-reminder"));
-    assert_has(instructions, "s449");
+    assert!(instructions.len() <= 2048 && !instructions.contains("system-reminder"));
+    assert!(instructions.starts_with("Before you start a task, call `search_skills`"));
+    assert_has(&client.tool("search_skills", &json!({"query": ""})), "s449");
+    assert_has(&client.tool("skill", &json!({"name": ""})), "s449");
     assert!(client.tool("search_skills", &json!({"query": "topic317"})).starts_with("- s317: "));
     assert_eq!(client.list("prompts/list", "prompts", "name").len(), 450);
     assert_eq!(client.ask("skills/list", json!({"cursor": "7"}))["code"], -32602);
@@ -452,4 +455,17 @@ fn a_prompt_runs_the_command_that_shares_a_name_with_a_skill_for_the_model() {
     assert_eq!(client.list("prompts/list", "prompts", "name"), ["tidy"]);
     assert_has(&client.prompt("tidy", ""), "For the user.");
     assert_has(&client.tool("skill", &json!({"name": "tidy"})), "For the model.");
+}
+
+fn the_instructions_fit_at_every_size() {
+    for count in [1, 8, 30, 120] {
+        let file = |at| (format!("skills/skill-{at}/SKILL.md"), "説明の文です。".repeat(30));
+        let files: Vec<_> = (0..count).map(file).collect();
+        let client = Client::of(&Vec::from_iter(
+            files.iter().map(|(path, text)| (&**path, text.as_bytes())),
+        ));
+        let instructions = client.greeting["instructions"].as_str().unwrap();
+        assert!(instructions.len() <= 2048, "{count}: {}", instructions.len());
+        assert_has(instructions, "skill-0");
+    }
 }

@@ -16,7 +16,7 @@ pub use self::claim::{Claim, Invoker, Lifetime, Powers, Speaker};
 pub use self::request::{ApprovalId, ApprovalRequest, Reason, UnknownApproval, Wanted};
 pub use self::version::{Provenance, SkillVersion};
 use crate::places::Places;
-use crate::policy::{InForce, Policy, SnippetVerdict, runs_code};
+use crate::policy::{InForce, Policy, SnippetVerdict};
 use crate::rules::RuleList;
 use crate::shell::ShellCommand;
 use crate::tool::Action;
@@ -363,7 +363,7 @@ impl Ledger {
             places,
         );
         match (verdict, self.unapproved_remote_skill()) {
-            (Verdict::Granted, Some(skill)) if runs_code(action) => {
+            (Verdict::Granted, Some(skill)) if action.runs_code() => {
                 Verdict::NotCovered(Gap::RemoteSkill(skill.clone()))
             }
             (verdict, _) => verdict,

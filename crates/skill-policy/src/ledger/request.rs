@@ -98,6 +98,25 @@ pub enum Wanted {
     },
 }
 
+/// As a noun phrase, for a person. It quotes the skill: filter it before it reaches a terminal.
+impl fmt::Display for Wanted {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Command { command } => write!(f, "the command `{}`", command.display),
+            Self::Powers { grants, hooks } => {
+                let mut parts = Vec::from_iter(grants.iter().map(|rule| format!("`{rule}`")));
+                if !hooks.is_empty() {
+                    parts.push("its hooks".into());
+                }
+                if parts.is_empty() {
+                    parts.push("running code".into());
+                }
+                f.write_str(&parts.join(", "))
+            }
+        }
+    }
+}
+
 /// Why approval is needed. It displays as a clause, for a person.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]

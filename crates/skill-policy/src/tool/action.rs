@@ -53,6 +53,11 @@ pub struct Touched {
 }
 
 impl<'a> Action<'a> {
+    /// Whether it is a shell's call, or that of an unknown tool with a command.
+    pub fn runs_code(&self) -> bool {
+        matches!(self.access, Some(Access::Shell | Access::PowerShell)) || !self.lines.is_empty()
+    }
+
     pub(super) fn new(tool: &'a str, input: &'a Value) -> Self {
         let (paths, globs, filters, lines, names) = Default::default();
         Self {

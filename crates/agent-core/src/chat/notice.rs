@@ -1,0 +1,155 @@
+//! What a framework's user must hear of, since nothing carries it out.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use skill_policy::Powers;
+use skill_types::text::printable;
+use skill_types::{Context, Diagnostic, Effort, Severity, SkillName};
+
+use crate::blocking::Session;
+use crate::consent_flow::NO_RUNNER_THERE;
+use crate::effect::Effect;
+use crate::error::Error;
+use crate::library::Library;
+
+/// Something that failed, or that a skill asks for and does not get.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Notice {
+    /// Its kind.
+    pub code: NoticeCode,
+    /// For a person. It is safe to print.
+    pub message: String,
+}
+
+/// The kind of a [`Notice`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum NoticeCode {
+    /// A file or folder was not loaded: it is broken, or its project is not trusted.
+    NotLoaded,
+    /// A skill that the user typed could not be loaded, or an approval was not open.
+    Failed,
+    /// A command or a grant waits for the user's approval.
+    ApprovalNeeded,
+    /// A skill's hooks are not run.
+    HooksNotRun,
+    /// A skill's `model` or `effort` is not applied.
+    ModelNotApplied,
+    /// A skill's `@path` files are not attached.
+    FilesNotAttached,
+    /// A skill that asks for a subagent was loaded into the conversation itself.
+    NotForked,
+    /// A snippet did not run, because the model's files are elsewhere and there is no runner.
+    NoRunner,
+    /// A tool or a subagent ran where the adapter cannot hold it to the denials.
+    Unguarded,
+}
+
+impl Notice {
+    fn new(code: NoticeCode, message: &str) -> Self {
+        Self { code, message: printable(message).into_owned() }
+    }
+
+    /// What a library could not load. Report these once, when it is opened.
+    pub fn of_library(library: &Library) -> Vec<Self> {
+        const MOST: usize = 20;
+        let scan = library.scan();
+        let problems = scan.problems().filter(|problem| problem.severity > Severity::Note);
+        let notice = |problem: Diagnostic| Self::new(NoticeCode::NotLoaded, &problem.to_string());
+        problems.take(MOST).map(notice).collect()
+    }
+}
+
+impl From<&Error> for Notice {
+    fn from(error: &Error) -> Self {
+        Self::new(NoticeCode::Failed, &error.to_string())
+    }
+}
+
+impl fmt::Display for Notice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+pub(super) fn of_effects(effects: &[Effect], session: &Session) -> Vec<Notice> {
+    let mut notices = Vec::new();
+    let mut add = |code, skill: &SkillName, what: &str| {
+        notices.push(Notice::new(code, &format!("the skill `{skill}` {what}")));
+    };
+    for effect in effects {
+        match effect {
+            Effect::Invoked(invoked) => {
+                let skill = &invoked.skill;
+                let asks_to_fork = session
+                    .skill(skill.as_str())
+                    .is_some_and(|it| it.fields.context == Context::Fork);
+                let is_forked =
+                    effects.iter().filter_map(Effect::as_fork).any(|fork| fork.skill == *skill);
+                if asks_to_fork && !is_forked {
+                    add(
+                        NoticeCode::NotForked,
+                        skill,
+                        "asks for a subagent, and was loaded in place",
+                    );
+                }
+                if !invoked.references.is_empty() {
+                    add(
+                        NoticeCode::FilesNotAttached,
+                        skill,
+                        "names `@` files, which are not attached",
+                    );
+                }
+                of_powers(skill, &invoked.powers, &mut add);
+                of_model(skill, invoked.model.as_deref(), invoked.effort, &mut add);
+            }
+            Effect::Fork(fork) => {
+                of_powers(&fork.skill, &fork.powers, &mut add);
+                of_model(&fork.skill, fork.model.as_deref(), fork.effort, &mut add);
+            }
+            Effect::Approved { skill, powers } => of_powers(skill, powers, &mut add),
+            Effect::HooksWithheld { skill, .. } => add(NoticeCode::HooksNotRun, skill, HAS_HOOKS),
+            Effect::ApprovalNeeded(request) => {
+                let what = format!("needs approval for {}: {}", request.wanted, request.reason);
+                add(NoticeCode::ApprovalNeeded, &request.skill, &what);
+            }
+            _ => {}
+        }
+    }
+    notices.dedup();
+    notices
+}
+
+/// A refused snippet has no effect of its own, and shows only in the text.
+pub(super) fn of_text(text: &str) -> Option<Notice> {
+    let message = "a snippet was not run: the model's files are elsewhere, and there is no runner";
+    text.contains(NO_RUNNER_THERE).then(|| Notice::new(NoticeCode::NoRunner, message))
+}
+
+const HAS_HOOKS: &str = "has hooks, which are not run";
+
+fn of_powers(
+    skill: &SkillName,
+    powers: &Powers,
+    add: &mut impl FnMut(NoticeCode, &SkillName, &str),
+) {
+    if !powers.hooks.is_empty() {
+        add(NoticeCode::HooksNotRun, skill, HAS_HOOKS);
+    }
+}
+
+fn of_model(
+    skill: &SkillName,
+    model: Option<&str>,
+    effort: Option<Effort>,
+    add: &mut impl FnMut(NoticeCode, &SkillName, &str),
+) {
+    if model.is_some() || effort.is_some() {
+        add(NoticeCode::ModelNotApplied, skill, "sets `model` or `effort`, which is not applied");
+    }
+}
