@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Tries `skillgate` against the official Python `mcp` package, as its server and as its client.
 
-Usage: run.py PATH_TO_SKILLGATE
+Usage: run.py PATH_TO_SKILLGATE [PYTHON_WITH_AN_OLD_MCP]
 """
 
 import asyncio
@@ -104,7 +104,7 @@ async def check_extension(client: Client) -> None:
 
 
 async def check_tools_and_prompts(client: Client, home: Path) -> None:
-    expect_text("- rotate", client.instructions)
+    expect_text("search_skills", client.instructions)
     tools = [tool.name for tool in (await client.list_tools()).tools]
     expect(tools == ["skill", "search_skills"], "two tools", tools)
     expect_text(
@@ -167,6 +167,14 @@ def check_as_client(skillgate: Skillgate, transport: str, settings: str) -> None
     print(f"ok: the Python server supplies prompts and skills over {transport}")
 
 
+def check_old_server(skillgate: Skillgate, python: str) -> None:
+    args = json.dumps([str(SERVER.with_name("old_server.py"))])
+    settings = f"[mcp_servers.old]\ncommand = {json.dumps(python)}\nargs = {args}\n"
+    write(skillgate.home / ".skillgate/settings.toml", settings)
+    expect_text("Greet everyone.", skillgate.json("show", "old:greet", "everyone"))
+    print("ok: a server on an old SDK supplies its prompt")
+
+
 def main(program: Path, scratch: Path) -> None:
     serving = Skillgate(program, scratch / "serving")
     add_skills(serving.home)
@@ -194,7 +202,11 @@ def main(program: Path, scratch: Path) -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
+    if len(sys.argv) not in (2, 3):
         sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as folder:
-        main(Path(sys.argv[1]).resolve(), Path(folder))
+        program = Path(sys.argv[1]).resolve()
+        main(program, Path(folder))
+        for python in sys.argv[2:]:
+            old = Skillgate(program, Path(folder) / "old")
+            check_old_server(old, os.path.abspath(python))

@@ -31,7 +31,8 @@ pub(crate) fn check() -> anyhow::Result<()> {
     // Cargo keeps what it unpacked of an earlier package with the same version, by this path.
     let packaged = scratch.path().join("packaged");
     run(cargo(
-        "package --workspace --exclude xtask --exclude agent-loop --allow-dirty --target-dir",
+        "package --workspace --exclude xtask --exclude agent-loop --exclude skill-python \
+         --exclude skill-node --allow-dirty --target-dir",
     )
     .arg(&packaged))?;
     let packages = unpack(&packaged.join("package"), scratch.path())?;

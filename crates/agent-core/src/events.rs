@@ -280,6 +280,21 @@ impl Events<'_> {
         self.take_in(FileActivity::of_touches(touches, self.parts.view.place.places().cwd)).await
     }
 
+    #[cfg(feature = "tokio")]
+    pub(crate) async fn touched_paths(&mut self, paths: Vec<std::path::PathBuf>) -> Reply {
+        let place = &self.parts.view.place;
+        if place.is_here() {
+            self.outside.allow_blocking().await;
+        }
+        let touch = |path: std::path::PathBuf| {
+            let is_folder = path.as_os_str().as_encoded_bytes().ends_with(b"/")
+                || (place.is_here() && place.cwd().join(&path).is_dir());
+            Touch { path, is_folder }
+        };
+        let touches = Vec::from_iter(paths.into_iter().map(touch));
+        self.touched(&touches).await
+    }
+
     async fn take_in(&mut self, mut activity: FileActivity) -> Reply {
         if self.parts.view.place.is_here() && !activity.is_empty() {
             self.outside.allow_blocking().await;

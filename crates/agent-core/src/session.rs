@@ -1,5 +1,7 @@
 //! The session for async hosts.
 
+use std::path::PathBuf;
+
 use discovery_tracker::Touch;
 use skill_policy::{Invoker, ToolCall, Verdict};
 use skill_search::Hit;
@@ -95,6 +97,12 @@ impl Session {
     /// See [`blocking::Session::touched`].
     pub async fn touched(&mut self, touches: Vec<Touch>) -> Reply {
         self.run(|it| Box::pin(async move { it.touched(&touches).await })).await
+    }
+
+    /// The same for paths that may be files or folders. If the model's files are elsewhere, a
+    /// folder's path must end in `/`.
+    pub async fn touched_paths(&mut self, paths: Vec<PathBuf>) -> Reply {
+        self.run(|it| Box::pin(it.touched_paths(paths))).await
     }
 
     /// The reminder that is due, if any: the listing at first, and then what has changed.

@@ -60,7 +60,11 @@ impl Policy {
         if let Some(Denial::Certain(rule)) = denial {
             return Verdict::Denied(rule.clone());
         }
-        let gap = gap_in(rules.grants, &subject).or_else(|| self.doubt(&subject, denial));
+        // A host that runs whatever is not denied must be able to tell that this call may be.
+        if let Some(denial) = denial {
+            return Verdict::NotCovered(Gap::MayBreak(denial.rule().clone()));
+        }
+        let gap = gap_in(rules.grants, &subject).or_else(|| self.doubt(&subject, None));
         gap.map_or(Verdict::Granted, Verdict::NotCovered)
     }
 

@@ -1,12 +1,11 @@
 //! Carries out one request on one session.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use agent_core::skill_types::Code;
 use agent_core::{
     Effect, Fork, Invoker, Library, Reply, SchemaStyle, Session, SessionState, Severity,
-    SkillState, ToolCall, Touch,
+    SkillState, ToolCall,
 };
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -203,10 +202,7 @@ impl Served {
             Operation::Tools { calls } => {
                 session.tools_finished(calls.into_iter().map(ToolCall::from).collect()).await
             }
-            Operation::Touch { paths } => {
-                let touches = touches_of(paths, session).await?;
-                session.touched(touches).await
-            }
+            Operation::Touch { paths } => session.touched_paths(paths).await,
             Operation::Skill { name, file: Some(file), .. } if !file.is_empty() => {
                 let call = ToolCall::new("skill", json!({"name": name, "file": file}));
                 let no_tool = || Failure::invalid_request("this session has no `skill` tool");
@@ -325,17 +321,4 @@ impl Served {
 
 fn state_from(state: Value) -> Result<SessionState, Failure> {
     SessionState::deserialize(state).map_err(|error| Failure::new("invalid-state", error))
-}
-
-async fn touches_of(paths: Vec<PathBuf>, session: &Session) -> Result<Vec<Touch>, Failure> {
-    let cwd = session.has_files_here().then(|| session.cwd().to_owned());
-    let is_here = cwd.is_some();
-    let touches = move || {
-        let is_folder = |path: &PathBuf| {
-            path.as_os_str().as_encoded_bytes().ends_with(b"/")
-                || cwd.as_ref().is_some_and(|cwd| cwd.join(path).is_dir())
-        };
-        paths.into_iter().map(|path| Touch { is_folder: is_folder(&path), path }).collect()
-    };
-    if is_here { blocking(touches).await } else { Ok(touches()) }
 }

@@ -1,5 +1,6 @@
 //! Times Skillgate beside the file-reading floor and its peers, all in one run.
 
+mod adapters;
 mod change;
 mod check;
 mod consent;
@@ -33,6 +34,12 @@ struct Args {
     /// The program of the crate agnix-cli, to set beside `check`
     #[arg(long, value_name = "FILE")]
     agnix: Option<PathBuf>,
+    /// A Python that has the package `skillgate`, its frameworks and pydantic-ai-skills
+    #[arg(long, value_name = "FILE")]
+    python: Option<PathBuf>,
+    /// A folder in which the packages `skillgate` and `ai` are installed
+    #[arg(long, value_name = "FOLDER")]
+    node: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -49,13 +56,14 @@ enum Part {
     Check,
     Server,
     Interfaces,
+    Adapters,
     Hostile,
     Memory,
     Soak,
 }
 
 fn main() -> anyhow::Result<()> {
-    let Args { folder, only, model, agnix } = Args::parse();
+    let Args { folder, only, model, agnix, python, node } = Args::parse();
     let model = model.map(std::path::absolute).transpose()?;
     let agnix = agnix.map(std::path::absolute).transpose()?;
     let samples = Samples::new(folder.as_deref())?;
@@ -82,6 +90,7 @@ fn main() -> anyhow::Result<()> {
             Part::Check => check::run(&samples, agnix.as_deref()),
             Part::Server => server::run(&samples),
             Part::Interfaces => interfaces::run(&samples),
+            Part::Adapters => adapters::run(&samples, python.as_deref(), node.as_deref()),
             Part::Hostile => hostile::run(),
             Part::Memory => counted("memory"),
             Part::Soak => counted("soak"),

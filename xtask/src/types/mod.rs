@@ -23,7 +23,9 @@ const NOT_OPTIONS: [&str; 5] = ["name", "concurrent", "approver", "runner", "sta
 
 /// Each file that is made from the schema, by its path from the workspace.
 pub(crate) fn files() -> anyhow::Result<[(&'static str, String); 3]> {
-    let schema = skill_protocol::schema();
+    let mut schema = skill_protocol::schema();
+    // Whether serde_json sorts keys by itself depends on which crates are built together.
+    schema.sort_all_objects();
     let definitions = read(&schema)?;
     Ok([
         ("crates/skill-protocol/schema.json", format!("{schema:#}\n")),
@@ -165,6 +167,7 @@ impl<'a> Reader<'a> {
                 may_be_absent: !is_required && !is_written,
             });
         }
+        fields.sort_by(|a, b| a.key.cmp(&b.key));
         Ok(Shape::Object(fields))
     }
 

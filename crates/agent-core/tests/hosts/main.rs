@@ -2,6 +2,7 @@
 #![cfg(test)]
 #![cfg(unix)]
 
+mod chat;
 mod context;
 mod elsewhere;
 mod files;

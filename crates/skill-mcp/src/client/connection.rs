@@ -15,6 +15,7 @@ use tokio::sync::{oneshot, watch};
 
 use super::changes::{Client, Listener};
 use super::error::Error;
+use super::nudging::Nudging;
 use super::process::Process;
 use crate::{McpServer, lock};
 
@@ -177,7 +178,10 @@ async fn connect_in(
             *process = None;
             let (started, transport) = Process::start(command, server)?;
             *process = Some(started);
-            shake_hands(transport, lifecycle).await
+            match lifecycle {
+                ClientLifecycleMode::Initialize => shake_hands(transport, lifecycle).await,
+                _ => shake_hands(Nudging::new(transport), lifecycle).await,
+            }
         }
         #[cfg(feature = "http")]
         (None, Some(url)) => shake_hands(super::http::transport(url, server)?, lifecycle).await,

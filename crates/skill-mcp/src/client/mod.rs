@@ -6,6 +6,7 @@ mod entry;
 mod error;
 #[cfg(feature = "http")]
 mod http;
+mod nudging;
 mod pages;
 mod process;
 mod prompt;

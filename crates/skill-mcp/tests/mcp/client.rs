@@ -617,10 +617,15 @@ fn headers_do_not_follow_a_redirect_elsewhere() {
 }
 
 fn a_server_that_dies_of_the_probe_is_greeted_the_old_way() {
-    let mut world = World::new();
-    world.set("server/discover", "die".into());
-    assert_has(&load(&mut world.session(), "team:deploy").content, "Remote text");
-    assert!(world.log().starts_with("server/discover\ninitialize\n"), "{}", world.log());
+    for death in ["die", "die at the next line"] {
+        let mut world = World::new();
+        world.set("server/discover", death.into());
+        assert_has(&load(&mut world.session(), "team:deploy").content, "Remote text");
+        assert!(world.log().starts_with("server/discover\ninitialize\n"), "{}", world.log());
+        // Without a nudge, the next line would be an `initialize` after ten seconds.
+        let last = fs::read_to_string(world.folder.path().join("last line"));
+        assert_eq!(last.is_ok_and(|it| it.contains("notifications/cancelled")), death != "die");
+    }
 }
 
 fn a_change_on_a_server_arrives_unasked() {

@@ -15,8 +15,13 @@ pub(crate) fn serve(kind: &str, folder: &Path) {
     match kind {
         "scripted" => {
             crate::write(folder, "pid", std::process::id().to_string());
-            for line in std::io::stdin().lock().lines() {
+            let mut lines = std::io::stdin().lock().lines();
+            while let Some(line) = lines.next() {
                 if let Some(answer) = answer(folder, &line.unwrap()) {
+                    if answer["result"] == "die at the next line" {
+                        crate::write(folder, "last line", lines.next().unwrap().unwrap());
+                        return;
+                    }
                     println!("{answer}");
                 }
             }
