@@ -28,7 +28,7 @@ pub(crate) struct Args {
     /// A name by which clients reach this server, such as skills.example.com
     #[arg(long, value_name = "NAME", requires = "http")]
     allow_host: Vec<String>,
-    /// A web page that may send requests, such as https://app.example.com:443
+    /// A web page that may send requests, such as https://app.example.com
     #[arg(long, value_name = "ORIGIN", requires = "http")]
     allow_origin: Vec<String>,
 }
@@ -83,7 +83,9 @@ fn listen(address: &str, args: &Args) -> anyhow::Result<(TcpListener, HttpAccess
     let addresses =
         Vec::from_iter(addresses.context("`--http` takes HOST:PORT, such as 127.0.0.1:8420")?);
     for address in &addresses {
-        access.check(address.ip()).with_context(|| format!("set {TOKEN_VARIABLE}"))?;
+        access
+            .check(address.ip())
+            .with_context(|| format!("check {TOKEN_VARIABLE} and the options"))?;
     }
     let listener =
         TcpListener::bind(&*addresses).with_context(|| format!("cannot listen on {address}"))?;

@@ -72,7 +72,7 @@ impl Drop for Served {
 
 #[test]
 fn a_request_needs_the_token_a_known_host_and_no_strange_origin() {
-    let more = ["--allow-host", "skills.test", "--allow-origin", "https://app.test:443"];
+    let more = ["--allow-host", "skills.test", "--allow-origin", "https://app.test"];
     let (served, token) = (Served::with(Some("sesame"), &more), "Authorization: Bearer sesame");
     for (headers, status) in [
         (&[token][..], "200"),
@@ -82,6 +82,7 @@ fn a_request_needs_the_token_a_known_host_and_no_strange_origin() {
         (&[token, "Host: skills.test"], "200"),
         (&[token, "Host: other.test"], "403"),
         (&[token, "Origin: https://app.test"], "200"),
+        (&[token, "Origin: https://app.test:8443"], "403"),
         (&[token, "Origin: https://other.test"], "403"),
     ] {
         assert_eq!(served.status(headers), status, "{headers:?}");
@@ -101,6 +102,14 @@ fn only_loopback_is_served_without_a_token() {
         let output = command.envs(token.map(|it| ("SKILLGATE_MCP_TOKEN", it))).output().unwrap();
         assert!(!output.status.success());
         assert!(String::from_utf8(output.stderr).unwrap().contains("SKILLGATE_MCP_TOKEN"));
+    }
+}
+
+#[test]
+fn a_host_or_an_origin_that_could_never_match_is_refused() {
+    for (option, value) in [("--allow-host", "https://a.test"), ("--allow-origin", "a.test")] {
+        let output = command(&["--http", "127.0.0.1:0", option, value]).output().unwrap();
+        assert!(String::from_utf8(output.stderr).unwrap().contains("scheme"));
     }
 }
 

@@ -22,5 +22,6 @@ const model = new MockLanguageModelV3({
 });
 
 const library = await Library.open({ skillsDirs: [`${import.meta.dirname}/skills`] });
-const result = await generateText(withSkills(library, { model, prompt: "Can I return this?" }));
+const generate = withSkills(library, generateText);
+const result = await generate({ model, prompt: "Can I return this?" });
 console.log(result.text);

@@ -103,7 +103,7 @@ impl Handle {
 
     /// The next call or the answer, if it comes at once.
     #[napi(catch_unwind)]
-    pub fn next(&mut self) -> Option<String> {
+    pub fn wait_briefly(&mut self) -> Option<String> {
         self.exchange.as_mut()?.next_within(embedded::Exchange::BRIEFLY)
     }
 

@@ -99,7 +99,8 @@ export class Channel {
     callNative(() => this.#handle.send(request));
     try {
       for (;;) {
-        const text = this.#handle.next() ?? (await unlessAborted(this.#nextOrWake(), signal));
+        const text =
+          this.#handle.waitBriefly() ?? (await unlessAborted(this.#nextOrWake(), signal));
         if (text === null) continue;
         const output = JSON.parse(text);
         if (!("call" in output)) return output;

@@ -11,7 +11,7 @@ export interface NativeLibrary {
 export interface NativeHandle {
   tools(): string;
   send(request: string): void;
-  next(): string | null;
+  waitBriefly(): string | null;
   poll(wake: () => void): string | null;
   reply(reply: string): void;
   close(): void;
@@ -36,7 +36,13 @@ export class SkillgateError extends Error {
 /** What the native part threw, which has the code ahead of its message. */
 export function fromNative(error: unknown): unknown {
   const [, code, message] = /^([a-z-]+): (.*)/s.exec((error as Error).message) ?? [];
-  return code && message ? new SkillgateError(code, message) : error;
+  if (!code || !message) return error;
+  const inCamelCase = (key: string): string =>
+    key.replace(/_([a-z])/g, (_, it) => it.toUpperCase());
+  return new SkillgateError(
+    code,
+    code === "invalid-option" ? message.replace(/`\w+/g, inCamelCase) : message,
+  );
 }
 
 export function callNative<T>(call: () => T): T {
@@ -57,8 +63,7 @@ export function encode(value: unknown): string {
 /** Options, with their keys as the protocol has them. */
 export function encodeOptions(options: object): string {
   const entries = Object.entries(options).map(([key, value]) => {
-    if (typeof value === "function")
-      throw new TypeError(`\`${key}\` is no option that takes a function`);
+    if (typeof value === "function") throw new TypeError(`\`${key}\` is not an option here`);
     return [key.replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`), value];
   });
   return encode(Object.fromEntries(entries));

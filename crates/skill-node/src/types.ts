@@ -832,7 +832,7 @@ export interface Notice {
 }
 
 /** The kind of a `Notice`. */
-export type NoticeCode = "not-loaded" | "failed" | "approval-needed" | "hooks-not-run" | "model-not-applied" | "files-not-attached" | "not-forked" | "no-runner" | "unguarded";
+export type NoticeCode = "not-loaded" | "failed" | "approval-needed" | "hooks-not-run" | "model-not-applied" | "files-not-attached" | "not-forked" | "no-runner" | "command-passed-over" | "refused-in-doubt" | "unguarded";
 
 /** What the failure of a hook means for the action that fired it. */
 export type OnFailure = "continue" | "block";

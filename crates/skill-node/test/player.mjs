@@ -36,9 +36,10 @@ for (const turn of script.processes[number]) {
   const summarised = turn.summary && [{ role: "user", content: turn.summary }, user];
   const prepareStep = () => summarised && { messages: summarised };
   const messages = [...stored.messages, user];
-  const result = await ai[run](
-    withSkills(conversation, { model, tools: fileTools, messages, prepareStep }),
-  );
+  const result = await withSkills(
+    conversation,
+    ai[run],
+  )({ model, tools: fileTools, messages, prepareStep });
   stored.messages = [...(summarised ?? messages), ...(await responsesOf(result))];
 
   if (summarised) stored.previous = "";

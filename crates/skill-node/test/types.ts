@@ -13,18 +13,32 @@ const tools = {
   }),
 };
 
-const result = await generateText(
-  withSkills(library, { model, tools, prompt: "Hello" }, { deny: ["Bash"] }),
-);
+const result = await withSkills(library, generateText, { deny: ["Bash"] })({
+  model,
+  tools,
+  prompt: "Hello",
+});
 export const counts: number[] = result.staticToolResults.map((it) => it.output);
-streamText(
-  withSkills(new Conversation(library), {
-    model,
-    prompt: "Hello",
-    prepareStep: ({ messages }) => ({ messages }),
-  }),
-);
-export const agent = new ToolLoopAgent(withSkills(library, { model, tools }));
+withSkills(
+  new Conversation(library),
+  streamText,
+)({
+  model,
+  prompt: "Hello",
+  prepareStep: ({ messages }) => ({ messages }),
+});
+export const agent = new (withSkills(library, ToolLoopAgent))({ model, tools });
+
+await withSkills(
+  library,
+  generateText,
+)({
+  model,
+  tools,
+  prompt: "Hello",
+  activeTools: ["count"],
+  onStepFinish: (step) => void step.text,
+});
 
 const session = library.session({
   approver: (it) => it.wants === "command" && it.command.display === "date",
@@ -37,4 +51,4 @@ for (const effect of (await session.prompt("Hello")).effects) {
 // @ts-expect-error: an option that does not exist
 library.session({ denny: [] });
 // @ts-expect-error: a call without a model
-await generateText(withSkills(library, { prompt: "Hello" }));
+await withSkills(library, generateText)({ prompt: "Hello" });

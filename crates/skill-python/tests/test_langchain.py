@@ -8,7 +8,14 @@ from deepagents import create_deep_agent
 from deepagents.backends import FilesystemBackend
 from deepagents.middleware.summarization import SummarizationMiddleware
 from langchain.agents import create_agent
-from langchain.agents.middleware import HumanInTheLoopMiddleware
+from langchain.agents.middleware import (
+    HumanInTheLoopMiddleware,
+    before_agent,
+    before_model,
+    wrap_model_call,
+)
+from langchain_core.messages import HumanMessage
+from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
 from scripted import Script, call
@@ -171,3 +178,52 @@ skills = Skills(Library(skills=[{"name": "a", "text": "A"}]))
 create_agent(Model(responses=["Done."]), middleware=[skills]).invoke({"messages": ["/a"]})
 """
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+@pytest.mark.parametrize("hook", [before_agent, before_model])
+def test_context_that_middleware_adds_does_not_end_the_users_turn(library_of, hook):
+    adds = hook(lambda state, runtime: {"messages": [HumanMessage("Context.")]}, name="adds")
+    library = library_of({"careful": "---\ndisallowed-tools: deploy\n---\nBe careful."})
+    script = Script(call("deploy"))
+    agent = create_agent(script.for_langchain(), [deploy], middleware=[adds, Skills(library)])
+    agent.invoke({"messages": ["/careful"]})
+    assert "Be careful." in script.requests[0] and "was not run" in script.requests[1]
+
+
+def test_a_retried_request_runs_no_snippet_again(library_of):
+    @wrap_model_call
+    def twice(request, handler):
+        handler(request)
+        return handler(request)
+
+    ran, script = [], Script()
+    skills = Skills(
+        library_of({"asks": "!`date`"}), approver=bool, runner=lambda it: ran.append(it) or "noon"
+    )
+    create_agent(script.for_langchain(), middleware=[twice, skills]).invoke({"messages": ["/asks"]})
+    assert len(ran) == 1 and script.requests[0] == script.requests[1]
+
+
+def test_a_subagent_with_skills_of_its_own_has_its_parents_denials(library_of):
+    library = library_of({})
+    script = Script(call("task", description="Go", subagent_type="own"), call("deploy"))
+    own = {
+        "name": "own",
+        "description": "Own",
+        "system_prompt": "",
+        "middleware": [Skills(library)],
+    }
+    middleware = [Skills(library, deny=["deploy"])]
+    agent = create_deep_agent(
+        script.for_langchain(), [deploy], middleware=middleware, subagents=[own]
+    )
+    agent.invoke({"messages": ["Go"]})
+    assert "was not run" in script.requests[2]
+
+
+def test_a_tool_that_takes_the_name_of_ours_is_an_error(library_of):
+    agent = create_agent(
+        Script().for_langchain(), [tool("skill")(deploy)], middleware=[Skills(library_of({}))]
+    )
+    with pytest.raises(ValueError, match="named `skill`"):
+        agent.invoke({"messages": ["Go"]})

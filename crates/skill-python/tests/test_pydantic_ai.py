@@ -1,7 +1,14 @@
 """What the adapter does in pydantic-ai's own ways."""
 
 import pytest
-from pydantic_ai import Agent, DeferredToolRequests, DeferredToolResults, Tool
+from pydantic_ai import (
+    Agent,
+    DeferredToolRequests,
+    DeferredToolResults,
+    TextContent,
+    Tool,
+    ToolOutput,
+)
 from pydantic_ai.capabilities import AbstractCapability, CompactionResult
 from pydantic_ai.messages import (
     CompactionPart,
@@ -71,17 +78,23 @@ def test_a_grant_spares_an_approval(library_of):
     assert agent.run_sync("Deploy it").output.approvals
 
 
-def test_an_agent_inside_a_tool_has_no_authority_and_keeps_the_withdrawals(library_of):
+@pytest.mark.parametrize("shares_history", [False, True])
+def test_an_agent_inside_a_tool_has_no_authority_and_keeps_the_withdrawals(
+    library_of, shares_history
+):
     careful = "---\ndisallowed-tools: deploy\n---\nBe careful."
     skills = Skills(library_of({"ship": SHIP, "careful": careful}))
-    inner, outer = Script(call("deploy")), Script(call("delegate"))
+    inner, outer = Script(call("deploy")), Script(None, call("delegate"))
     deploy = Tool(lambda: "Deployed.", name="deploy")
     helper = Agent(inner.for_pydantic_ai(), tools=[deploy], capabilities=[skills])
 
     async def delegate() -> str:
-        return (await helper.run("/ship it")).output
+        history = earlier if shares_history else None
+        return (await helper.run("/ship it", message_history=history)).output
 
-    Agent(outer.for_pydantic_ai(), tools=[delegate], capabilities=[skills]).run_sync("/careful")
+    agent = Agent(outer.for_pydantic_ai(), tools=[delegate], capabilities=[skills])
+    earlier = agent.run_sync("Hello").all_messages()
+    agent.run_sync("/careful", message_history=earlier)
     assert "Ship it." not in inner.requests[-1] and "was not run" in inner.requests[-1]
 
 
@@ -122,3 +135,17 @@ def test_what_is_not_carried_out_is_reported(library_of, notices):
     Agent(Script().for_pydantic_ai(), capabilities=[Skills(library)]).run_sync("/much")
     codes = {"not-forked", "model-not-applied", "files-not-attached", "approval-needed"}
     assert {notice.code for notice in notices} == codes
+
+
+def test_a_prompt_that_follows_a_tools_result_stays_the_users(library_of):
+    end = call("finish", response=[1])
+    script = Script(end, call("skill", name="guide"), end)
+    agent = Agent(
+        script.for_pydantic_ai(),
+        capabilities=[Skills(library_of({"ship": SHIP, "guide": GUIDE}))],
+        output_type=ToolOutput(list[int], name="finish"),
+    )
+    agent.run_sync(
+        [TextContent("/ship it")], message_history=agent.run_sync("Hello").all_messages()
+    )
+    assert "Ship it." in script.requests[1] and script.requests[2].startswith(script.requests[1])

@@ -1,10 +1,10 @@
 //! Adds the tools and the hook to an agent in one call.
 
-use rig_agent::agent::{AgentBuilder, NoToolConfig, WithBuilderTools};
+use rig_agent::agent::{AgentBuilder, AgentHook, NoToolConfig, WithBuilderTools};
 use rig_core::message::ToolName;
 use rig_core::tool::{DynamicTool, ToolOutput};
 
-use crate::hook::Hook;
+use crate::hook::{Hook, STAND_IN_RESULT};
 use crate::skills::Skills;
 
 /// Adds [`skills`](Self::skills) to rig's [`AgentBuilder`].
@@ -21,9 +21,21 @@ impl WithSkills for AgentBuilder<NoToolConfig> {
 
 impl WithSkills for AgentBuilder<WithBuilderTools> {
     fn skills(self, skills: Skills) -> Self {
-        skills.report_library();
-        self.dynamic_tools(skills.tools.iter().filter_map(stand_in).collect())
-            .add_hook(Hook(skills))
+        self.dynamic_tools(skills.tools()).add_hook(skills.hook())
+    }
+}
+
+impl Skills {
+    /// The tools alone, for an agent that takes its tools from a tool server. It needs the
+    /// [`hook`](Self::hook) too.
+    pub fn tools(&self) -> Vec<DynamicTool> {
+        self.definitions.iter().filter_map(stand_in).collect()
+    }
+
+    /// The hook alone. It judges a call as the hooks before it have left that.
+    pub fn hook(&self) -> impl AgentHook + use<> {
+        self.report_library();
+        Hook(self.clone())
     }
 }
 
@@ -31,6 +43,6 @@ impl WithSkills for AgentBuilder<WithBuilderTools> {
 fn stand_in(tool: &agent_core::ToolDefinition) -> Option<DynamicTool> {
     let name = ToolName::new(tool.name).ok()?;
     Some(DynamicTool::new(name, tool.description, tool.input_schema.clone(), |_| {
-        Box::pin(async { Ok(ToolOutput::text("This tool works only within its agent's runs.")) })
+        Box::pin(async { Ok(ToolOutput::text(STAND_IN_RESULT)) })
     }))
 }

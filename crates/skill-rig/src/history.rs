@@ -35,22 +35,30 @@ impl History {
                     }
                 }
                 Message::Assistant(assistant) => {
+                    let mut text = String::new();
                     for part in &assistant.content {
-                        if let AssistantContent::ToolCall(call) = part {
-                            inputs.insert(&call.id, Value::from(call.function.arguments.clone()));
+                        match part {
+                            AssistantContent::ToolCall(call) => {
+                                inputs
+                                    .insert(&call.id, Value::from(call.function.arguments.clone()));
+                            }
+                            AssistantContent::Text(part) => text.push_str(&part.text),
+                            _ => {}
                         }
                     }
-                    add(Entry::other(""));
+                    add(Entry::other(text));
                 }
-                Message::System { .. } => {}
+                Message::System { content } => add(Entry::other(content)),
             }
         }
         history
     }
 
-    /// The last message of the user's with this text.
+    /// The last message of the user's with this text, to which another hook may have added.
     pub(crate) fn index_of(&self, text: &str) -> Option<usize> {
-        self.entries.iter().rposition(|entry| entry.speaker == Speaker::User && entry.text == text)
+        self.entries
+            .iter()
+            .rposition(|entry| entry.speaker == Speaker::User && entry.text.contains(text))
     }
 
     pub(crate) fn apply(&self, edits: Vec<Edit>, messages: &mut Vec<Message>) {

@@ -52,9 +52,9 @@ const turn = await race(301, {
   without: () => generateText({ model, messages }),
   with: async () => {
     const conversation = new Conversation(library, { state });
-    await generateText(withSkills(conversation, { model, messages }));
+    await withSkills(conversation, generateText)({ model, messages });
     state = await conversation.save();
   },
-  stateless: () => generateText(withSkills(library, { model, messages })),
+  stateless: () => withSkills(library, generateText)({ model, messages }),
 });
 console.log(JSON.stringify({ events, turn }));

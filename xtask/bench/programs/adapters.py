@@ -13,6 +13,9 @@ from pathlib import Path
 from statistics import median
 from typing import Any, Self
 
+import skillgate
+import skillgate.langchain
+import skillgate.pydantic_ai
 from deepagents import create_deep_agent
 from deepagents.backends import FilesystemBackend
 from langchain.agents import create_agent
@@ -24,10 +27,6 @@ from pydantic_ai import Agent
 from pydantic_ai.messages import ModelResponse, TextPart
 from pydantic_ai.models.function import FunctionModel
 from pydantic_ai_skills import SkillsCapability
-
-import skillgate
-import skillgate.langchain
-import skillgate.pydantic_ai
 
 TASK, REQUEST, ROOT = sys.argv[1], sys.argv[2], Path(sys.argv[3])
 PROJECT = ROOT.parents[1]

@@ -36,6 +36,11 @@ impl Key {
         }
         keys
     }
+
+    /// Stands for a whole history.
+    pub(super) fn of_all(keys: &[Self]) -> Self {
+        Self(xxh3_64(&Vec::from_iter(keys.iter().flat_map(|key| key.0.to_le_bytes()))))
+    }
 }
 
 /// As text, since JavaScript would round a number of this size.

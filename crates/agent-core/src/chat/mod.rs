@@ -42,13 +42,18 @@ use crate::session::Session;
 /// A new chat that is shown a history with earlier turns goes through them first, without running
 /// or asking anything. So gates, loaded skills and restrictions come back even if no state was
 /// kept. Only a [saved](Self::save) state also has the approvals, the output of snippets, and
-/// whatever the history no longer holds.
+/// whatever the history no longer holds. A history that goes back to an earlier turn, as when the
+/// user retries or edits a message, is gone through afresh in the same way.
 #[derive(Clone, Debug)]
 pub struct Chat {
     session: Session,
+    /// The session as it was given, to start again from.
+    unused: Session,
     additions: Additions,
     /// The last entry of the latest step. `None` before the first.
     last_seen: Option<Key>,
+    /// For each of the latest turns, the history that came before it.
+    turn_starts: Vec<Key>,
     /// Messages that wait for the next step.
     unsent: Vec<String>,
     notices: Vec<Notice>,
@@ -81,8 +86,22 @@ pub enum Clearance {
 impl Chat {
     /// A chat on a session that has had no event yet.
     pub fn new(session: Session) -> Self {
-        let (additions, last_seen, unsent, notices) = Default::default();
-        Self { session, additions, last_seen, unsent, notices }
+        let (additions, last_seen, turn_starts, unsent, notices) = Default::default();
+        Self {
+            unused: session.clone(),
+            session,
+            additions,
+            last_seen,
+            turn_starts,
+            unsent,
+            notices,
+        }
+    }
+
+    /// Whether it has seen a history, or was restored from a chat that had. Until then it does not
+    /// know which skills are loaded, and so what they forbid.
+    pub fn has_begun(&self) -> bool {
+        self.last_seen.is_some()
     }
 
     /// Its session, for the tool definitions and other questions.
@@ -99,9 +118,16 @@ impl Chat {
         let Some(&last) = keys.last() else { return Step::default() };
         let prompt = prompt.filter(|&at| history.get(at).is_some_and(Entry::is_users));
         let earlier = prompt.unwrap_or(history.len());
+        // A subagent's restrictions come from its parent, and not from its history.
+        if prompt.is_some()
+            && self.turn_starts.contains(&Key::of_all(&keys[..earlier]))
+            && !self.session.info().is_subagent
+        {
+            *self = Self::new(self.unused.clone());
+        }
         // The work is done on a copy, so that a dropped future leaves no half of a replay.
-        if self.last_seen.is_none() && earlier > 0 {
-            *self = self.clone().replayed(&history[..earlier], &keys).await;
+        if !self.has_begun() && earlier > 0 {
+            *self = self.clone().replayed(history, &keys, earlier).await;
         }
         self.additions.keep_only(&keys, prompt);
 
@@ -112,6 +138,8 @@ impl Chat {
         }
         if let Some(at) = prompt {
             replies.push(self.session.prompt(&history[at].text).await);
+            self.note_turn(&keys[..at]);
+            self.notices.extend(notice::of_passed_over(&history[..at]));
         }
 
         let mut effects = Vec::new();
@@ -144,9 +172,12 @@ impl Chat {
             (Verdict::Denied(rule), _) => {
                 format!("the rule `{rule}` forbids it. Do not try to get around that.")
             }
-            (Verdict::NotCovered(Gap::MayBreak(rule)), _) => format!(
-                "it cannot be told whether the rule `{rule}` forbids it. Write it out plainly."
-            ),
+            (Verdict::NotCovered(Gap::MayBreak(rule)), _) => {
+                self.notices.push(notice::of_doubt(&call.name, &rule));
+                format!(
+                    "it cannot be told whether the rule `{rule}` forbids it. Write it out plainly."
+                )
+            }
             (_, Some(skill)) if self.session.runs_code(call) => {
                 format!("no code runs until the user approves the remote skill `{skill}`.")
             }
@@ -186,6 +217,7 @@ impl Chat {
             session: self.session.save(),
             additions: self.additions.clone(),
             last_seen: self.last_seen,
+            turn_starts: self.turn_starts.clone(),
             unsent: self.unsent.clone(),
         }
     }
@@ -195,6 +227,7 @@ impl Chat {
         self.session.restore(state.session).await;
         self.additions = state.additions;
         self.last_seen = state.last_seen;
+        self.turn_starts = state.turn_starts;
         self.unsent = state.unsent;
     }
 
@@ -208,6 +241,12 @@ impl Chat {
         reply.effects
     }
 
+    fn note_turn(&mut self, before_it: &[Key]) {
+        const MOST: usize = 64;
+        self.turn_starts.drain(..self.turn_starts.len().saturating_sub(MOST - 1));
+        self.turn_starts.push(Key::of_all(before_it));
+    }
+
     /// The calls since the last step. Taking one in twice does no harm, so in doubt it is all.
     fn new_calls(&self, history: &[Entry], keys: &[Key]) -> Vec<ToolCall> {
         let after_last_step = keys.iter().position(|key| Some(*key) == self.last_seen);
@@ -216,12 +255,15 @@ impl Chat {
         history[seen..].iter().filter_map(|entry| entry.call.clone()).collect()
     }
 
-    /// This chat, after the events of turns that it was not there for.
-    async fn replayed(mut self, earlier: &[Entry], keys: &[Key]) -> Self {
+    /// This chat, after the events of the first `count` entries, which it was not there for.
+    async fn replayed(mut self, history: &[Entry], keys: &[Key], count: usize) -> Self {
+        let earlier = &history[..count];
         self.session.set_replaying(true);
         let mut calls = Vec::new();
         for (at, entry) in earlier.iter().enumerate() {
-            if entry.is_users() {
+            // Of several messages in a row, only the last has started a turn.
+            if entry.is_users() && !history.get(at + 1).is_some_and(Entry::is_users) {
+                self.note_turn(&keys[..at]);
                 let joined = self.session.prompt(&entry.text).await.joined();
                 self.additions.replace(
                     keys[at],

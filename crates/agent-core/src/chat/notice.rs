@@ -5,8 +5,9 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use skill_policy::Powers;
 use skill_types::text::printable;
-use skill_types::{Context, Diagnostic, Effort, Severity, SkillName};
+use skill_types::{Context, Diagnostic, Effort, Severity, SkillName, ToolRule};
 
+use super::entry::Entry;
 use crate::blocking::Session;
 use crate::consent_flow::NO_RUNNER_THERE;
 use crate::effect::Effect;
@@ -46,12 +47,17 @@ pub enum NoticeCode {
     NotForked,
     /// A snippet did not run, because the model's files are elsewhere and there is no runner.
     NoRunner,
+    /// A `/name` was not run, because another message of the user's follows it directly.
+    CommandPassedOver,
+    /// A call was refused because it cannot be told whether a denial covers it.
+    RefusedInDoubt,
     /// A tool or a subagent ran where the adapter cannot hold it to the denials.
     Unguarded,
 }
 
 impl Notice {
-    fn new(code: NoticeCode, message: &str) -> Self {
+    /// A notice. Whatever in the message could steer a terminal is replaced.
+    pub fn new(code: NoticeCode, message: &str) -> Self {
         Self { code, message: printable(message).into_owned() }
     }
 
@@ -129,6 +135,24 @@ pub(super) fn of_effects(effects: &[Effect], session: &Session) -> Vec<Notice> {
 pub(super) fn of_text(text: &str) -> Option<Notice> {
     let message = "a snippet was not run: the model's files are elsewhere, and there is no runner";
     text.contains(NO_RUNNER_THERE).then(|| Notice::new(NoticeCode::NoRunner, message))
+}
+
+/// `before` is all that comes before the user's new message.
+pub(super) fn of_passed_over(before: &[Entry]) -> Option<Notice> {
+    let mut unanswered = before.iter().rev().take_while(|entry| entry.is_users());
+    let message = "a message that begins with `/` is followed by another of the user's, and only the \
+                   last can run a skill";
+    unanswered
+        .any(|entry| entry.text.trim_start().starts_with('/'))
+        .then(|| Notice::new(NoticeCode::CommandPassedOver, message))
+}
+
+pub(super) fn of_doubt(tool: &str, rule: &ToolRule) -> Notice {
+    let message = format!(
+        "a call of `{tool}` was refused, since `{rule}` may cover it; if that befalls plain calls \
+         too, say in the tool map which field holds the command or the path"
+    );
+    Notice::new(NoticeCode::RefusedInDoubt, &message)
 }
 
 const HAS_HOOKS: &str = "has hooks, which are not run";

@@ -17,6 +17,7 @@ pub struct ChatState {
     pub(super) session: SessionState,
     pub(super) additions: Additions,
     pub(super) last_seen: Option<Key>,
+    pub(super) turn_starts: Vec<Key>,
     pub(super) unsent: Vec<String>,
 }
 

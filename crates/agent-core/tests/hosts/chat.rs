@@ -37,7 +37,7 @@ async fn in_any_history_the_model_has_one_listing_and_earlier_messages_stay() {
         let mut rng = fastrand::Rng::with_seed(seed);
         let (mut chat, mut history) = (Chat::new(library.session()), Vec::new());
         let (mut previous, mut is_whole, mut is_loaded) = (String::new(), true, false);
-        for _ in 0..15 {
+        for number in 0..15 {
             let mut prompt = None;
             match rng.u8(..if history.is_empty() { 1 } else { 4 }) {
                 0 | 1 => {
@@ -53,8 +53,9 @@ async fn in_any_history_the_model_has_one_listing_and_earlier_messages_stay() {
                 _ => history
                     .push(Entry::tool(ToolCall::new("read", json!({"path": "a.proto"})), "A")),
             }
-            if rng.u8(..6) == 0 && history.len() > 1 {
-                let dropped = history.drain(..rng.usize(1..history.len())).count();
+            // A history of only the prompt would be the first message, edited.
+            if rng.u8(..6) == 0 && history.len() > 2 {
+                let dropped = history.drain(..rng.usize(1..history.len() - 1)).count();
                 (prompt, previous, is_whole) =
                     (prompt.map(|at| at - dropped), String::new(), false);
             }
@@ -64,7 +65,7 @@ async fn in_any_history_the_model_has_one_listing_and_earlier_messages_stay() {
             assert!(listings == 1 || (listings > 1 && !is_whole), "seed {seed}: {text}");
             assert_eq!(text.contains("Follow the guide."), is_loaded, "seed {seed}: {text}");
             previous = text;
-            history.push(Entry::other("Done."));
+            history.push(Entry::other(format!("Answer {number}.")));
 
             // Another process goes on, with the state or, while the history is whole, without.
             let state = serde_json::to_string(&chat.save()).unwrap();
@@ -96,6 +97,29 @@ async fn going_through_a_history_runs_nothing_asks_nothing_and_keeps_the_withdra
     assert!(matches!(chat.check(&bash("rm x")).await, Clearance::Refused(_)));
     assert!(matches!(chat.check(&bash("$(echo rm) x")).await, Clearance::Refused(_)));
     assert_eq!(chat.check(&bash("ls")).await, Clearance::NotCovered);
+}
+
+#[tokio::test]
+async fn a_turn_that_is_retried_or_edited_leaves_nothing_behind() {
+    let library = in_code(&SKILLS);
+    for start in [vec![], vec![Entry::user("Hello"), Entry::other("Done.")]] {
+        let mut chat = Chat::new(library.session());
+        let mut ask = async |text| {
+            let history = [start.clone(), vec![Entry::user(text)]].concat();
+            request(&history, &chat.step(&history, Some(start.len())).await)
+        };
+        let first = ask("/ship it").await;
+        assert_eq!(ask("/ship it").await, first);
+        assert!(!ask("Never mind").await.contains("Ship"));
+    }
+}
+
+#[tokio::test]
+async fn of_several_messages_in_a_row_only_the_last_runs_a_skill() {
+    let mut chat = Chat::new(in_code(&SKILLS).session());
+    let history = [Entry::user("/ship it"), Entry::user("Never mind")];
+    assert!(!request(&history, &chat.step(&history, Some(1)).await).contains("Ship"));
+    assert_eq!(chat.take_notices()[0].code, NoticeCode::CommandPassedOver);
 }
 
 #[tokio::test]

@@ -79,10 +79,10 @@ impl Description {
         let shared =
             self.distinct.iter().filter(|word| other.distinct.binary_search(word).is_ok()).count();
         let all = self.distinct.len() + other.distinct.len() - shared;
-        shared as f64 >= ALIKE * all as f64
-            && !self.names_own_subject(other)
-            && !other.names_own_subject(self)
-            && !(self.repeats_own_word(other) && other.repeats_own_word(self))
+        let have_own_subjects = self.names_own_subject(other)
+            || other.names_own_subject(self)
+            || (self.repeats_own_word(other) && other.repeats_own_word(self));
+        shared as f64 >= ALIKE * all as f64 && !have_own_subjects
     }
 
     /// One text may stress `staging` where the other stresses `production`.

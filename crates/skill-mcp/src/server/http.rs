@@ -11,6 +11,7 @@ use http_body_util::{BodyExt, Full};
 use hyper::body::{Bytes, Incoming};
 use hyper::header::{AUTHORIZATION, HeaderValue, WWW_AUTHENTICATE};
 use hyper::http::request::Parts;
+use hyper::http::uri::Authority;
 use hyper::server::conn::http1;
 use hyper::{Request, StatusCode};
 use hyper_util::rt::{TokioIo, TokioTimer};
@@ -39,7 +40,7 @@ pub struct HttpAccess {
     pub token: Option<String>,
     /// The names that `Host` may have, beside `localhost` and the address that was connected to.
     pub hosts: Vec<String>,
-    /// The web pages that may send requests, such as `https://app.example.com:443`.
+    /// The web pages that may send requests, such as `https://app.example.com`.
     pub origins: Vec<String>,
 }
 
@@ -48,9 +49,15 @@ impl HttpAccess {
     ///
     /// # Errors
     ///
-    /// If there is no token and the address is not loopback, or if the token could never be sent.
+    /// If there is no token and the address is not loopback, or if a value could never match.
     pub fn check(&self, address: IpAddr) -> io::Result<()> {
         let refusal = match &self.token {
+            _ if self.hosts.iter().any(|host| host.parse::<Authority>().is_err()) => {
+                "a host is a name without a scheme, such as skills.example.com"
+            }
+            _ if self.origins.iter().any(|origin| with_port(origin).is_none()) => {
+                "an origin has a scheme, such as https://app.example.com"
+            }
             None if !address.is_loopback() => "an address that is not loopback needs a token",
             Some(token) if token.is_empty() || !token.bytes().all(|it| it.is_ascii_graphic()) => {
                 "the token must be printable ASCII without spaces, and not empty"
@@ -112,13 +119,19 @@ impl Server {
         let mut config = StreamableHttpServerConfig::default()
             .with_legacy_session_mode(false)
             .with_json_response(true)
-            .with_allowed_origins(&access.origins)
+            .with_allowed_origins(access.origins.iter().filter_map(|origin| with_port(origin)))
             .enforce_origin_validation();
         config.allowed_hosts.push(address.to_canonical().to_string());
         config.allowed_hosts.extend(access.hosts.iter().cloned());
         let server = self.clone();
         StreamableHttpService::new(move || Ok(Handler::new(server.clone())), Arc::default(), config)
     }
+}
+
+/// Without a port, rmcp would admit the pages of any.
+fn with_port(origin: &str) -> Option<String> {
+    let url = reqwest::Url::parse(origin).ok()?;
+    Some(format!("{}://{}:{}", url.scheme(), url.host_str()?, url.port_or_known_default()?))
 }
 
 async fn answer(

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::PoisonError;
 
-use agent_core::{Invoker, ToolCall, ToolResult, Touch, blocking};
+use agent_core::{Error, Invoker, Restriction, ToolCall, ToolResult, Touch, blocking};
 use rmcp::ErrorData;
 use rmcp::model::{CallToolResult, ContentBlock, JsonObject, Tool, ToolAnnotations};
 use serde::Deserialize;
@@ -103,7 +103,12 @@ impl Server {
         }
         // Loading is what decides whether the model may have the skill, and so its files.
         let text = session.render(&input.name, &input.args.unwrap_or_default(), Invoker::Model);
-        let text = text.map_err(complaint)?;
+        let text = text.map_err(|error| match error {
+            Error::NotAllowed { why: Restriction::Gated, .. } => {
+                complaint(format!("{error}. Name that file in `paths`, on each call."))
+            }
+            _ => complaint(error),
+        })?;
         let file = input.file.filter(|file| !file.is_empty());
         let Some((file, skill)) = file.zip(session.skill(&input.name)) else { return Ok(text) };
         let bytes = self.read_file(skill, file.trim_start_matches("./"), &self.shelf());
@@ -167,7 +172,13 @@ fn tool(name: &'static str, description: &'static str, required: &str, propertie
 }
 
 fn listing(session: &blocking::Session) -> String {
-    session.listing().unwrap_or_else(|| "No skill is available.".into())
+    match session.listing() {
+        Some(listing) => listing,
+        None if session.library().scan().withheld.is_empty() => "No skill is available.".into(),
+        None => {
+            "No skill is available. The user has not trusted this project, which has some.".into()
+        }
+    }
 }
 
 fn outcome(result: ToolResult) -> Result<String, String> {

@@ -46,25 +46,24 @@ export class History {
     }
   }
 
-  /** The entry of the user's new message, of which a `prepareStep` may have made a copy. */
+  /** The entry of the user's new message, to which a `prepareStep` may have added. */
   indexOf(prompt: UserModelMessage): number | null {
     const text = textOf(prompt);
-    const index = this.entries.findLastIndex((it) => it.speaker === "user" && it.text === text);
+    const index = this.entries.findLastIndex(
+      (it) => it.speaker === "user" && it.text.includes(text),
+    );
     return index < 0 ? null : index;
   }
 
-  /** The last message is always a new object, by which a tool can tell which run it is part of. */
   edited(edits: Edit[]): ModelMessage[] {
-    const last = this.#messages.length - 1;
     const byMessage = new Map(edits.map((edit) => [this.#places[edit.index], edit]));
     return this.#messages.flatMap((message, index) => {
       const edit = byMessage.get(index);
-      if (edit?.placement === "after") {
-        return [message, standingFor(null, { role: "user", content: edit.text })];
-      }
-      if (edit && message.role === "user")
+      if (!edit) return [message];
+      if (edit.placement === "instead" && message.role === "user") {
         return [standingFor(message, withText(message, edit.text))];
-      return [index === last ? standingFor(message, { ...message }) : message];
+      }
+      return [message, standingFor(null, { role: "user", content: edit.text })];
     });
   }
 }
@@ -83,10 +82,13 @@ function entriesOf(message: ModelMessage, inputs: Map<string, unknown>): Entry[]
     const results = message.content.filter((part) => part.type === "tool-result");
     return results.map((result) => entryOfResult(result, inputs.get(result.toolCallId)));
   }
-  for (const part of typeof message.content === "string" ? [] : message.content) {
+  if (typeof message.content === "string") return [{ speaker: "other", text: message.content }];
+  let text = "";
+  for (const part of message.content) {
     if (part.type === "tool-call") inputs.set(part.toolCallId, part.input);
+    if (part.type === "text") text += part.text;
   }
-  return [{ speaker: "other", text: "" }];
+  return [{ speaker: "other", text }];
 }
 
 function entryOfResult({ toolCallId, toolName, output }: ToolResultPart, input: unknown): Entry {

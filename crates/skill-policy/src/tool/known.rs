@@ -79,13 +79,15 @@ impl Access {
 /// What a well-known tool does. `selector` is the `command` of an editor that has several.
 pub(super) fn access_of(tool: &str, selector: Option<&str>) -> Option<Access> {
     Some(match tool.to_ascii_lowercase().as_str() {
-        "read" | "read_file" | "read_many_files" | "view_image" | "notebookread" => Access::Read,
+        "read" | "read_file" | "readfile" | "read_many_files" | "view_image" | "notebookread" => {
+            Access::Read
+        }
         "list" | "ls" | "list_dir" | "list_directory" => Access::List,
         "grep" | "grep_search" | "grep_files" | "search_file_content" => Access::Search,
         "glob" => Access::Find,
-        "edit" | "edit_file" | "multiedit" | "notebookedit" | "search_replace"
+        "edit" | "edit_file" | "editfile" | "multiedit" | "notebookedit" | "search_replace"
         | "hashline_edit" | "replace" => Access::Edit,
-        "write" | "write_file" => Access::Write,
+        "write" | "write_file" | "writefile" => Access::Write,
         "apply_patch" => Access::Patch,
         "bash"
         | "monitor"

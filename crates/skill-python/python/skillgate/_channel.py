@@ -35,6 +35,19 @@ class Opener:
     def with_options(self, options: Mapping[str, object]) -> "Opener":
         return replace(self, options={**self.options, **options})
 
+    def under(self, parent: "Opener") -> "Opener":
+        """For a subagent, which has its parent's limits beside its own."""
+        own: Mapping[str, Any] = self.options
+        inherited: Mapping[str, Any] = parent.options
+        return self.with_options(
+            {
+                "deny": [*inherited.get("deny", ()), *own.get("deny", ())],
+                "except_": [*inherited.get("except_", ()), *own.get("except_", ())],
+                "only": inherited.get("only") if own.get("only") is None else own["only"],
+                "tool_map": {**inherited.get("tool_map", {}), **own.get("tool_map", {})},
+            }
+        )
+
     def open(self, state: str | None) -> "Channel":
         options = {key.removesuffix("_"): value for key, value in self.options.items()}
         if isinstance(paths := options.get("paths"), Mapping):

@@ -33,6 +33,12 @@ def opener_of(
     return Opener(library._native.chat, {"forks": False, **options}, approver, runner)
 
 
+def open_channel(opener: Opener, state: str | None) -> Channel:
+    """Within a tool call, it has the limits of the chat that made the call too."""
+    caller = tool_run.get()
+    return (opener if caller is None else opener.under(caller.chat.channel.opener)).open(state)
+
+
 @dataclass(frozen=True)
 class Chat:
     """A native chat. If it is blocking, its methods never suspend, and `finish` runs them."""

@@ -860,7 +860,7 @@ class Notice(Record):
     """For a person. It is safe to print."""
 
 
-NoticeCode: TypeAlias = "Literal['not-loaded', 'failed', 'approval-needed', 'hooks-not-run', 'model-not-applied', 'files-not-attached', 'not-forked', 'no-runner', 'unguarded']"
+NoticeCode: TypeAlias = "Literal['not-loaded', 'failed', 'approval-needed', 'hooks-not-run', 'model-not-applied', 'files-not-attached', 'not-forked', 'no-runner', 'command-passed-over', 'refused-in-doubt', 'unguarded']"
 """The kind of a `Notice`."""
 
 

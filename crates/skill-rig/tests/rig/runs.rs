@@ -3,8 +3,12 @@
 use std::sync::{Arc, Mutex};
 
 use futures_util::StreamExt;
-use rig_agent::agent::{AgentHook, DispatchAction, DispatchEvent, HookContext};
+use rig_agent::agent::{
+    AgentHook, AgentRun, DispatchAction, DispatchEvent, HookContext, RunEntry, RunSettled,
+};
+use rig_agent::run::ModelTurn;
 use rig_core::memory::InMemoryConversationMemory;
+use rig_core::message::AssistantContent;
 use rig_core::test_utils::MockStreamEvent;
 
 use crate::*;
@@ -13,6 +17,7 @@ async fn skills() -> (tempfile::TempDir, Skills) {
     let project = tempfile::tempdir().unwrap();
     for (path, text) in [
         ("guide/SKILL.md", "---\ndescription: House guide\n---\nFollow the house guide."),
+        ("careful/SKILL.md", "---\ndisallowed-tools: Edit\n---\nBe careful."),
         ("guide/limits.md", "At most thirty days."),
         (
             "ship/SKILL.md",
@@ -92,4 +97,71 @@ async fn a_hook_of_the_hosts_can_tell_what_is_granted() {
     agent.prompt("/ship it").await.unwrap();
     agent.prompt("Hello").await.unwrap();
     assert_eq!(*verdicts.lock().unwrap(), [true, false]);
+}
+
+fn writing(project: &Path) -> Value {
+    json!({"file_path": project.join("written"), "content": ""})
+}
+
+#[tokio::test]
+async fn a_conversations_subagent_keeps_its_withdrawals_and_any_other_is_reported() {
+    let ((project, skills), notices) = (skills().await, Arc::<Mutex<Vec<String>>>::default());
+    let heard = Arc::clone(&notices);
+    let skills = skills.on_notice(move |notice| heard.lock().unwrap().push(notice.to_string()));
+    for (parent, is_written) in [(skills.conversation(None).await.unwrap(), false), (skills, true)]
+    {
+        let call = MockTurn::tool_call("1", "write_file", writing(project.path()));
+        let model = MockCompletionModel::from_turns([
+            MockTurn::text("Done."),
+            call,
+            MockTurn::text("Done."),
+        ]);
+        let subagent = agent(&model, parent.for_subagent()).build();
+        agent(&model, parent).build().prompt("/careful").await.unwrap();
+        subagent.prompt("Write it").await.unwrap();
+        assert_eq!(project.path().join("written").exists(), is_written);
+        assert_eq!(notices.lock().unwrap().len(), usize::from(is_written));
+    }
+}
+
+#[tokio::test]
+async fn a_paused_runs_pending_call_does_not_escape_a_withdrawal() {
+    #[derive(Clone, Default)]
+    struct Entries(Arc<Mutex<Vec<RunEntry>>>);
+
+    impl AgentHook for Entries {
+        async fn on_run_settled(&self, run: &HookContext, _: RunSettled<'_>) {
+            *self.0.lock().unwrap() = run.entries("skillgate");
+        }
+    }
+
+    let ((project, skills), carried) = (skills().await, Entries::default());
+    let model = MockCompletionModel::from_turns(vec![MockTurn::text("Done."); 3]);
+    let agent = agent(&model, skills).build();
+    agent.prompt("/careful").add_hook(carried.clone()).await.unwrap();
+    let carried = carried.0.lock().unwrap().clone();
+    for (entries, answer) in [(carried, "forbids it"), (Vec::new(), "Repeat it")] {
+        let mut run = AgentRun::new("/careful").max_turns(9);
+        entries.into_iter().for_each(|entry| run.append_entry(entry));
+        run.next_step().unwrap();
+        run.advertise_tools(1, agent.tool_server_handle().static_tool_defs());
+        let call = AssistantContent::tool_call(
+            "1",
+            ToolName::new("write_file").unwrap(),
+            writing(project.path()),
+        );
+        let names = || ["write_file".to_owned()].into();
+        let turn = ModelTurn::new(
+            Default::default(),
+            vec![call],
+            Default::default(),
+            names(),
+            names(),
+            json!({}),
+        );
+        run.model_response(turn).unwrap();
+        agent.resume(run).await.unwrap();
+        assert_times(&text_of(model.requests().last().unwrap()), answer, 1);
+    }
+    assert!(!project.path().join("written").exists());
 }

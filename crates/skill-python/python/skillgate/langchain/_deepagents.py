@@ -30,8 +30,6 @@ else:
         name = "SkillsMiddleware"
         sources = _permissions = ()
         __init__ = AgentMiddleware.__init__
-        before_agent = AgentMiddleware.before_agent
-        abefore_agent = AgentMiddleware.abefore_agent
         before_model = AgentMiddleware.before_model
         abefore_model = AgentMiddleware.abefore_model
 

@@ -13,6 +13,18 @@ def is_users(message: AnyMessage) -> bool:
     return isinstance(message, HumanMessage) and "lc_source" not in message.additional_kwargs
 
 
+def index_of_prompt(messages: Sequence[AnyMessage], last_seen_id: str | None) -> int | None:
+    """The message that starts this run. Of several new ones, a command counts before its context."""
+    new = []
+    for index in reversed(range(len(messages))):
+        if not isinstance(messages[index], HumanMessage) or messages[index].id == last_seen_id:
+            break
+        if is_users(messages[index]):
+            new.append(index)
+    commands = [index for index in new if _first_text(messages[index]).lstrip().startswith("/")]
+    return next(iter(commands or new), None)
+
+
 def entries_of(messages: Sequence[AnyMessage]) -> list[Entry]:
     entries: list[Entry] = []
     calls = {}

@@ -20,28 +20,11 @@ class InterruptingSkills(Skills):
 
     _asks_for_approvals = True
 
-    # A node runs again when it is resumed. So the user's message, which may run snippets, is taken
-    # in one node, and the user is asked in another.
-
-    def before_agent(self, state: Any, runtime: Any) -> dict[str, Any]:
-        return finish(self._begin(state, is_blocking=True))
-
-    async def abefore_agent(self, state: Any, runtime: Any) -> dict[str, Any]:
-        return await self._begin(state, is_blocking=False)
-
     def before_model(self, state: Any, runtime: Any) -> dict[str, Any] | None:
         return finish(self._settle(state, is_blocking=True))
 
     async def abefore_model(self, state: Any, runtime: Any) -> dict[str, Any] | None:
         return await self._settle(state, is_blocking=False)
-
-    async def _begin(self, state: Mapping[str, Any], is_blocking: bool) -> dict[str, Any]:
-        thread = await self._thread(state, is_blocking, for_step=True)
-        chat = self._chat(thread, is_blocking)
-        # A user who writes again in place of answering has not said yes.
-        thread.requests = []
-        await self._step(thread, chat, state, state["messages"])
-        return await self._update(thread, chat)
 
     async def _settle(self, state: Mapping[str, Any], is_blocking: bool) -> dict[str, Any] | None:
         requests = (await self._thread(state, is_blocking)).requests
@@ -66,7 +49,10 @@ def _ask(requests: list[ApprovalRequest]) -> list[bool]:
     decisions = answer.get("decisions") if isinstance(answer, Mapping) else None
     if not isinstance(decisions, list) or len(decisions) != len(requests):
         raise ValueError(f'resume with {{"decisions": [...]}}, a list of {len(requests)}')
-    return [isinstance(it, Mapping) and it.get("type") == "approve" for it in decisions]
+    kinds = [it.get("type") if isinstance(it, Mapping) else it for it in decisions]
+    if any(kind not in ("approve", "reject") for kind in kinds):
+        raise ValueError(f'each decision is {{"type": "approve"}} or "reject", not {decisions!r}')
+    return [kind == "approve" for kind in kinds]
 
 
 def _describe(request: ApprovalRequest) -> str:

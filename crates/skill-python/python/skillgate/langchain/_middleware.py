@@ -11,20 +11,21 @@ from langchain.agents.middleware.types import (
     ModelResponse,
     ToolCallRequest,
 )
-from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
+from langchain_core.messages import AIMessage, ToolMessage
 from langchain_core.tools import BaseTool, StructuredTool, ToolException
 from langgraph.types import Command
 
 from .. import types
 from .._channel import Approver, Runner
-from .._chat import Chat, ToolRun, finish, opener_of, tool_run
+from .._chat import Chat, ToolRun, finish, open_channel, opener_of, tool_run
 from .._library import Library
 from .._record import Record
 from . import _deepagents
-from ._history import edited, entries_of, is_users
+from ._history import edited, entries_of, index_of_prompt
 from ._threads import LiveThreads, SkillsState, Thread
 
 ToolOutcome = ToolMessage | Command[Any]
+_TAGS = ["skillgate"]
 
 
 class Skills(_deepagents.Base):
@@ -58,11 +59,24 @@ class Skills(_deepagents.Base):
         """Whether no skill's `allowed-tools` covers a call. Give it as `when` in `interrupt_on`."""
 
         async def check() -> bool:
-            chat = self._chat(await self._thread(request.state, True), True)
-            call = request.tool_call
+            call, run = request.tool_call, tool_run.get()
+            # Middleware may ask from within this very call, which is no subagent of itself.
+            if isinstance(run, _ThreadsToolRun) and run.call_id == call["id"]:
+                chat = self._chat(run.thread, is_blocking=True)
+            else:
+                chat = self._chat(await self._thread(request.state, True), is_blocking=True)
             return (await chat.check(call["name"], call["args"])).verdict != "granted"
 
         return finish(check())
+
+    # The user's message is taken in a node of its own. So it is not taken again when a request is
+    # retried or resumed, and what other middleware adds on the way to the model is not the user's.
+
+    def before_agent(self, state: Any, runtime: Any) -> dict[str, Any]:
+        return finish(self._begin(state, is_blocking=True))
+
+    async def abefore_agent(self, state: Any, runtime: Any) -> dict[str, Any]:
+        return await self._begin(state, is_blocking=False)
 
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
@@ -104,7 +118,7 @@ class Skills(_deepagents.Base):
         # A subagent may be handed its parent's state, which has the user's authority.
         if caller is not None and (not stored or stored["parent"] is None):
             saved = await caller.state_for_subagent(is_blocking)
-            return Thread(self._opener.open(saved), {}, parent or "")
+            return Thread(open_channel(self._opener, saved), {}, parent or "")
         if caller is not None:
             caller.has_subagent = True
         if not stored:
@@ -112,24 +126,23 @@ class Skills(_deepagents.Base):
         thread = self._live.take(stored["token"]) if for_step else self._live.get(stored["token"])
         if thread is not None:
             return thread
-        thread = Thread(self._opener.open(stored["chat"]), stored, stored["parent"])
+        thread = Thread(open_channel(self._opener, stored["chat"]), stored, stored["parent"])
         return thread if for_step else self._live.add(thread)
 
-    async def _step(
-        self, thread: Thread, chat: Chat, state: Mapping[str, Any], messages: Sequence[AnyMessage]
-    ) -> list[types.Edit]:
-        # The state has the messages as the user sent them, whatever a summary has made of them.
-        last = state["messages"][-1] if state["messages"] else None
-        prompt = None
-        is_new = last is not None and last.id != thread.prompt_id
-        if last is not None and is_new and is_users(last) and not state.get("skillgate_has_begun"):
-            prompt = next((at for at, it in enumerate(messages) if it.id == last.id), None)
-            thread.prompt_id = last.id
-        return thread.take_in(await chat.step(entries_of(messages), prompt), chat).edits
+    async def _begin(self, state: Mapping[str, Any], is_blocking: bool) -> dict[str, Any]:
+        thread = await self._thread(state, is_blocking, for_step=True)
+        chat, messages = self._chat(thread, is_blocking), state["messages"]
+        # A user who writes again in place of answering has not said yes.
+        thread.requests = []
+        prompt = index_of_prompt(messages, thread.last_users_id)
+        if prompt is not None:
+            thread.last_users_id = messages[-1].id
+        thread.take_in(await chat.step(entries_of(messages), prompt), chat)
+        return await self._update(thread, chat)
 
     async def _update(self, thread: Thread, chat: Chat) -> dict[str, Any]:
         self._live.renew(thread)
-        return {"skillgate": await thread.stored(chat), "skillgate_has_begun": True}
+        return {"skillgate": await thread.stored(chat)}
 
     async def _model_call(
         self,
@@ -139,7 +152,8 @@ class Skills(_deepagents.Base):
     ) -> ExtendedModelResponse[Any]:
         thread = await self._thread(request.state, is_blocking, for_step=True)
         chat = self._chat(thread, is_blocking)
-        edits = await self._step(thread, chat, request.state, request.messages)
+        self._check_tools(request.tools)
+        edits = thread.take_in(await chat.step(entries_of(request.messages), None), chat).edits
         forks, thread.forks = list(thread.forks.values()), {}
         calls = [_deepagents.task_call(fork, request.tools) for fork in forks]
         thread.started_forks = {str(call["id"]): fork for call, fork in zip(calls, forks)}
@@ -180,6 +194,11 @@ class Skills(_deepagents.Base):
             return replace(outcome, update={**(outcome.update or {}), **update})
         return Command(update={"messages": [outcome], **update})
 
+    def _check_tools(self, tools: Sequence[object]) -> None:
+        for tool in tools:
+            if isinstance(tool, BaseTool) and tool.name in self._tool_names and tool.tags != _TAGS:
+                raise ValueError(f"the agent has a tool of its own that is named `{tool.name}`")
+
     def _report_if_unguarded(self, run: ToolRun, subagent: object) -> None:
         if not run.has_subagent:
             message = (
@@ -219,4 +238,5 @@ def _tool_of(definition: types.Tool) -> BaseTool:
         func=blocking,
         coroutine=awaited,
         handle_tool_error=True,
+        tags=_TAGS,
     )

@@ -8,7 +8,6 @@ from collections.abc import Mapping
 from typing import Annotated, Any, NotRequired
 
 from langchain.agents.middleware.types import AgentState, PrivateStateAttr
-from langgraph.channels.untracked_value import UntrackedValue
 
 from .._channel import Channel
 from .._chat import Chat, requests_in
@@ -24,8 +23,6 @@ def _newest(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
 
 class SkillsState(AgentState[Any]):
     skillgate: NotRequired[Annotated[dict[str, Any], PrivateStateAttr, _newest]]
-    # It is never stored, so it is unset at the first step of each run.
-    skillgate_has_begun: NotRequired[Annotated[bool, UntrackedValue, PrivateStateAttr]]
 
 
 class Thread:
@@ -37,7 +34,7 @@ class Thread:
         """Names this live chat until its next step."""
         self.parent = parent
         """For a subagent, the id of the tool call that started it."""
-        self.prompt_id: str | None = stored.get("prompt_id")
+        self.last_users_id: str | None = stored.get("last_users_id")
         pending = decode(stored.get("pending", "{}"))
         self.requests: list[ApprovalRequest] = pending.get("requests", [])
         self.forks: dict[str, EffectFork] = pending.get("forks", {})
@@ -65,7 +62,7 @@ class Thread:
             "token": self.token,
             "serial": serial,
             "parent": self.parent,
-            "prompt_id": self.prompt_id,
+            "last_users_id": self.last_users_id,
             "pending": encode(pending).decode(),
             "chat": await chat.save(),
         }

@@ -17,7 +17,7 @@ from pydantic_ai.toolsets import FunctionToolset
 
 from .. import types
 from .._channel import Approver, Runner
-from .._chat import Chat, ToolRun, opener_of, requests_in, tool_run
+from .._chat import Chat, ToolRun, open_channel, opener_of, requests_in, tool_run
 from .._library import Library
 from ._history import History, metadata_with, state_in, take_out_earlier_state, with_state
 
@@ -27,9 +27,12 @@ class _Run:
     """One run of an agent."""
 
     chat: Chat
+    is_subagent: bool
     knows_history: bool
     held: dict[str, dict[str, Any]] = field(default_factory=dict)
     """By the id of each deferred call: its result, and the ids of its requests."""
+    prompt_ids: list[str] = field(default_factory=list)
+    """Those of the user's own messages, which pydantic-ai may have merged with tool results."""
     prompt: UserPromptPart | None = None
     """The user's new message, until the chat has had it."""
     has_begun: bool = False
@@ -39,8 +42,9 @@ class _Run:
         while self.held:
             for id in self.held.popitem()[1]["requests"]:
                 await self.chat.decide(id, False)
-        history = History(messages)
+        history = History(messages, set(self.prompt_ids))
         prompt = None if self.prompt is None else history.index_of(self.prompt)
+        self.prompt_ids = history.ids_of_merged_prompts()
         answer = await self.chat.step(history.entries, prompt)
         self.knows_history = True
         if prompt is not None:
@@ -68,7 +72,9 @@ class _Run:
         return answer.text
 
     async def state(self) -> object:
-        return {"chat": await self.chat.save(), "held": dict(self.held)}
+        saved = await self.chat.save()
+        own = {"is_subagent": self.is_subagent, "prompt_ids": self.prompt_ids}
+        return {"chat": saved, "held": dict(self.held), **own}
 
 
 class _ModelWithSkills(WrapperModel):
@@ -124,13 +130,23 @@ class Skills(AbstractCapability[Any]):
         return None
 
     async def for_run(self, ctx: RunContext[Any]) -> Self:
-        stored = state_in(ctx.messages) or {}
+        stored, parent = state_in(ctx.messages) or {}, tool_run.get()
         state = stored.get("chat")
-        if state is None and (parent := tool_run.get()) is not None:
-            state = await parent.state_for_subagent(is_blocking=False)
-        chat = Chat(self._opener.open(state), self._library, asks_for_approvals=self._defer)
+        # A subagent may be handed its parent's messages, whose state has the user's authority.
+        if parent is not None and not stored.get("is_subagent"):
+            stored, state = {}, await parent.state_for_subagent(is_blocking=False)
+        chat = Chat(
+            open_channel(self._opener, state), self._library, asks_for_approvals=self._defer
+        )
+        is_subagent = parent is not None or bool(stored.get("is_subagent"))
         for_run = copy(self)
-        for_run._this_run = _Run(chat, bool(stored), dict(stored.get("held", {})))
+        for_run._this_run = _Run(
+            chat,
+            is_subagent,
+            bool(stored),
+            dict(stored.get("held", {})),
+            stored.get("prompt_ids", []),
+        )
         return for_run
 
     @property

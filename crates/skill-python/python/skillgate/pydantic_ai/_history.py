@@ -1,15 +1,18 @@
 """Reads pydantic-ai's messages, edits them for one request, and keeps the state in them."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Container, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
 from pydantic_ai.messages import (
+    CompactionPart,
     ModelMessage,
     ModelRequest,
     ModelRequestPart,
     ModelResponse,
     RetryPromptPart,
+    TextContent,
     ToolCallPart,
     ToolReturnPart,
     UserPromptPart,
@@ -29,7 +32,8 @@ _KEY = "skillgate"
 class History:
     """The messages of one request as entries, with the place that each came from."""
 
-    def __init__(self, messages: Sequence[ModelMessage]) -> None:
+    def __init__(self, messages: Sequence[ModelMessage], prompt_ids: Container[str]) -> None:
+        self._prompt_ids = prompt_ids
         self.entries: list[Entry] = []
         self._messages = messages
         self._places: list[tuple[int, int]] = []
@@ -49,11 +53,24 @@ class History:
         found = [at for at, entry in enumerate(self.entries) if entry.get("id") == wanted]
         if not found:
             text = _text_of(prompt)
-            found = [at for at, entry in enumerate(self.entries) if entry["text"] == text]
+            found = [
+                at
+                for at, entry in enumerate(self.entries)
+                if "call" not in entry and entry["text"] == text
+            ]
         if not found:
             return None
         self.entries[found[-1]]["speaker"] = "user"
         return found[-1]
+
+    def ids_of_merged_prompts(self) -> list[str]:
+        """The user's messages that share a request with something else."""
+        sizes = Counter(index for index, _ in self._places)
+        return [
+            str(entry.get("id"))
+            for entry, (index, _) in zip(self.entries, self._places)
+            if entry["speaker"] == "user" and sizes[index] > 1
+        ]
 
     def edited(self, edits: Sequence[Edit]) -> list[ModelMessage]:
         messages = list(self._messages)
@@ -76,12 +93,16 @@ class History:
         for part in response.parts:
             if isinstance(part, ToolCallPart):
                 self._inputs[part.tool_call_id] = part.args
-        self.entries.append({"speaker": "other", "text": ""})
+        self.entries.append({"speaker": "other", "text": "", "id": _id_of(response)})
         self._places.append((index, 0))
 
     def _add_request(self, request: ModelRequest, index: int) -> None:
-        # Beside a tool's result, a user part is content that the tool returned.
-        answers_tools = any(isinstance(part, ToolReturnPart) for part in request.parts)
+        # Beside a tool's result, a user part is content that the tool returned. The result of an
+        # output tool has ended a run, so what follows that is the user's.
+        answers_tools = any(
+            isinstance(part, ToolReturnPart) and not part.tool_name.startswith("final_result")
+            for part in request.parts
+        )
         for position, part in enumerate(request.parts):
             if (entry := self._entry_of(part, answers_tools)) is not None:
                 self.entries.append(entry)
@@ -89,8 +110,9 @@ class History:
 
     def _entry_of(self, part: ModelRequestPart, answers_tools: bool) -> Entry | None:
         if isinstance(part, UserPromptPart):
-            speaker = "other" if answers_tools else "user"
-            return {"speaker": speaker, "text": _text_of(part), "id": _id_of(part)}
+            id = _id_of(part)
+            speaker = "other" if answers_tools and id not in self._prompt_ids else "user"
+            return {"speaker": speaker, "text": _text_of(part), "id": id}
         if isinstance(part, ToolReturnPart | RetryPromptPart) and part.tool_name is not None:
             call = {
                 "name": part.tool_name,
@@ -99,28 +121,32 @@ class History:
             }
             text = part.content if isinstance(part.content, str) else ""
             return {"speaker": "other", "text": text, "id": part.tool_call_id, "call": call}
+        if isinstance(part, CompactionPart):
+            return {"speaker": "other", "text": part.content or ""}
         return None
 
 
-def _id_of(part: UserPromptPart) -> str:
+def _id_of(part: UserPromptPart | ModelResponse) -> str:
     return str(part.timestamp.timestamp())
 
 
 def _text_of(part: UserPromptPart) -> str:
     if isinstance(part.content, str):
         return part.content
-    return next((item for item in part.content if isinstance(item, str)), "")
+    first = next((item for item in part.content if isinstance(item, str | TextContent)), "")
+    return first if isinstance(first, str) else first.content
 
 
 def _with_text(part: UserPromptPart, text: str) -> UserPromptPart:
     if isinstance(part.content, str):
         return replace(part, content=text)
     items = list(part.content)
-    first = next((at for at, item in enumerate(items) if isinstance(item, str)), None)
+    first = next((at for at, item in enumerate(items) if isinstance(item, str | TextContent)), None)
     if first is None:
         items.insert(0, text)
     else:
-        items[first] = text
+        item = items[first]
+        items[first] = replace(item, content=text) if isinstance(item, TextContent) else text
     return replace(part, content=items)
 
 
