@@ -62,6 +62,7 @@ struct Slot {
 }
 
 /// Each with any state that is yet to be restored. That may have to wait, so the first request does it.
+#[expect(clippy::large_enum_variant, reason = "a handle has one, and never moves it")]
 enum Subject {
     Session(Option<Served>, Option<SessionState>),
     Chat(Chat, Option<ChatState>),
