@@ -149,7 +149,10 @@ fn rig_turn(library: &Library) -> anyhow::Result<Value> {
             Some(skills) => builder.skills(skills.clone()).build(),
             None => builder.build(),
         };
-        time_each(RUNS, |_| runtime.block_on(agent.prompt(REQUEST).history(history.clone()).run()))
+        time_each(RUNS, |_| {
+            let run = agent.prompt(REQUEST).history(history.clone()).run();
+            assert!(runtime.block_on(run).is_ok(), "the run failed");
+        })
     };
     let stateless = Skills::new(library);
     let conversation = runtime.block_on(stateless.conversation(None))?;

@@ -22,7 +22,8 @@ pub fn run(samples: &Samples, agnix: Option<&Path>) -> anyhow::Result<()> {
         (format!("s{n}"), format!("---\ndescription: {description}\n---\nDo it."))
     };
     let own_words = |n: usize, words| prose(&mut Rng::with_seed(n as u64 + 1), words);
-    let shapes: [(&str, &dyn Fn(usize) -> (String, String)); 3] = [
+    type NameAndText<'a> = &'a dyn Fn(usize) -> (String, String);
+    let shapes: [(&str, NameAndText<'_>); 3] = [
         ("copies of the samples", &|n| samples.get(n)),
         ("all distinct", &|n| described(n, own_words(n, 40))),
         ("three quarters from one template", &|n| {
