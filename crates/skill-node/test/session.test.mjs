@@ -130,16 +130,20 @@ test("the process waits for a snippet, and then ends", async (t) => {
 test("memory stays flat", async (t) => {
   const { library } = await projectOf(t, { proto: GATED, guide: "Be brief." });
   const session = library.session();
+  // Left alone, the engine grows its heap by tens of megabytes before it collects.
+  const collect = async () => {
+    globalThis.gc();
+    // Node frees a native object in a later turn of its loop.
+    await new Promise(setImmediate);
+  };
   const residentAfterWork = async () => {
     for (let number = 0; number < 50_000; number++) {
       await session.prompt(`Message ${number}`);
       await session.touched([`src/${number}.rs`]);
       if (number % 5 === 0) await library.session({ approver: yes }).prompt("/guide");
-      // Node frees a native object in a later turn of its loop.
-      if (number % 500 === 0) await new Promise(setImmediate);
+      if (number % 500 === 0) await collect();
     }
-    globalThis.gc();
-    await new Promise(setImmediate);
+    await collect();
     return process.memoryUsage.rss();
   };
   // The first round grows the heap of the engine itself.

@@ -1,13 +1,19 @@
 //! Any bytes parse; a head agrees with the whole file; a fix keeps every restriction.
 #![no_main]
 
+use std::path::Path;
+
 use skill_parse::{Limits, check_spec, fix, parse_body, parse_head, parse_skill_frontmatter};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let limits = Limits::default();
     skill_parse::allows_implicit_invocation(bytes, &limits);
     let Ok(parsed) = parse_skill_frontmatter(bytes) else { return };
-    let _ = (parsed.description(), parsed.recovery(), check_spec(&parsed, "a"));
+    let _ = (
+        parsed.description(),
+        parsed.recovery(),
+        check_spec(&parsed, bytes, Path::new("a/SKILL.md")),
+    );
     assert_eq!(&*parse_body(bytes, &limits).unwrap(), parsed.body());
     if let Some(Ok(head)) = parse_head(bytes, &limits) {
         assert_eq!(head.frontmatter, parsed.frontmatter);

@@ -1,6 +1,8 @@
 from collections.abc import Callable
 from typing import final
 
+__all__ = ["Exchange", "Handle", "Library"]
+
 @final
 class Library:
     def __new__(cls, options: bytes) -> Library: ...
