@@ -46,14 +46,17 @@ const messages = Array.from({ length: EARLIER_TURNS }, (_, number) => [
   { role: "user", content: `${request} ${number}` },
   { role: "assistant", content: "Done." },
 ]).flat();
+// Each round goes on from this state. On the newest one, the same turn would count as a retry.
+const earlier = new Conversation(library);
+await withSkills(earlier, generateText)({ model, messages: messages.slice(0, -1) });
+const state = await earlier.save();
 messages.push({ role: "user", content: request });
-let state = null;
 const turn = await race(301, {
   without: () => generateText({ model, messages }),
   with: async () => {
     const conversation = new Conversation(library, { state });
     await withSkills(conversation, generateText)({ model, messages });
-    state = await conversation.save();
+    await conversation.save();
   },
   stateless: () => withSkills(library, generateText)({ model, messages }),
 });

@@ -82,7 +82,7 @@ pub fn run(samples: &Samples, python: Option<&Path>, node: Option<&Path>) -> any
         "Skillgate",
         "Faster",
         "Faster, in what skills add",
-        "The same without a cache",
+        "In what skills add, without a cache",
     ];
     table("From nothing to the first model request", &columns);
     for (count, world) in [(100, &small), (2000, &large)] {
@@ -138,27 +138,35 @@ fn rig_turn(library: &Library) -> anyhow::Result<Value> {
     let runtime = tokio::runtime::Builder::new_current_thread().build()?;
     let earlier =
         |number| [Message::user(format!("{REQUEST} {number}")), Message::assistant("Done.")];
-    let history = Vec::from_iter((0..EARLIER_TURNS).flat_map(earlier));
-    let turn = |skills: Option<&Skills>| {
-        let builder =
-            AgentBuilder::new(MockCompletionModel::from_turns(vec![
-                MockTurn::text("Done.");
-                RUNS as usize
-            ]));
+    let mut history = Vec::from_iter((0..EARLIER_TURNS).flat_map(earlier));
+    // The state below is made by this turn, whose message is the request itself.
+    history[2 * EARLIER_TURNS - 2] = Message::user(REQUEST);
+    let turn = async |skills: Option<&Skills>, history: &[Message]| {
+        let builder = AgentBuilder::new(MockCompletionModel::from_turns([MockTurn::text("Done.")]));
         let agent = match skills {
             Some(skills) => builder.skills(skills.clone()).build(),
             None => builder.build(),
         };
-        time_each(RUNS, |_| {
-            let run = agent.prompt(REQUEST).history(history.clone()).run();
-            assert!(runtime.block_on(run).is_ok(), "the run failed");
-        })
+        let outcome = agent.prompt(REQUEST).history(history.to_vec()).run().await;
+        assert!(outcome.is_ok(), "the run failed");
     };
-    let stateless = Skills::new(library);
-    let conversation = runtime.block_on(stateless.conversation(None))?;
+    let skills = Skills::new(library);
+    // Each round goes on from this state. On the newest one, the same turn would count as a retry.
+    let earlier = runtime.block_on(skills.conversation(None))?;
+    runtime.block_on(turn(Some(&earlier), &history[..history.len() - 2]));
+    let state = runtime.block_on(earlier.save());
+    let resumed = async || {
+        let conversation = skills.conversation(state.clone()).await.expect("its own state");
+        turn(Some(&conversation), &history).await;
+        conversation.save().await
+    };
     let [without, with, stateless] = race(
         9,
-        [&mut || turn(None), &mut || turn(Some(&conversation)), &mut || turn(Some(&stateless))],
+        [
+            &mut || time_each(RUNS, |_| runtime.block_on(turn(None, &history))),
+            &mut || time_each(RUNS, |_| runtime.block_on(resumed())),
+            &mut || time_each(RUNS, |_| runtime.block_on(turn(Some(&skills), &history))),
+        ],
     )
     .map(|time| time.as_secs_f64());
     Ok(json!({"without": without, "with": with, "stateless": stateless}))
