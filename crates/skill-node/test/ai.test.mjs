@@ -166,6 +166,25 @@ test("an approver's error reaches the caller and not the model", async (t) => {
   assert.equal(requests.length, 1);
 });
 
+for (const [step, stopWhen] of Object.entries({ first: undefined, last: () => true })) {
+  test(`an approver's error at the ${step} step is not lost`, { timeout: 20_000 }, async (t) => {
+    const { library } = await projectOf(t, { asks: "!`date`" });
+    const options = { approver: () => Promise.reject(new RangeError("no")) };
+    const settings = () => ({
+      model: scripted(call("skill", { name: "asks" })).model,
+      prompt: "Go",
+      stopWhen,
+    });
+    await assert.rejects(withSkills(library, generateText, options)(settings()), RangeError);
+
+    const errors = [];
+    const onError = ({ error }) => errors.push(error);
+    const result = withSkills(library, streamText, options)({ ...settings(), onError });
+    await result.consumeStream({ onError: (error) => errors.push(error) });
+    assert.ok(errors[0] instanceof RangeError, String(errors));
+  });
+}
+
 test("a run that another has overtaken in its conversation stops", async (t) => {
   const { library } = await projectOf(t, { careful: CAREFUL });
   const generate = withSkills(new Conversation(library), generateText);

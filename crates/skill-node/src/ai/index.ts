@@ -36,7 +36,9 @@ export function withSkills<
   T extends typeof generateText | typeof streamText | typeof ToolLoopAgent,
 >(source: Library | Conversation, target: T, options?: Omit<Options, "state">): T {
   if (typeof target !== "function" || /^(generate|stream)Object$/.test(target.name)) {
-    throw new TypeError("`withSkills` takes `generateText`, `streamText` or `ToolLoopAgent`");
+    throw new TypeError(
+      "the second argument of `withSkills` must be `generateText`, `streamText` or `ToolLoopAgent`",
+    );
   }
   if (source instanceof Conversation && options) {
     throw new TypeError("give the options to `new Conversation`");

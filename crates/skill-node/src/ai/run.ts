@@ -49,7 +49,7 @@ export class Run {
     prompt?: UserModelMessage,
     signal?: AbortSignal,
   ): Promise<ModelMessage[]> {
-    if (this.#failure) throw this.#failure.error;
+    this.throwAnyFailure();
     if (this.#parent && !this.#chat.hasBegun) await this.#becomeSubagentOf(this.#parent);
     this.#chat.hasBegun = true;
     const history = new History(messages);
@@ -79,6 +79,10 @@ export class Run {
     const { clearance } = await this.#ask({ check: { name, input } });
     if (!clearance) throw new Error("a check was answered without a clearance");
     return clearance;
+  }
+
+  throwAnyFailure(): void {
+    if (this.#failure) throw this.#failure.error;
   }
 
   /** Runs some of a tool's work. */

@@ -20,9 +20,11 @@ export interface Settings extends Limits {
   tools?: ToolSet;
   toolApproval?: ToolApproval;
   activeTools?: readonly string[];
-  stopWhen?: unknown;
+  stopWhen?: StopCondition | StopCondition[];
   prepareStep?: (step: Step) => PreparedStep | PromiseLike<PreparedStep>;
 }
+
+type StopCondition = (progress: never) => boolean | PromiseLike<boolean>;
 
 interface Step {
   stepNumber: number;
@@ -59,11 +61,19 @@ export function settingsFor(run: Run, settings: Settings, limits: Limits = setti
     return { ...prepared, ...withOwnActive(prepared), messages };
   };
 
+  // A failure is thrown at the next step, and the last step has none after it.
+  const conditions = [settings.stopWhen ?? stepCountIs(MOST_STEPS)].flat();
+  const stopWhen = conditions.map((shouldStop) => async (progress: never): Promise<boolean> => {
+    const stops = await shouldStop(progress);
+    if (stops) run.throwAnyFailure();
+    return stops;
+  });
+
   return {
     ...settings,
     ...withOwnActive(settings),
     ...(settings.toolApproval && { toolApproval: guardedApproval(settings.toolApproval, run) }),
-    stopWhen: settings.stopWhen ?? stepCountIs(MOST_STEPS),
+    stopWhen,
     tools,
     prepareStep,
   };
