@@ -56,15 +56,12 @@ impl Policy {
     /// then runs is the host's decision.
     pub fn judge(&self, action: &Action<'_>, rules: InForce<'_>, places: &Places<'_>) -> Verdict {
         let subject = Subject::new(action, places);
-        let denial = self.own_denial(&subject, rules.withdrawals);
-        if let Some(Denial::Certain(rule)) = denial {
-            return Verdict::Denied(rule.clone());
-        }
-        // A host that runs whatever is not denied must be able to tell that this call may be.
-        if let Some(denial) = denial {
-            return Verdict::NotCovered(Gap::MayBreak(denial.rule().clone()));
-        }
-        let gap = gap_in(rules.grants, &subject).or_else(|| self.doubt(&subject, None));
+        let gap = match self.own_denial(&subject, rules.withdrawals) {
+            Some(Denial::Certain(rule)) => return Verdict::Denied(rule.clone()),
+            // A host that runs whatever is not denied must be able to tell that this call may be.
+            Some(Denial::Possible(rule)) => Some(Gap::MayBreak(rule.clone())),
+            None => gap_in(rules.grants, &subject).or_else(|| self.doubt(&subject)),
+        };
         gap.map_or(Verdict::Granted, Verdict::NotCovered)
     }
 
@@ -110,7 +107,10 @@ impl Policy {
         if let Some(rule) = self.certain_denial(&subject, rules.withdrawals) {
             return SnippetVerdict::Denied(rule);
         }
-        let doubt = self.doubt(&subject, self.own_denial(&subject, rules.withdrawals));
+        let doubt = match self.own_denial(&subject, rules.withdrawals) {
+            Some(denial) => Some(Gap::MayBreak(denial.rule().clone())),
+            None => self.doubt(&subject),
+        };
         // Even `git status` runs what the repository's own configuration tells it to.
         let doubt = doubt.or(self.is_untrusted.then_some(Gap::UntrustedProject));
         let is_read_only = doubt.is_none() && subject.is_read_only();
@@ -142,11 +142,8 @@ impl Policy {
         }
     }
 
-    /// Why no grant may cover an action that is not denied outright.
-    fn doubt(&self, subject: &Subject<'_>, denial: Option<Denial<'_>>) -> Option<Gap> {
-        if let Some(denial) = denial {
-            return Some(Gap::MayBreak(denial.rule().clone()));
-        }
+    /// Why no grant may cover an action that is clear of the host's and the skills' denials.
+    fn doubt(&self, subject: &Subject<'_>) -> Option<Gap> {
         if let Some(denial) = denial_in(self.vendor_deny.iter().chain(&self.vendor_ask), subject) {
             return Some(Gap::VendorRule(denial.rule().clone()));
         }
