@@ -329,11 +329,6 @@ impl Session {
         Some(skill.shown_path(self.parts.view.place.paths())?.into_owned())
     }
 
-    /// Whether the model's files are on this disk.
-    pub fn has_files_here(&self) -> bool {
-        self.parts.view.place.is_here()
-    }
-
     /// Where its relative paths start and its commands run.
     pub fn cwd(&self) -> &std::path::Path {
         self.parts.view.place.cwd()
