@@ -81,11 +81,11 @@ pub(crate) fn check() -> anyhow::Result<()> {
 
 /// Each crate that `agent-core` brings is one more for its hosts to build and to audit.
 fn check_weight() -> anyhow::Result<()> {
-    const MOST: usize = 100;
+    const MAX_CRATES: usize = 100;
     let tree = output(&mut cargo("tree --package agent-core --edges normal,build --prefix none"))?;
     let crates: BTreeSet<_> = tree.lines().map(|line| line.trim_end_matches(" (*)")).collect();
     println!("agent-core brings {} crates, itself included", crates.len());
-    ensure!(crates.len() <= MOST, "that is more than {MOST}");
+    ensure!(crates.len() <= MAX_CRATES, "that is more than {MAX_CRATES}");
     let blocking = "--package agent-core --no-default-features";
     run(&mut cargo(&format!("clippy --quiet {blocking} -- -D warnings")))?;
     let tree = output(&mut cargo(&format!("tree {blocking} --edges normal --prefix none")))?;

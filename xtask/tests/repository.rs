@@ -1,8 +1,6 @@
 //! Makes `cargo test` run the scenarios, and holds the manual to the product.
 #![cfg(test)]
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 use std::process::Command;
 
 fn xtask(task: &str) -> String {
@@ -24,7 +22,7 @@ fn the_packages_types_are_those_of_the_schema() {
 
 /// The fenced blocks of a page that are in this language.
 fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
-    let fences = skill_types::text::fences(page).filter(|fence| fence.info == language);
+    let fences = skill_support::fence::fences(page).filter(|fence| fence.info == language);
     let blocks: Vec<_> = fences.map(|fence| &page[fence.content]).collect();
     assert!(!blocks.is_empty(), "no {language} block");
     blocks
@@ -77,36 +75,4 @@ fn the_manuals_skill_and_settings_load_without_a_finding() {
     let loaded =
         library.blocking_session().invoke("release", "2.1", agent_core::Invoker::User).content;
     assert!(loaded.contains("Tag version 2.1") && !loaded.contains("not run"), "{loaded}");
-}
-
-/// Each module of a crate, with the others that its code names after `crate::`.
-fn imports(folder: &Path) -> BTreeMap<String, BTreeSet<String>> {
-    let mut imports: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
-    for entry in folder.read_dir().unwrap().map(|entry| entry.unwrap().path()) {
-        let files = entry
-            .read_dir()
-            .map_or(vec![entry.clone()], |files| files.map(|it| it.unwrap().path()).collect());
-        let text: String =
-            files.iter().map(|file| std::fs::read_to_string(file).unwrap()).collect();
-        let code = text.lines().filter(|line| !line.trim_start().starts_with("//"));
-        let named = code.flat_map(|line| line.split("crate::").skip(1));
-        let modules = named.map(|path| path.split([':', ';']).next().unwrap().to_owned());
-        imports.insert(entry.file_stem().unwrap().to_str().unwrap().to_owned(), modules.collect());
-    }
-    imports
-}
-
-#[test]
-fn the_modules_of_agent_core_form_no_cycle() {
-    let mut left =
-        imports(Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../crates/agent-core/src")));
-    let through_the_root: Vec<_> =
-        left.values().flatten().filter(|name| !left.contains_key(*name)).collect();
-    assert_eq!(through_the_root, [""; 0], "import from the module, so that a cycle shows");
-    while let Some(leaf) =
-        left.keys().find(|name| left[*name].iter().all(|it| !left.contains_key(it))).cloned()
-    {
-        left.remove(&leaf);
-    }
-    assert!(left.is_empty(), "{left:#?}");
 }

@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use discovery_tracker::Touch;
-use skill_policy::{Access, Places, ToolCall, ToolMap, Touched};
+use skill_policy::{Access, PathContext, ToolCall, ToolMap, Touched};
 
 use crate::error::Error;
 
 /// No system opens a longer path, and the work on one grows with the square of its parts.
-const LONGEST_PATH: usize = 4096;
+const MAX_PATH_BYTES: usize = 4096;
 
 /// All paths are absolute, and in the model's terms.
 #[derive(Default)]
@@ -20,11 +20,11 @@ pub(crate) struct FileActivity {
     /// A command mentioned skills, and so may have changed any.
     pub(crate) may_have_changed_skills: bool,
     /// Set if a path was too long, and was passed over.
-    pub(crate) refusal: Option<Error>,
+    pub(crate) error: Option<Error>,
 }
 
 impl FileActivity {
-    pub(crate) fn of_calls(calls: &[ToolCall], tools: &ToolMap, places: &Places<'_>) -> Self {
+    pub(crate) fn of_calls(calls: &[ToolCall], tools: &ToolMap, places: &PathContext<'_>) -> Self {
         let mut activity = Self::default();
         for call in calls.iter().filter(|call| !call.failed) {
             let action = tools.action(call);
@@ -62,11 +62,11 @@ impl FileActivity {
     }
 
     fn admits(&mut self, path: &Path) -> bool {
-        let fits = path.as_os_str().len() <= LONGEST_PATH;
+        let fits = path.as_os_str().len() <= MAX_PATH_BYTES;
         if !fits {
             let message =
-                format!("a path is over the limit of {LONGEST_PATH} bytes, and touches nothing");
-            self.refusal = Some(Error::InvalidInput(message));
+                format!("a path is over the limit of {MAX_PATH_BYTES} bytes, and touches nothing");
+            self.error = Some(Error::InvalidInput(message));
         }
         fits
     }

@@ -4,21 +4,22 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use discovery_tracker::{Tracker, Workspace};
-use skill_discovery::{Resources, list_skill_files, real_path};
+use skill_discovery::{Resources, list_skill_files};
 use skill_policy::RuleList;
+use skill_support::fs::real_path;
 use skill_types::{SkillInfo, SkillKind};
 
+use crate::environment::Environment;
 use crate::fetched::Fetched;
-use crate::workplace::Workplace;
 
 /// The one beyond those that an envelope names tells it to say that there are more.
-const MOST_FILES: usize = skill_expand::MOST_LISTED_FILES + 1;
+const MAX_FILES: usize = skill_expand::MAX_LISTED_FILES + 1;
 
 /// Leaves out every file that a denial or a withdrawal covers, or that is another skill's which
 /// the model may not have.
 pub(crate) struct Attachments<'a> {
     pub(crate) skill: &'a SkillInfo,
-    pub(crate) place: &'a Workplace,
+    pub(crate) environment: &'a Environment,
     pub(crate) tracker: &'a Tracker,
     pub(crate) withdrawn: &'a [&'a RuleList],
 }
@@ -26,14 +27,14 @@ pub(crate) struct Attachments<'a> {
 impl Attachments<'_> {
     /// Some of the files beside the skill's own, relative to its folder.
     pub(crate) fn resources(&self, fetched: &Fetched) -> Vec<String> {
-        let Self { skill, place, withdrawn, .. } = *self;
+        let Self { skill, environment, withdrawn, .. } = *self;
         if let Some(remote) = fetched.remote() {
             let is_allowed =
-                |file: &&String| place.forbids_reading_from(skill, file, withdrawn).is_none();
-            return remote.files.iter().take(MOST_FILES).filter(is_allowed).cloned().collect();
+                |file: &&String| environment.forbids_reading_from(skill, file, withdrawn).is_none();
+            return remote.files.iter().take(MAX_FILES).filter(is_allowed).cloned().collect();
         }
-        let mut files = list_skill_files(skill, MOST_FILES);
-        if place.policy.has_denials(withdrawn) || self.tracker.catalogs().is_filtered() {
+        let mut files = list_skill_files(skill, MAX_FILES);
+        if environment.policy.has_denials(withdrawn) || self.tracker.catalogs().is_filtered() {
             files.retain(|file| self.may_read(&self.folder().join(file)));
         }
         files
@@ -49,36 +50,37 @@ impl Attachments<'_> {
         if self.skill.kind != SkillKind::Skill || self.skill.untrusted_source().is_some() {
             return None;
         }
-        let shown = || Some(PathBuf::from(&*self.skill.shown_folder(self.place.paths())?));
-        real.filter(|_| self.place.is_here()).or_else(shown)
+        let shown = || Some(PathBuf::from(&*self.skill.shown_folder(self.environment.paths())?));
+        real.filter(|_| self.environment.is_here()).or_else(shown)
     }
 
     /// The real paths of the `@path` mentions, in the model's terms. A skill must not get
     /// `@~/.ssh/id_rsa` attached, so only its own files count, its plugin's, and those of a trusted
     /// project that is on this disk.
     pub(crate) fn references(&self, mentions: &[String], real_folder: &Path) -> Vec<PathBuf> {
-        let (place, scan) = (self.place, &self.place.snapshot.scan);
+        let (environment, scan) = (self.environment, &self.environment.snapshot.scan);
         if mentions.is_empty() || scan.is_synced(self.skill) {
             return Vec::new();
         }
-        let project = place.project_dir();
+        let project = environment.project_dir();
         let holds_home = scan.home().is_some_and(|home| home.starts_with(project));
-        let is_trusted = scan.is_trusted() && !place.policy.is_untrusted;
+        let is_trusted = scan.is_trusted() && !environment.policy.is_untrusted;
         let within = [
             Some(real_folder),
             self.skill.origin.plugin.as_ref().map(|plugin| &*plugin.root),
-            (place.is_here() && is_trusted && !holds_home).then_some(project),
+            (environment.is_here() && is_trusted && !holds_home).then_some(project),
         ];
         let is_within = |path: &Path| within.iter().flatten().any(|it| path.starts_with(it));
         let find = |mention: &String| {
-            if place.is_here() {
-                return [real_folder, place.cwd()]
+            if environment.is_here() {
+                return [real_folder, environment.cwd()]
                     .map(|it| it.join(mention))
                     .into_iter()
                     .find(|it| it.is_file());
             }
             // What is not the skill's own is a file of the model's, which this disk knows nothing of.
-            let path = Workspace::at(self.folder()).absolute(&place.to_host(Path::new(mention)));
+            let path =
+                Workspace::at(self.folder()).absolute(&environment.to_host(Path::new(mention)));
             ((is_within(&path) || path.starts_with(self.folder())) && path.is_file())
                 .then_some(path)
         };
@@ -86,7 +88,7 @@ impl Attachments<'_> {
             let path = find(mention)?;
             let real = Some(real_path(&path))
                 .filter(|real| is_within(real) && self.may_attach(&path, real))?;
-            match place.paths() {
+            match environment.paths() {
                 Some(paths) => paths.to_model(&real).or_else(|| paths.to_model(&path)),
                 None => Some(real),
             }
@@ -100,7 +102,7 @@ impl Attachments<'_> {
 
     fn may_read(&self, path: &Path) -> bool {
         let is_hidden = |other: &Arc<SkillInfo>| !other.model_may_use() || !self.is_in_view(other);
-        self.place.forbids_reading(path, self.withdrawn).is_none()
+        self.environment.forbids_reading(path, self.withdrawn).is_none()
             && !self.others_holding(path).any(is_hidden)
     }
 
@@ -108,7 +110,7 @@ impl Attachments<'_> {
     /// does not exist for the session.
     fn may_attach(&self, path: &Path, real: &Path) -> bool {
         let mut others = self.others_holding(real).chain(self.others_holding(path));
-        self.place.forbids_reading(path, self.withdrawn).is_none()
+        self.environment.forbids_reading(path, self.withdrawn).is_none()
             && (!self.tracker.catalogs().is_filtered() || others.all(|it| self.is_in_view(it)))
     }
 
@@ -119,7 +121,7 @@ impl Attachments<'_> {
     /// The other skills whose file this is. One skill may lie inside the folder of another.
     fn others_holding(&self, path: &Path) -> impl Iterator<Item = &Arc<SkillInfo>> {
         let below = path.ancestors().take_while(|part| !self.folder().starts_with(part));
-        let holders = below.filter_map(|part| self.place.snapshot.skill_at(part));
+        let holders = below.filter_map(|part| self.environment.snapshot.skill_at(part));
         holders.filter(|other| other.location != self.skill.location)
     }
 }

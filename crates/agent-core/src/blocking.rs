@@ -9,7 +9,7 @@ use skill_policy::{ApprovalRequest, Invoker, ToolCall, Verdict};
 use skill_search::Hit;
 use skill_types::{Diagnostic, Effort, SkillInfo, SkillName};
 
-use crate::admission::{self, Admission};
+use crate::access_check::{self, AccessCheck};
 use crate::callbacks::SessionInfo;
 use crate::conversation::Conversation;
 use crate::effect::Fork;
@@ -18,7 +18,7 @@ use crate::events::Events;
 use crate::library::Library;
 use crate::reply::{MessageKind, Reply, ToolResult};
 use crate::search::Trial;
-use crate::session_options::{SessionOptions, Setup};
+use crate::session_options::{ResolvedOptions, SessionOptions};
 use crate::slash::SlashCommand;
 use crate::state::SessionState;
 use crate::status::{self, Explanation, SkillStatus};
@@ -37,7 +37,10 @@ pub struct Session {
 impl Library {
     /// A new session that sees every skill, and does its disk work on the calling thread.
     pub fn blocking_session(&self) -> Session {
-        Session::new(Conversation::new(self.clone(), Setup::of_library(self.shared_options())))
+        Session::new(Conversation::new(
+            self.clone(),
+            ResolvedOptions::of_library(self.shared_options()),
+        ))
     }
 
     /// A new blocking session with options of its own. It copies nothing of the shared catalog.
@@ -47,8 +50,8 @@ impl Library {
     /// [`Error::InvalidOption`] for a private skill that cannot be loaded, a malformed denial, a
     /// working directory that is no folder, or a relative path where an absolute one is needed.
     pub fn blocking_session_with(&self, options: SessionOptions) -> Result<Session, Error> {
-        let setup = Setup::new(options, self.options(), &self.snapshot())?;
-        Ok(Session::new(Conversation::new(self.clone(), setup)))
+        let resolved = ResolvedOptions::new(options, self.options(), &self.snapshot())?;
+        Ok(Session::new(Conversation::new(self.clone(), resolved)))
     }
 
     /// The [listing](Session::listing) of a session that has seen nothing yet.
@@ -188,11 +191,14 @@ impl Session {
     /// If there is no such skill, or it is not loaded.
     pub fn unload(&mut self, name: &str) -> Result<(), Error> {
         let Conversation { view, consent, loaded, .. } = &mut self.parts;
-        let admission =
-            Admission { tracker: &view.tracker, place: &view.place, ledger: &consent.ledger };
-        let skill = admission.find(name, Invoker::User)?.name.clone();
+        let access_check = AccessCheck {
+            tracker: &view.tracker,
+            environment: &view.environment,
+            ledger: &consent.ledger,
+        };
+        let skill = access_check.find(name, Invoker::User)?.name.clone();
         // The user and the model may mean two skills by one name.
-        let of_model = admission::typed(&view.tracker, name);
+        let of_model = access_check::typed(&view.tracker, name);
         if loaded.unload(&skill) || of_model.is_some_and(|it| loaded.unload(&it.name)) {
             Ok(())
         } else {
@@ -276,7 +282,7 @@ impl Session {
 
     /// Finds a skill by a name as someone typed it.
     pub fn skill(&self, name: &str) -> Option<&Arc<SkillInfo>> {
-        admission::typed(&self.parts.view.tracker, name)
+        access_check::typed(&self.parts.view.tracker, name)
     }
 
     /// Whether the model may be shown the skill, and may load it, now.
@@ -313,7 +319,7 @@ impl Session {
         self.parts.view.tracker.listing()
     }
 
-    /// The findings about this session's skills. Unless its [view is
+    /// The diagnostics about this session's skills. Unless its [view is
     /// narrowed](Self::has_narrowed_view), all the library's others are among them.
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
         self.parts.view.diagnostics()
@@ -326,12 +332,12 @@ impl Session {
 
     /// The path of a skill's file as this session's model is told it, if it is told any.
     pub fn shown_path(&self, skill: &SkillInfo) -> Option<String> {
-        Some(skill.shown_path(self.parts.view.place.paths())?.into_owned())
+        Some(skill.shown_path(self.parts.view.environment.paths())?.into_owned())
     }
 
     /// Where its relative paths start and its commands run.
     pub fn cwd(&self) -> &std::path::Path {
-        self.parts.view.place.cwd()
+        self.parts.view.environment.cwd()
     }
 
     /// What the host's async callbacks are told of it.

@@ -5,8 +5,8 @@ use std::time::SystemTime;
 
 use skill_expand::{Variables, build_declined_message};
 use skill_policy::{
-    ApprovalId, Change, Ledger, OpenRequest, Places, Speaker, ToolCall, UnknownApproval, Verdict,
-    Wanted,
+    ApprovalId, Ledger, LedgerChange, OpenRequest, PathContext, Speaker, ToolCall, UnknownApproval,
+    Verdict, Wanted,
 };
 
 use crate::forks::WaitingForks;
@@ -49,12 +49,12 @@ impl Consent {
 
     /// Ends what the view's snapshot no longer allows.
     pub(crate) fn catch_up(&mut self, view: &View) {
-        let (View { place, tracker, .. }, snapshot) = (view, view.snapshot());
+        let (View { environment, tracker, .. }, snapshot) = (view, view.snapshot());
         if self.checked == Some(snapshot.generation) {
             return;
         }
         self.ledger.move_to(&project_of(view));
-        self.ledger.forbid_hooks(|hook| place.forbids_hook(hook).is_some());
+        self.ledger.forbid_hooks(|hook| environment.forbids_hook(hook).is_some());
         self.versions.check(&mut self.ledger, |_, _| true, tracker, snapshot);
         self.checked = Some(snapshot.generation);
     }
@@ -69,8 +69,13 @@ impl Consent {
         self.ledger.versions().next().is_some()
     }
 
-    pub(crate) fn permission(&self, call: &ToolCall, view: &View, places: &Places<'_>) -> Verdict {
-        self.ledger.permission(&view.options().tools.action(call), &view.place.policy, places)
+    pub(crate) fn permission(
+        &self,
+        call: &ToolCall,
+        view: &View,
+        places: &PathContext<'_>,
+    ) -> Verdict {
+        self.ledger.permission(&view.options().tools.action(call), &view.environment.policy, places)
     }
 
     /// Takes in a command that a cancelled event had started. Says whether the model was waiting
@@ -85,7 +90,7 @@ impl Consent {
         outcome: &skill_expand::SnippetOutcome,
     ) -> bool {
         if claim.fork_arguments.is_none() {
-            return self.ledger.settle(claim, command);
+            return self.ledger.close_for_started_command(claim, command);
         }
         let mut progress = self.forks.take(claim);
         progress.outcomes.extend(index.map(|index| (index, outcome.clone())));
@@ -121,7 +126,7 @@ impl Consent {
         started: SystemTime,
         view: &View,
         variables: &Variables,
-    ) -> Vec<Change> {
+    ) -> Vec<LedgerChange> {
         let (View { library, tracker, .. }, snapshot) = (view, view.snapshot());
         (self.versions, self.checked) = (Versions::new(library.opened(), started), None);
         let (stored, dropped) = match saved {

@@ -5,21 +5,21 @@ use std::collections::BTreeSet;
 use discovery_tracker::Tracker;
 use skill_expand::{SnippetOutcome, Variables};
 use skill_policy::{
-    ApprovalId, ApprovalRequest, Claim, Gap, Invoker, Ledger, OpenRequest, Powers, Provenance,
-    Reason, ShellCommand, SnippetDecision, Wanted,
+    ApprovalId, ApprovalRequest, Claim, Invoker, Ledger, NotCoveredReason, OpenRequest, Powers,
+    Provenance, Reason, ShellCommand, SnippetDecision, Wanted,
 };
 use skill_types::SkillInfo;
 
 use crate::effect::Effect;
+use crate::environment::Environment;
 use crate::forks::Progress;
-use crate::outside::{Outside, Run};
+use crate::io::{Io, Run};
 use crate::versions::{Observed, Versions};
-use crate::workplace::Workplace;
 
 /// What one event needs in order to get consent for a skill's powers.
 pub(crate) struct ConsentFlow<'a> {
-    pub(crate) outside: &'a Outside,
-    pub(crate) place: &'a Workplace,
+    pub(crate) io: &'a Io,
+    pub(crate) environment: &'a Environment,
     pub(crate) tracker: &'a Tracker,
     pub(crate) versions: &'a Versions,
     pub(crate) ledger: &'a mut Ledger,
@@ -54,7 +54,9 @@ pub(crate) fn claim_of(
 impl ConsentFlow<'_> {
     /// Takes a skill's hooks out of its claim if any is forbidden, since they may work only together.
     pub(crate) fn withhold_forbidden_hooks(&mut self, claim: &mut Claim) {
-        if let Some(reason) = claim.hooks.iter().find_map(|hook| self.place.forbids_hook(hook)) {
+        if let Some(reason) =
+            claim.hooks.iter().find_map(|hook| self.environment.forbids_hook(hook))
+        {
             claim.hooks.clear();
             self.effects.push(Effect::HooksWithheld { skill: claim.skill.clone(), reason });
         }
@@ -138,7 +140,7 @@ impl ConsentFlow<'_> {
         // A stored yes covers the whole version, so the user must have been shown all of it.
         let is_whole = approved.claim.hooks.len() == skill.fields.hooks.len();
         if is_for_powers && is_whole && approved.claim.provenance == Provenance::NewInProject {
-            self.outside.store_approval(skill, approved.claim.version.digest()).await;
+            self.io.store_approval(skill, approved.claim.version.digest()).await;
         }
     }
 
@@ -148,27 +150,28 @@ impl ConsentFlow<'_> {
         skill: &SkillInfo,
         run: Run<'_>,
     ) -> Result<SnippetOutcome, Box<ApprovalRequest>> {
-        let (Run { claim, command, .. }, outside, place) = (run, self.outside, self.place);
-        let Some(snippets) = &outside.setup.options.snippets else { return Ok(snippets_are_off()) };
-        if outside.is_replaying {
+        let (Run { claim, command, .. }, io, environment) = (run, self.io, self.environment);
+        let Some(snippets) = &io.resolved.options.snippets else { return Ok(snippets_are_off()) };
+        if io.is_replaying {
             return Ok(SnippetOutcome::Refused("its output was not kept".into()));
         }
-        if !place.is_here() && snippets.runs_on_this_disk() {
+        if !environment.is_here() && snippets.runs_on_this_disk() {
             return Ok(SnippetOutcome::Refused(NO_RUNNER_THERE.into()));
         }
-        if place.is_here() {
-            outside.allow_blocking().await;
+        if environment.is_here() {
+            io.allow_blocking().await;
         }
-        if let Some(reason) = place.forbids_snippets(skill) {
+        if let Some(reason) = environment.forbids_snippets(skill) {
             return Ok(SnippetOutcome::Refused(reason.into()));
         }
         // An earlier snippet may have rewritten the script that this one runs.
         if self.is_gone(claim) {
             return Ok(skill_has_changed());
         }
-        match self.ledger.decide_snippet(claim, command, &place.policy, &place.places()) {
-            SnippetDecision::Run => Ok(outside.run(run, place.cwd(), snippets).await),
-            SnippetDecision::Refuse(rule) if place.is_here() => {
+        match self.ledger.decide_snippet(claim, command, &environment.policy, &environment.places())
+        {
+            SnippetDecision::Run => Ok(io.run(run, environment.cwd(), snippets).await),
+            SnippetDecision::Refuse(rule) if environment.is_here() => {
                 Ok(SnippetOutcome::Refused(format!("the rule `{rule}` forbids it")))
             }
             SnippetDecision::Refuse(_) => Ok(SnippetOutcome::Refused("a rule forbids it".into())),
@@ -187,7 +190,7 @@ impl ConsentFlow<'_> {
             drop(self.ledger.decline(&request.id));
             return Answer::Declined;
         }
-        if !self.was_approved(&request) && !self.outside.ask(&request).await {
+        if !self.was_approved(&request) && !self.io.ask(&request).await {
             self.report_changes();
             self.effects.push(Effect::ApprovalNeeded(request.into()));
             return Answer::StillOpen;
@@ -205,11 +208,11 @@ impl ConsentFlow<'_> {
     /// A rule or a guarded file may spell a path of this disk, which a model elsewhere is not shown.
     fn for_model(&self, reason: &Reason) -> String {
         match reason {
-            Reason::NotCovered(Gap::MayBreak(_) | Gap::VendorRule(_) | Gap::ProtectedPath(_))
-                if !self.place.is_here() =>
-            {
-                "a rule may stand against it".to_owned()
-            }
+            Reason::NotCovered(
+                NotCoveredReason::MayBreak(_)
+                | NotCoveredReason::VendorRule(_)
+                | NotCoveredReason::ProtectedPath(_),
+            ) if !self.environment.is_here() => "a rule may stand against it".to_owned(),
             _ => reason.to_string(),
         }
     }
@@ -217,17 +220,20 @@ impl ConsentFlow<'_> {
     /// Whether the user has said yes before: for good, or in an event that was cancelled.
     fn was_approved(&mut self, request: &ApprovalRequest) -> bool {
         // A model that has read a remote skill may be acting on its word, so no earlier yes counts.
-        if matches!(request.reason, Reason::NotCovered(Gap::RemoteSkill(_))) {
+        if matches!(request.reason, Reason::NotCovered(NotCoveredReason::RemoteSkill(_))) {
             return false;
         }
-        self.unused_approvals.remove(&request.id)
-            || self.outside.setup.approved.contains(&request.id)
+        self.unused_approvals.remove(&request.id) || self.io.resolved.approved.contains(&request.id)
     }
 
     /// Looks at the claim's files again, and ends all that its version has if they changed.
     fn is_gone(&mut self, claim: &Claim) -> bool {
-        let now =
-            self.versions.observe(&claim.version, &claim.skill, self.tracker, &self.place.snapshot);
+        let now = self.versions.observe(
+            &claim.version,
+            &claim.skill,
+            self.tracker,
+            &self.environment.snapshot,
+        );
         if now.is_none() {
             self.ledger.observe(&claim.version, None);
             self.report_changes();

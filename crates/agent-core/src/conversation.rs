@@ -12,11 +12,11 @@ use crate::callbacks::SessionInfo;
 use crate::consent::Consent;
 use crate::effect::Effect;
 use crate::library::Library;
-use crate::loaded::{Context, LoadedSkills};
+use crate::loaded::{LoadedSkills, ModelContext};
 use crate::reply::{MessageKind, Reply};
 #[cfg(feature = "improve")]
 use crate::reviews::Reviews;
-use crate::session_options::Setup;
+use crate::session_options::ResolvedOptions;
 use crate::state::{self, Saved, SavedConsent};
 use crate::view::View;
 
@@ -40,24 +40,24 @@ pub(crate) struct Conversation {
 }
 
 impl Conversation {
-    pub(crate) fn new(library: Library, setup: Setup) -> Self {
+    pub(crate) fn new(library: Library, resolved: ResolvedOptions) -> Self {
         let started = SystemTime::now();
-        let mut view = View::new(library, setup.into());
+        let mut view = View::new(library, resolved.into());
         view.enter_own_folder();
-        view.take_new_menu();
-        let id = view.setup.id.clone().unwrap_or_else(|| new_id(started));
+        view.take_commands_changed();
+        let id = view.resolved.id.clone().unwrap_or_else(|| new_id(started));
         let mut variables = Variables::default();
         variables.session_id = Some(id.clone());
-        variables.project_dir = Some(view.place.project_dir().to_owned());
+        variables.project_dir = Some(view.environment.project_dir().to_owned());
         variables.plugin_options = view.options().plugin_options.clone();
-        variables.paths = view.place.paths().cloned();
+        variables.paths = view.environment.paths().cloned();
         Self {
             consent: Consent::new(&view, started),
             loaded: LoadedSkills::default(),
             #[cfg(feature = "improve")]
             reviews: Reviews::new(view.options().improve.clone(), Default::default()),
             variables: variables.into(),
-            info: SessionInfo { id, name: view.setup.name.clone(), is_subagent: false }.into(),
+            info: SessionInfo { id, name: view.resolved.name.clone(), is_subagent: false }.into(),
             polled: view.snapshot().generation,
             is_replaying: false,
             unreported: Vec::new(),
@@ -93,7 +93,7 @@ impl Conversation {
     pub(crate) fn catch_up(&mut self) {
         self.view.catch_up();
         self.consent.catch_up(&self.view);
-        let project = self.view.place.project_dir();
+        let project = self.view.environment.project_dir();
         if self.variables.project_dir.as_ref().is_none_or(|it| it.as_os_str() != project) {
             Arc::make_mut(&mut self.variables).project_dir = Some(project.to_owned());
         }
@@ -112,7 +112,8 @@ impl Conversation {
     }
 
     pub(crate) fn permission(&mut self, call: &ToolCall) -> Verdict {
-        let judge = |it: &Self| it.consent.permission(call, &it.view, &it.view.place.places());
+        let judge =
+            |it: &Self| it.consent.permission(call, &it.view, &it.view.environment.places());
         let verdict = judge(self);
         if verdict != Verdict::Granted {
             return verdict;
@@ -146,12 +147,13 @@ impl Conversation {
     }
 
     /// Sends again what the model was told and no longer has.
-    pub(crate) fn bring_back(&mut self, context: &Context<'_>) -> Reply {
+    pub(crate) fn reattach_lost(&mut self, context: &ModelContext<'_>) -> Reply {
         self.view.tracker.check_context(|mark| context.has_envelope(mark));
         let mut reply = self.poll();
-        if let Some(history) = self.loaded.bring_back(context, &self.view.tracker, &self.variables)
+        if let Some(history) =
+            self.loaded.reattach_lost(context, &self.view.tracker, &self.variables)
         {
-            reply.say(MessageKind::History, history);
+            reply.say(MessageKind::Reattached, history);
         }
         reply
     }
@@ -167,11 +169,11 @@ impl Conversation {
 
     /// Takes in what an event did before it was cancelled. All else of that event is undone.
     #[cfg(feature = "tokio")]
-    pub(crate) fn note_cancelled(&mut self, happened: crate::journal::Happened) {
+    pub(crate) fn note_cancelled(&mut self, irreversible: crate::journal::IrreversibleWork) {
         use skill_expand::{RunError, SnippetOutcome, build_snippet_message};
 
-        self.consent.unused_approvals.extend(happened.approvals);
-        for started in happened.commands {
+        self.consent.unused_approvals.extend(irreversible.approvals);
+        for started in irreversible.commands {
             let (skill, has_finished) = (started.claim.skill.clone(), started.outcome.is_some());
             let outcome = started.outcome.unwrap_or(SnippetOutcome::Failed(RunError::Cancelled));
             if self.consent.note_started(&started.claim, &started.command, started.index, &outcome)
@@ -210,7 +212,7 @@ impl Conversation {
             undelivered: self.undelivered.clone(),
             interrupted: self.unreported.iter().filter(is_interrupted).cloned().collect(),
             #[cfg(feature = "improve")]
-            improve: self.reviews.gate().clone(),
+            improve: self.reviews.schedule().clone(),
             consent: SavedConsent::Ledger(self.consent.ledger.clone()),
         }
     }
@@ -219,16 +221,16 @@ impl Conversation {
         if saved.needs_disk() {
             self.view.library.check_settings();
         }
-        self.view = View::new(self.view.library.clone(), Arc::clone(&self.view.setup));
+        self.view = View::new(self.view.library.clone(), Arc::clone(&self.view.resolved));
         self.view.restore_nested(&saved.nested);
         self.view.enter_own_folder();
         self.view.tracker.restore(saved.tracker);
-        if let Some(id) = saved.id.filter(|_| self.view.setup.id.is_none()) {
+        if let Some(id) = saved.id.filter(|_| self.view.resolved.id.is_none()) {
             self.set_id(id);
         }
         let variables = Arc::make_mut(&mut self.variables);
         variables.effort = saved.effort;
-        variables.project_dir = Some(self.view.place.project_dir().to_owned());
+        variables.project_dir = Some(self.view.environment.project_dir().to_owned());
         (self.loaded, self.undelivered) = (saved.history, saved.undelivered);
         (self.consent.forks, self.consent.unused_approvals) = (saved.forks, saved.unused_approvals);
         let dropped = self.consent.restore(saved.consent, saved.started, &self.view, variables);
@@ -245,7 +247,8 @@ impl Conversation {
 
     /// Queues effects for the next reply, after whatever the parts have to report.
     pub(crate) fn report(&mut self, effects: impl IntoIterator<Item = Effect>) {
-        if self.view.take_new_menu() && !self.unreported.contains(&Effect::CommandsChanged) {
+        if self.view.take_commands_changed() && !self.unreported.contains(&Effect::CommandsChanged)
+        {
             self.unreported.push(Effect::CommandsChanged);
         }
         self.unreported.extend(self.consent.ledger.take_changes().into_iter().map(Effect::from));

@@ -20,8 +20,12 @@ pub(crate) async fn run<T: Send + 'static>(
     event: impl for<'a> FnOnce(&'a mut Events<'_>) -> BoxFuture<'a, T> + Send + 'static,
 ) -> T {
     let (mut next, journal, cancel) = (parts.clone(), Arc::<Journal>::default(), Cancel::default());
-    let mut guard =
-        UnderWay { parts, journal: Arc::clone(&journal), cancel: cancel.clone(), is_over: false };
+    let mut guard = CancelGuard {
+        parts,
+        journal: Arc::clone(&journal),
+        cancel: cancel.clone(),
+        is_over: false,
+    };
     let for_event = Arc::clone(&journal);
     let work = Box::pin(async move {
         let result = event(&mut Events::new(&mut next, cancel, Some(for_event))).await;
@@ -34,14 +38,14 @@ pub(crate) async fn run<T: Send + 'static>(
 }
 
 /// Dropped early, it stops the event and keeps what that has really done.
-struct UnderWay<'a> {
+struct CancelGuard<'a> {
     parts: &'a mut Conversation,
     journal: Arc<Journal>,
     cancel: Cancel,
     is_over: bool,
 }
 
-impl Drop for UnderWay<'_> {
+impl Drop for CancelGuard<'_> {
     fn drop(&mut self) {
         if !self.is_over {
             self.parts.note_cancelled(self.journal.close());

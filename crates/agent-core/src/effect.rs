@@ -4,10 +4,12 @@ use std::path::{Path, PathBuf};
 
 use discovery_tracker::ListingReport;
 use serde::{Deserialize, Serialize, Serializer};
-use skill_policy::{ApprovalId, ApprovalRequest, Change, Ending, Invoker, Powers, SkillVersion};
+use skill_policy::{
+    ApprovalId, ApprovalRequest, EndReason, Invoker, LedgerChange, Powers, SkillVersion,
+};
 use skill_types::{Effort, Hook, SkillName};
 
-use crate::workplace::HooksForbidden;
+use crate::environment::HooksForbidden;
 
 /// Something that the host may have to do, or may want to show.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -36,7 +38,7 @@ pub enum Effect {
         /// The request's id.
         approval: ApprovalId,
         /// Why.
-        reason: Ending,
+        reason: EndReason,
     },
     /// An approval put a skill's grants and hooks in force.
     Approved {
@@ -58,7 +60,7 @@ pub enum Effect {
         /// As it came with the hooks.
         version: SkillVersion,
         /// Why.
-        reason: Ending,
+        reason: EndReason,
     },
     /// A resumed session still has these hooks, so the host must register them again.
     HooksRestored {
@@ -107,17 +109,17 @@ impl Effect {
     }
 }
 
-impl From<Change> for Effect {
-    fn from(change: Change) -> Self {
+impl From<LedgerChange> for Effect {
+    fn from(change: LedgerChange) -> Self {
         match change {
-            Change::GrantsEnded(skills) => Self::GrantsEnded { skills },
-            Change::HooksWithdrawn(skill, version, reason) => {
+            LedgerChange::GrantsEnded(skills) => Self::GrantsEnded { skills },
+            LedgerChange::HooksWithdrawn(skill, version, reason) => {
                 Self::HooksWithdrawn { skill, version, reason }
             }
-            Change::HooksRestored(skill, version, hooks) => {
+            LedgerChange::HooksRestored(skill, version, hooks) => {
                 Self::HooksRestored { skill, version, hooks }
             }
-            Change::RequestLapsed(skill, approval, reason) => {
+            LedgerChange::RequestLapsed(skill, approval, reason) => {
                 Self::ApprovalLapsed { skill, approval, reason }
             }
         }

@@ -112,7 +112,7 @@ pub enum Restriction {
 
 impl Error {
     pub(crate) fn unknown_approval(id: &str) -> Self {
-        Self::UnknownApproval(skill_types::text::cut(id, 80).to_owned())
+        Self::UnknownApproval(skill_support::text::truncate(id, 80).to_owned())
     }
 
     pub(crate) fn for_model(&self) -> String {

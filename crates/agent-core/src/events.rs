@@ -7,23 +7,23 @@ use discovery_tracker::Touch;
 use discovery_tracker::describe;
 use serde::Deserialize;
 use skill_expand::{Cancel, build_snippet_message, build_user_message};
-use skill_policy::{Invoker, Places, ToolCall, Verdict};
+use skill_policy::{Invoker, PathContext, ToolCall, Verdict};
 use skill_search::Hit;
 use skill_types::SkillInfo;
 use tracing::Instrument;
 
+use crate::access_check::{self, AccessCheck};
 use crate::activity::FileActivity;
-use crate::admission::{self, Admission};
 use crate::consent::Consent;
 use crate::consent_flow::ConsentFlow;
 use crate::conversation::Conversation;
 use crate::effect::Effect;
 use crate::error::{Error, Restriction};
+use crate::io::Io;
 use crate::journal::Journal;
 use crate::load::{Load, Loader};
-use crate::loaded::Context;
+use crate::loaded::ModelContext;
 use crate::model_files::{AsNamed, Probe};
-use crate::outside::Outside;
 use crate::reply::{MessageKind, Reply, ToolResult};
 use crate::search::{self, Trial};
 use crate::slash;
@@ -38,7 +38,7 @@ const SEARCH_RESULTS: usize = 8;
 /// A conversation, with a driver's way of waiting.
 pub(crate) struct Events<'a> {
     parts: &'a mut Conversation,
-    outside: Outside,
+    io: Io,
 }
 
 impl<'a> Events<'a> {
@@ -48,10 +48,10 @@ impl<'a> Events<'a> {
         cancel: Cancel,
         journal: Option<Arc<Journal>>,
     ) -> Self {
-        let (library, setup) = (parts.view.library.clone(), Arc::clone(&parts.view.setup));
+        let (library, resolved) = (parts.view.library.clone(), Arc::clone(&parts.view.resolved));
         let (session, is_replaying) = (Arc::clone(&parts.info), parts.is_replaying);
-        let outside = Outside { library, setup, session, cancel, journal, is_replaying };
-        Self { parts, outside }
+        let io = Io { library, resolved, session, cancel, journal, is_replaying };
+        Self { parts, io }
     }
 }
 
@@ -85,7 +85,7 @@ impl Events<'_> {
         self.parts.reviews.user_said(text, &reply.effects, &self.parts.view.tracker);
         reply.say(MessageKind::Prompt, build_user_message(text, &envelopes));
         if named.invoked.is_empty() {
-            let mut relevant = search::relevant(&self.parts.view, &self.outside, text).await;
+            let mut relevant = search::relevant(&self.parts.view, &self.io, text).await;
             relevant.retain(|skill| !self.parts.loaded.is_in_context(skill, &self.parts.variables));
             reply.announce(MessageKind::Suggestion, self.parts.view.tracker.suggest(&relevant));
         }
@@ -114,8 +114,8 @@ impl Events<'_> {
         let SearchInput { query } = input_of(call)?;
         let hits = self.search(&query, SEARCH_RESULTS).await?;
         let tracker = &mut self.parts.view.tracker;
-        hits.iter().for_each(|hit| tracker.meet(&hit.skill));
-        let text = tools::describe_hits(&hits, tracker.reader());
+        hits.iter().for_each(|hit| tracker.note_discovered(&hit.skill));
+        let text = tools::describe_hits(&hits, tracker.model_access());
         let whole = hits.iter().filter(|hit| text.contains(&describe(&hit.skill, usize::MAX)));
         tracker.note_described_in(&text, whole.map(|hit| hit.skill.name.clone()));
         Ok(ToolResult::new(Ok(text), Vec::new()))
@@ -132,7 +132,7 @@ impl Events<'_> {
 
     pub(crate) async fn search(&mut self, query: &str, limit: usize) -> Result<Vec<Hit>, Error> {
         self.catch_up(false).await;
-        let hits = search::search(&self.parts.view, &self.outside, query, limit).await;
+        let hits = search::search(&self.parts.view, &self.io, query, limit).await;
         hits.map_err(|cause| Error::SearchFailed(cause.into()))
     }
 
@@ -144,10 +144,10 @@ impl Events<'_> {
     /// This opens the skill's gate, so it is for a copy of a session.
     pub(crate) async fn trial(&mut self, name: &str, request: &str) -> Result<Trial, Error> {
         self.catch_up(false).await;
-        let skill = self.admission().find(name, Invoker::Model)?;
+        let skill = self.access_check().find(name, Invoker::Model)?;
         self.parts.view.tracker.activate(&skill);
-        self.admission().check(&skill, Invoker::Model)?;
-        let trial = search::trial(&self.parts.view, &self.outside, &skill, request).await;
+        self.access_check().check(&skill, Invoker::Model)?;
+        let trial = search::trial(&self.parts.view, &self.io, &skill, request).await;
         trial.map_err(|cause| Error::SearchFailed(cause.into()))
     }
 
@@ -159,10 +159,10 @@ impl Events<'_> {
     ) -> ToolResult {
         let has_powers = |skill: &Arc<SkillInfo>| skill.fields.has_grants_or_hooks();
         // A name may be unknown only because its link led nowhere.
-        self.catch_up(admission::typed(&self.parts.view.tracker, name).is_none_or(has_powers))
+        self.catch_up(access_check::typed(&self.parts.view.tracker, name).is_none_or(has_powers))
             .await;
         let mut effects = self.parts.take_consent_effects();
-        let skill = match self.admission().find(name, route) {
+        let skill = match self.access_check().find(name, route) {
             Ok(skill) => skill,
             Err(error) => return ToolResult::new(Err(error), effects),
         };
@@ -177,8 +177,8 @@ impl Events<'_> {
         arguments: &str,
         route: Invoker,
     ) -> Result<String, Error> {
-        self.catch_up(admission::typed(&self.parts.view.tracker, name).is_none()).await;
-        let skill = self.admission().find(name, route)?;
+        self.catch_up(access_check::typed(&self.parts.view.tracker, name).is_none()).await;
+        let skill = self.access_check().find(name, route)?;
         self.loader(&mut Vec::new()).render(&skill, arguments, route).await
     }
 
@@ -216,7 +216,7 @@ impl Events<'_> {
             Err(_) => return Reply { errors: vec![Error::unknown_approval(id)], ..reply },
         };
         self.parts.consent.unused_approvals.remove(id);
-        self.outside.note_approval(&approved.request.id);
+        self.io.note_approval(&approved.request.id);
         let claim = &approved.claim;
         let Some(skill) = skill_at(&claim.version, &claim.skill, &self.parts.view.tracker).cloned()
         else {
@@ -242,13 +242,13 @@ impl Events<'_> {
         self.prepare().await;
         self.parts.catch_up();
         let Conversation { view, consent, .. } = &*self.parts;
-        if view.place.is_here() && !consent.is_in_use() && !self.outside.is_blocking_session() {
+        if view.environment.is_here() && !consent.is_in_use() && !self.io.is_blocking_session() {
             let probe = Probe::default();
-            let verdict = consent.permission(call, view, &view.place.places_with(&probe));
+            let verdict = consent.permission(call, view, &view.environment.places_with(&probe));
             if !probe.was_asked() {
                 return verdict;
             }
-            self.outside.allow_blocking().await;
+            self.io.allow_blocking().await;
         }
         self.parts.permission(call)
     }
@@ -257,69 +257,69 @@ impl Events<'_> {
         self.catch_up(false).await;
         let view = &self.parts.view;
         let activity =
-            |places: Places<'_>| FileActivity::of_calls(calls, &view.options().tools, &places);
-        let activity = if !view.place.is_here() {
-            activity(view.place.places_with(&AsNamed))
-        } else if self.outside.is_blocking_session() {
-            activity(view.place.places())
+            |places: PathContext<'_>| FileActivity::of_calls(calls, &view.options().tools, &places);
+        let activity = if !view.environment.is_here() {
+            activity(view.environment.places_with(&AsNamed))
+        } else if self.io.is_blocking_session() {
+            activity(view.environment.places())
         } else {
             // A first reading, without the disk, tells whether there is anything to ask it about.
-            let guess = activity(view.place.places_with(&AsNamed));
+            let guess = activity(view.environment.places_with(&AsNamed));
             if guess.is_empty() {
                 guess
             } else {
-                self.outside.allow_blocking().await;
-                activity(view.place.places())
+                self.io.allow_blocking().await;
+                activity(view.environment.places())
             }
         };
-        self.take_in(activity).await
+        self.apply(activity).await
     }
 
     pub(crate) async fn touched(&mut self, touches: &[Touch]) -> Reply {
         self.catch_up(false).await;
-        self.take_in(FileActivity::of_touches(touches, self.parts.view.place.places().cwd)).await
+        self.apply(FileActivity::of_touches(touches, self.parts.view.environment.places().cwd))
+            .await
     }
 
     #[cfg(feature = "tokio")]
     pub(crate) async fn touched_paths(&mut self, paths: Vec<std::path::PathBuf>) -> Reply {
-        let place = &self.parts.view.place;
-        if place.is_here() {
-            self.outside.allow_blocking().await;
+        let environment = &self.parts.view.environment;
+        if environment.is_here() {
+            self.io.allow_blocking().await;
         }
         let touch = |path: std::path::PathBuf| {
             let is_folder = path.as_os_str().as_encoded_bytes().ends_with(b"/")
-                || (place.is_here() && place.cwd().join(&path).is_dir());
+                || (environment.is_here() && environment.cwd().join(&path).is_dir());
             Touch { path, is_folder }
         };
         let touches = Vec::from_iter(paths.into_iter().map(touch));
         self.touched(&touches).await
     }
 
-    async fn take_in(&mut self, mut activity: FileActivity) -> Reply {
-        if self.parts.view.place.is_here() && !activity.is_empty() {
-            self.outside.allow_blocking().await;
+    async fn apply(&mut self, mut activity: FileActivity) -> Reply {
+        if self.parts.view.environment.is_here() && !activity.is_empty() {
+            self.io.allow_blocking().await;
         }
-        let (read, refusal) =
-            (std::mem::take(&mut activity.skill_files_read), activity.refusal.take());
-        let opened = self.parts.view.take_in(activity);
+        let (read, error) = (std::mem::take(&mut activity.skill_files_read), activity.error.take());
+        let opened = self.parts.view.apply(activity);
         self.parts.report_opened_gates(opened);
         for path in read {
             if let Some(skill) = self.parts.view.skill_in(&path).cloned() {
                 self.loader(&mut Vec::new()).note_read(&skill).await;
             }
         }
-        Reply { errors: Vec::from_iter(refusal), ..self.poll().await }
+        Reply { errors: Vec::from_iter(error), ..self.poll().await }
     }
 
     pub(crate) async fn context(&mut self, texts: Vec<&str>) -> Reply {
         self.wait_for_own_sources().await;
         self.prepare().await;
-        self.parts.bring_back(&Context::of(texts))
+        self.parts.reattach_lost(&ModelContext::of(texts))
     }
 
     pub(crate) async fn clear(&mut self) -> Reply {
         if self.parts.view.has_own_folder() {
-            self.outside.allow_blocking().await;
+            self.io.allow_blocking().await;
         }
         self.parts.clear();
         self.poll().await
@@ -337,7 +337,7 @@ impl Events<'_> {
         }
         self.parts.restore(saved);
         // Only the skill itself can say whether its powers lie inside the view.
-        if self.parts.view.setup.filter.is_some() && self.parts.consent.is_in_use() {
+        if self.parts.view.resolved.filter.is_some() && self.parts.consent.is_in_use() {
             self.wait_for_own_sources().await;
             self.parts.catch_up();
         }
@@ -345,10 +345,10 @@ impl Events<'_> {
 
     /// A state may be restored before the sources of its skills have answered.
     async fn wait_for_own_sources(&mut self) {
-        const LONGEST: Duration = Duration::from_secs(10);
+        const MAX_WAIT: Duration = Duration::from_secs(10);
         self.parts.view.catch_up();
         if self.parts.misses_skills() {
-            self.parts.view.library.wait_for_sources(LONGEST).await;
+            self.parts.view.library.wait_for_sources(MAX_WAIT).await;
         }
     }
 
@@ -361,7 +361,7 @@ impl Events<'_> {
 
     async fn allow_disk(&self) {
         if self.parts.view.snapshot().scan.has_disk() {
-            self.outside.allow_blocking().await;
+            self.io.allow_blocking().await;
         }
     }
 
@@ -385,7 +385,7 @@ impl Events<'_> {
         // An approval may have been stored, and only one that the ledger knows of can be revoked.
         self.prepare().await;
         self.parts.catch_up();
-        self.parts.view.tracker.meet(skill);
+        self.parts.view.tracker.note_discovered(skill);
         self.open_gate(skill);
         #[cfg(feature = "improve")]
         self.parts.reviews.skill_loaded(skill);
@@ -398,17 +398,17 @@ impl Events<'_> {
         }
     }
 
-    fn admission(&self) -> Admission<'_> {
-        let View { tracker, place, .. } = &self.parts.view;
-        Admission { tracker, place, ledger: &self.parts.consent.ledger }
+    fn access_check(&self) -> AccessCheck<'_> {
+        let View { tracker, environment, .. } = &self.parts.view;
+        AccessCheck { tracker, environment, ledger: &self.parts.consent.ledger }
     }
 
     fn loader<'a>(&'a mut self, effects: &'a mut Vec<Effect>) -> Loader<'a> {
         let Conversation { view, consent, loaded, variables, .. } = &mut *self.parts;
-        let (View { place, tracker, .. }, outside) = (&*view, &self.outside);
+        let (View { environment, tracker, .. }, io) = (&*view, &self.io);
         let Consent { ledger, versions, forks, unused_approvals, .. } = consent;
         let consent =
-            ConsentFlow { outside, place, tracker, versions, ledger, unused_approvals, effects };
+            ConsentFlow { io, environment, tracker, versions, ledger, unused_approvals, effects };
         Loader { consent, options: view.options(), variables, loaded, forks }
     }
 }
@@ -416,13 +416,13 @@ impl Events<'_> {
 #[cfg(feature = "improve")]
 impl Events<'_> {
     pub(crate) async fn wait_for_review(&mut self) -> Reply {
-        self.outside.allow_blocking().await;
+        self.io.allow_blocking().await;
         self.parts.reviews.wait();
         self.parts.poll()
     }
 
     pub(crate) async fn accept_improvement(&mut self, id: &str) -> Reply {
-        self.outside.allow_blocking().await;
+        self.io.allow_blocking().await;
         self.parts.catch_up();
         let Conversation { view, reviews, .. } = &mut *self.parts;
         let is_listed = |path: &std::path::Path| view.skill_on_disk(path).is_some();

@@ -4,8 +4,9 @@ use std::borrow::Cow;
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
-use skill_discovery::{SkillFile, hiding_policy, read_skill_file, real_path};
+use skill_discovery::{SkillFile, hiding_policy, read_skill_file};
 use skill_parse::{Body, Limits};
+use skill_support::fs::real_path;
 use skill_types::{Diagnostic, Revision, SkillFields, SkillInfo, Visibility};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
@@ -72,7 +73,7 @@ impl Fetched {
         listed: &'s SkillInfo,
         limits: &Limits,
     ) -> Result<(Cow<'s, SkillInfo>, Body<'_>), Diagnostic> {
-        let placed = |finding| listed.location.place(finding);
+        let placed = |diagnostic| listed.location.place(diagnostic);
         let with = |fields| {
             let mut skill = listed.clone();
             skill.fields = fields;

@@ -9,13 +9,14 @@ use skill_search::{Hit, Ranker, Status, Step, Work};
 use skill_types::{Catalog, Code, Diagnostic, SkillInfo};
 
 use crate::ranker_choice::RankerChoice;
-use crate::threads::{Signal, catch_panic, lock, timeout};
+use crate::threads::{Signal, catch_panic, timeout};
+use skill_support::sync::lock;
 
 /// The pace of a slow disk. A message starts to wait for bodies only if they would be in time at it.
 const BODIES_PER_SECOND: f64 = 1500.0;
 
 /// Names and descriptions take a fraction of this, unless the cache is on a disk that has stalled.
-const LONGEST_FIRST_STAGE: Duration = Duration::from_secs(10);
+const MAX_FIRST_STAGE: Duration = Duration::from_secs(10);
 
 type ReadBody = Arc<dyn Fn(&SkillInfo) -> Option<String> + Send + Sync>;
 
@@ -100,10 +101,10 @@ impl Indexer {
     /// names and descriptions can answer.
     pub(crate) async fn wait_for_message(self: &Arc<Self>, deadline: Duration) {
         self.start();
-        let most_bodies = deadline.as_secs_f64() * BODIES_PER_SECOND;
+        let max_bodies = deadline.as_secs_f64() * BODIES_PER_SECOND;
         let is_done_or_far_off = || match self.state().stage {
             Stage::Idle => true,
-            Stage::Bodies(Some(bodies)) => bodies as f64 > most_bodies,
+            Stage::Bodies(Some(bodies)) => bodies as f64 > max_bodies,
             Stage::Bodies(None) | Stage::WithoutBodies => false,
         };
         timeout(deadline, self.changed.wait_until(is_done_or_far_off)).await;
@@ -111,7 +112,7 @@ impl Indexer {
             let state = self.state();
             state.answering.is_some() || state.stage != Stage::WithoutBodies
         };
-        timeout(LONGEST_FIRST_STAGE, self.changed.wait_until(is_past_first_stage)).await;
+        timeout(MAX_FIRST_STAGE, self.changed.wait_until(is_past_first_stage)).await;
     }
 
     /// Waits for the update, and for whatever the ranker goes on to do in the background.
@@ -145,11 +146,11 @@ impl Indexer {
     pub(crate) fn status(&self) -> Status {
         let state = self.state();
         let (ranker, stage) = (Arc::clone(&state.ranker), state.stage);
-        let mut problems = Vec::from_iter(state.failure.clone());
-        problems.extend(state.choice.problem());
+        let mut diagnostics = Vec::from_iter(state.failure.clone());
+        diagnostics.extend(state.choice.diagnostic());
         drop(state);
         let mut status = guarded(|| ranker.status()).unwrap_or_default();
-        status.problems.append(&mut problems);
+        status.diagnostics.append(&mut diagnostics);
         let indexing = |done, total| Some(Work { step: Step::Indexing, done, total });
         let done = self.bodies_read.load(Ordering::Relaxed);
         status.work = match stage {

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use skill_expand::SnippetOutcome;
 use skill_policy::{ApprovalId, Claim, ShellCommand};
 
-use crate::threads::lock;
+use skill_support::sync::lock;
 
 #[derive(Default)]
 pub(crate) struct Journal {
@@ -19,13 +19,13 @@ pub(crate) struct Journal {
 
 #[derive(Default)]
 struct Entries {
-    happened: Happened,
+    irreversible: IrreversibleWork,
     is_closed: bool,
 }
 
 /// What a cancelled event has really done.
 #[derive(Default)]
-pub(crate) struct Happened {
+pub(crate) struct IrreversibleWork {
     /// The user said yes to these.
     pub(crate) approvals: Vec<ApprovalId>,
     pub(crate) commands: Vec<StartedCommand>,
@@ -53,26 +53,26 @@ impl Journal {
     }
 
     pub(crate) fn approved(&self, id: ApprovalId) {
-        lock(&self.entries).happened.approvals.push(id);
+        lock(&self.entries).irreversible.approvals.push(id);
     }
 
     /// Says whether the command may start. After `close`, nobody would learn that it had.
     pub(crate) fn starting(&self, command: StartedCommand) -> bool {
         let mut entries = lock(&self.entries);
-        entries.happened.commands.push(command);
+        entries.irreversible.commands.push(command);
         !entries.is_closed
     }
 
     pub(crate) fn finished(&self, outcome: &SnippetOutcome) {
-        if let Some(command) = lock(&self.entries).happened.commands.last_mut() {
+        if let Some(command) = lock(&self.entries).irreversible.commands.last_mut() {
             command.outcome = Some(outcome.clone());
         }
     }
 
     #[cfg(feature = "tokio")]
-    pub(crate) fn close(&self) -> Happened {
+    pub(crate) fn close(&self) -> IrreversibleWork {
         let mut entries = lock(&self.entries);
         entries.is_closed = true;
-        std::mem::take(&mut entries.happened)
+        std::mem::take(&mut entries.irreversible)
     }
 }

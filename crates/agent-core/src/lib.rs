@@ -35,8 +35,8 @@
 //! share it, each with [options of its own](SessionOptions). `Session` is for tokio, a default
 //! feature. [`blocking::Session`] is the same without a runtime.
 
+mod access_check;
 mod activity;
-mod admission;
 mod attachments;
 pub mod blocking;
 mod callbacks;
@@ -48,11 +48,13 @@ mod conversation;
 #[cfg(feature = "tokio")]
 mod driver;
 mod effect;
+mod environment;
 mod error;
 mod events;
 mod fetched;
 mod forks;
 mod indexer;
+mod io;
 mod journal;
 mod library;
 mod load;
@@ -60,7 +62,6 @@ mod loaded;
 mod model_files;
 mod nested;
 mod options;
-mod outside;
 mod publisher;
 mod ranker_choice;
 mod reply;
@@ -82,7 +83,6 @@ mod threads;
 mod tools;
 mod versions;
 mod view;
-mod workplace;
 
 pub use callbacks::{
     Approver, AsyncApprover, AsyncRunner, BoxFuture, ReadOnlyCommands, SessionInfo,
@@ -91,6 +91,7 @@ pub use discovery_tracker::{Budget, Detail, Filter, ListingReport, Touch};
 #[cfg(feature = "improve")]
 pub use effect::Improvement;
 pub use effect::{Effect, Fork, Invocation};
+pub use environment::HooksForbidden;
 pub use error::{Error, Restriction};
 pub use library::Library;
 #[cfg(feature = "improve")]
@@ -111,8 +112,8 @@ pub use skill_expand::{Job, Output, RunError, Runner};
 #[cfg(feature = "improve")]
 pub use skill_improve;
 pub use skill_policy::{
-    Access, ApprovalId, ApprovalRequest, Ending, Gap, Invoker, Powers, Reason, SkillVersion,
-    ToolCall, ToolMap, Verdict, Wanted, patched_paths,
+    Access, ApprovalId, ApprovalRequest, EndReason, Invoker, NotCoveredReason, Powers, Reason,
+    SkillVersion, ToolCall, ToolMap, Verdict, Wanted, patched_paths,
 };
 pub use skill_search::{Hit, Ranker};
 pub use skill_types::{
@@ -129,5 +130,4 @@ pub use state::SessionState;
 pub use status::{Explanation, HiddenBy, SkillState, SkillStatus};
 pub use system::System;
 pub use tools::{SchemaStyle, ToolDefinition};
-pub use workplace::HooksForbidden;
 pub use {skill_discovery, skill_expand, skill_policy, skill_search, skill_types};

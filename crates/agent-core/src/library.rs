@@ -9,6 +9,7 @@ use skill_discovery::{Config, Discovery, NestedRoots, Scan, UnreadVendor};
 use skill_search::Status;
 use skill_types::{Diagnostic, SkillInfo, SkillName, ToolRule};
 
+use crate::environment::{Environment, EnvironmentOptions};
 use crate::indexer::Indexer;
 use crate::options::{Options, malformed_denials};
 use crate::publisher::Publisher;
@@ -16,10 +17,10 @@ use crate::ranker_choice::RankerChoice;
 use crate::snapshot::Snapshot;
 use crate::source::Source;
 use crate::source::attached::Attached;
+use crate::threads::timeout;
 #[cfg(feature = "tokio")]
 use crate::threads::unblock;
-use crate::threads::{lock, timeout};
-use crate::workplace::{Whereabouts, Workplace};
+use skill_support::sync::lock;
 
 /// The skills of every source: the disk, the host's code or database, and servers. Clones share
 /// them, and sessions see each change at their next event.
@@ -55,11 +56,13 @@ impl Library {
     pub fn open_blocking(config: Config, mut options: Options) -> Self {
         let opened = SystemTime::now();
         let discovery = Discovery::new(config);
-        options.paths = options.paths.map(|paths| Whereabouts::with_real(&paths, discovery.scan()));
-        let (deny, notices) = (options.deny.clone().into(), malformed_denials(&options.deny));
+        options.paths =
+            options.paths.map(|paths| EnvironmentOptions::with_real(&paths, discovery.scan()));
+        let (deny, own_diagnostics) =
+            (options.deny.clone().into(), malformed_denials(&options.deny));
         let indexer = Indexer::new(RankerChoice::of(&discovery, &options));
         let library = Self(Arc::new(Shared {
-            publisher: Publisher::new(&discovery, deny, notices, indexer),
+            publisher: Publisher::new(&discovery, deny, own_diagnostics, indexer),
             disk: Disk { discovery, nested: NestedRoots::default() }.into(),
             #[cfg(feature = "watch")]
             watcher: std::sync::OnceLock::new(),
@@ -82,11 +85,11 @@ impl Library {
     /// The catalog of all sources, the settings and the state of trust as they are now.
     pub fn scan(&self) -> Scan {
         let mut scan = self.snapshot().scan.clone();
-        scan.add_problems(self.index_status().problems);
+        scan.add_diagnostics(self.index_status().diagnostics);
         scan
     }
 
-    /// Every finding, notes included.
+    /// Every diagnostic, notes included.
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
         self.scan().diagnostics().chain(self.snapshot().nested.diagnostics()).collect()
     }
@@ -116,8 +119,8 @@ impl Library {
 
     /// Why a source's last listing failed, or left skills out. These are among the
     /// [`diagnostics`](Self::diagnostics) too.
-    pub fn problems_of(&self, label: &SkillName) -> Vec<Diagnostic> {
-        self.0.publisher.problems_of(label)
+    pub fn source_diagnostics(&self, label: &SkillName) -> Vec<Diagnostic> {
+        self.0.publisher.source_diagnostics(label)
     }
 
     /// Removes a source, with its skills.
@@ -156,7 +159,7 @@ impl Library {
     }
 
     /// What the search index is working on, and what has gone wrong with it, its cache or its model.
-    /// Those problems are among the [`diagnostics`](Self::diagnostics) too.
+    /// Those diagnostics are among the [`diagnostics`](Self::diagnostics) too.
     pub fn index_status(&self) -> Status {
         self.indexer().status()
     }
@@ -164,12 +167,13 @@ impl Library {
     /// The rule of the host's, or of another agent's settings, that forbids handing this file to
     /// the model. This follows links.
     pub fn forbids_reading(&self, path: &Path) -> Option<ToolRule> {
-        Workplace::new(self.snapshot(), &Whereabouts::default()).forbids_reading(path, &[])
+        Environment::new(self.snapshot(), &EnvironmentOptions::default()).forbids_reading(path, &[])
     }
 
     /// The rule of the host's, or of another agent's settings, that forbids the model this skill.
     pub fn forbids_loading(&self, skill: &SkillInfo) -> Option<ToolRule> {
-        Workplace::new(self.snapshot(), &Whereabouts::default()).forbids_loading(skill, &[])
+        Environment::new(self.snapshot(), &EnvironmentOptions::default())
+            .forbids_loading(skill, &[])
     }
 
     /// The known agents whose folders are not read and hold skills, here or at home. This asks the disk.
@@ -243,7 +247,7 @@ impl Library {
         self.update(&[], |Disk { discovery, .. }| {
             let Some(store) = discovery.config().trust_store() else { return };
             let stored = store.approve(discovery.scan().project(), skill, digest);
-            self.0.publisher.set_notices("approvals", Vec::from_iter(stored.err()));
+            self.0.publisher.set_own_diagnostics("approvals", Vec::from_iter(stored.err()));
             discovery.reload();
         });
     }
@@ -286,8 +290,8 @@ impl Library {
             std::thread::Builder::new().name("skill-watch".into()).spawn::<_, Option<()>>(follow)
         {
             let message = format!("nothing is watched: {error}");
-            let problem = Diagnostic::new(skill_types::Code::WatchDegraded, message);
-            self.0.publisher.set_notices("watch", vec![problem]);
+            let diagnostic = Diagnostic::new(skill_types::Code::WatchDegraded, message);
+            self.0.publisher.set_own_diagnostics("watch", vec![diagnostic]);
         }
     }
 

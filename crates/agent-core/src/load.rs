@@ -3,23 +3,23 @@
 use std::borrow::Cow;
 use std::hash::{Hash, Hasher};
 
-use discovery_tracker::TextMark;
+use discovery_tracker::TextHash;
 use skill_expand::{Envelope, Expansion, SnippetOutcome, Variables, build_skill_message};
 use skill_parse::Body;
 use skill_policy::{Claim, Invoker, Lifetime, Powers, RuleList, Speaker};
 use skill_types::{Code, Context, Diagnostic, SkillInfo};
 use xxhash_rust::xxh3::Xxh3Default;
 
-use crate::admission::Admission;
+use crate::access_check::AccessCheck;
 use crate::attachments::Attachments;
 use crate::consent_flow::{ConsentFlow, claim_of, snippets_are_off};
 use crate::effect::{Effect, Fork, Invocation};
 use crate::error::Error;
 use crate::fetched::Fetched;
 use crate::forks::{Progress, WaitingForks};
-use crate::loaded::{LoadedSkills, LoadedText, Trace};
+use crate::io::Run;
+use crate::loaded::{ContextMarker, LoadedSkills, LoadedText};
 use crate::options::Options;
-use crate::outside::Run;
 
 const ALREADY_LOADED: &str =
     "This skill is already loaded, with the same text. Follow it as it stands above.";
@@ -53,8 +53,8 @@ impl<'a> Loader<'a> {
     /// The envelope, or `None` if the skill went to a fork.
     pub(crate) async fn load(&mut self, load: Load<'_>) -> Result<Option<String>, Error> {
         let Load { skill: listed, arguments, route, progress } = load;
-        let (place, failed) = (self.consent.place, self.failure_of(listed));
-        let (snapshot, invoker) = (&*place.snapshot, self.consent.ledger.invoker(route));
+        let (environment, failed) = (self.consent.environment, self.failure_of(listed));
+        let (snapshot, invoker) = (&*environment.snapshot, self.consent.ledger.invoker(route));
         let fetched = self.fetch(listed, arguments, invoker).await?;
         let (skill, body) = self.read(listed, &fetched, invoker)?;
         let variables = self.variables;
@@ -64,8 +64,8 @@ impl<'a> Loader<'a> {
         let forks = self.forks(&skill, invoker);
         let mut identity = fetched.identity(arguments);
         let powers = if self.has_powers(&skill, &expansion) {
-            if place.is_here() {
-                self.consent.outside.allow_blocking().await;
+            if environment.is_here() {
+                self.consent.io.allow_blocking().await;
             }
             let now = self
                 .consent
@@ -103,7 +103,7 @@ impl<'a> Loader<'a> {
         arguments: &str,
         route: Invoker,
     ) -> Result<String, Error> {
-        let ConsentFlow { place, tracker, ledger, .. } = &self.consent;
+        let ConsentFlow { environment, tracker, ledger, .. } = &self.consent;
         let fetched = self.fetch(listed, arguments, route).await?;
         let (skill, body) = self.read(listed, &fetched, route)?;
         let expansion = self.expand(&skill, &fetched, &body, arguments);
@@ -111,7 +111,8 @@ impl<'a> Loader<'a> {
         expansion.resolve_snippets(|_| snippets_are_off());
         let own = RuleList::from(self.variables.fill_rules(&skill.fields.disallowed_tools, &skill));
         let withdrawn = [ledger.withdrawn(), vec![&own]].concat();
-        let attachments = Attachments { skill: &skill, place, tracker, withdrawn: &withdrawn };
+        let attachments =
+            Attachments { skill: &skill, environment, tracker, withdrawn: &withdrawn };
         let files =
             if route == Invoker::Model { attachments.resources(&fetched) } else { Vec::new() };
         Ok(wrap(&expansion, route, &files))
@@ -123,8 +124,8 @@ impl<'a> Loader<'a> {
         arguments: &str,
         invoker: Invoker,
     ) -> Result<Fetched, Error> {
-        self.admission().check(listed, invoker)?;
-        self.consent.outside.fetch(listed, arguments).await.map_err(self.failure_of(listed))
+        self.access_check().check(listed, invoker)?;
+        self.consent.io.fetch(listed, arguments).await.map_err(self.failure_of(listed))
     }
 
     /// The skill with the fields that it has now, which must admit the invoker too, and its body.
@@ -134,10 +135,10 @@ impl<'a> Loader<'a> {
         fetched: &'f Fetched,
         invoker: Invoker,
     ) -> Result<(Cow<'s, SkillInfo>, Body<'f>), Error> {
-        let limits = &self.consent.place.snapshot.limits.file;
+        let limits = &self.consent.environment.snapshot.limits.file;
         let (skill, body) = fetched.read(listed, limits).map_err(self.failure_of(listed))?;
         if let Cow::Owned(changed) = &skill {
-            self.admission().check(changed, invoker)?;
+            self.access_check().check(changed, invoker)?;
         }
         Ok((skill, body))
     }
@@ -147,7 +148,7 @@ impl<'a> Loader<'a> {
         &self,
         skill: &'s SkillInfo,
     ) -> impl Fn(Diagnostic) -> Error + Copy + use<'s> {
-        let shown = skill.shown_path(self.consent.place.paths());
+        let shown = skill.shown_path(self.consent.environment.paths());
         let hides_paths = shown.is_none_or(|shown| shown != skill.location.to_text());
         move |mut cause: Diagnostic| {
             if cause.code == Code::SourceFailed && skill.untrusted_source().is_none() {
@@ -177,7 +178,7 @@ impl<'a> Loader<'a> {
             return Ok(Expansion::verbatim(skill, body, self.variables));
         }
         Expansion::within(skill, body, arguments, self.variables, self.options.expansion)
-            .map_err(|refusal| Diagnostic::new(Code::LimitExceeded, refusal.to_string()))
+            .map_err(|too_large| Diagnostic::new(Code::LimitExceeded, too_large.to_string()))
     }
 
     /// A model that read the file itself has the text, but none of the skill's powers. A skill that
@@ -200,15 +201,15 @@ impl<'a> Loader<'a> {
         };
         self.loaded.remember(
             &text,
-            Some(Trace::of_file(&body, &skill)),
+            Some(ContextMarker::of_file(&body, &skill)),
             self.consent.tracker.budget(),
         );
         Some(())
     }
 
-    pub(crate) fn admission(&self) -> Admission<'_> {
-        let ConsentFlow { tracker, ledger, place, .. } = &self.consent;
-        Admission { tracker, ledger, place }
+    pub(crate) fn access_check(&self) -> AccessCheck<'_> {
+        let ConsentFlow { tracker, ledger, environment, .. } = &self.consent;
+        AccessCheck { tracker, ledger, environment }
     }
 
     /// A subagent that forked again on the skill that it was started for would never end. A stranger's
@@ -241,7 +242,7 @@ impl<'a> Loader<'a> {
         while let Some(command) = expansion.next_snippet() {
             let outcome = match progress.outcomes.remove(&index) {
                 Some(earlier) => {
-                    self.consent.ledger.settle(claim, &command);
+                    self.consent.ledger.close_for_started_command(claim, &command);
                     earlier
                 }
                 None => {
@@ -280,12 +281,12 @@ impl<'a> Loader<'a> {
         forks: bool,
     ) -> Option<String> {
         let LoadedText { skill, fetched, expansion, identity, .. } = *text;
-        let ConsentFlow { place, tracker, ledger, effects, .. } = &mut self.consent;
+        let ConsentFlow { environment, tracker, ledger, effects, .. } = &mut self.consent;
         // A fork's own withdrawals are not in force here, and still hold for what it attaches.
         let of_fork = forks.then(|| RuleList::from(powers.withdrawals.clone()));
         let mut withdrawn = ledger.withdrawn();
         withdrawn.extend(&of_fork);
-        let attachments = Attachments { skill, place, tracker, withdrawn: &withdrawn };
+        let attachments = Attachments { skill, environment, tracker, withdrawn: &withdrawn };
         let (folder, is_trusted) = (fetched.folder(skill), skill.untrusted_source().is_none());
         let earlier = self.loaded.holds(&skill.name, identity).filter(|_| !forks).cloned();
         let references =
@@ -308,8 +309,8 @@ impl<'a> Loader<'a> {
             return None;
         }
         effects.push(Effect::Invoked(invocation.into()));
-        if let Some(trace) = earlier {
-            self.loaded.remember(text, trace, tracker.budget());
+        if let Some(marker) = earlier {
+            self.loaded.remember(text, marker, tracker.budget());
             let note = Expansion::verbatim(skill, ALREADY_LOADED, self.variables);
             return Some(wrap(&note, route, &[]));
         }
@@ -318,7 +319,7 @@ impl<'a> Loader<'a> {
         let envelope = wrap(expansion, route, &files);
         self.loaded.remember(
             text,
-            Some(Trace::Envelope(TextMark::of(&envelope))),
+            Some(ContextMarker::Envelope(TextHash::of(&envelope))),
             tracker.budget(),
         );
         Some(envelope)

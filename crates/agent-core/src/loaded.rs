@@ -3,12 +3,12 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use discovery_tracker::{Budget, TextMark, Tracker};
+use discovery_tracker::{Budget, TextHash, Tracker};
 use serde::{Deserialize, Serialize};
 use skill_expand::{
-    Expansion, Variables, build_history_entry, build_history_message, envelopes_in,
+    Expansion, Variables, build_reattached_entry, build_reattached_message, envelopes_in,
 };
-use skill_types::text::cut;
+use skill_support::text::truncate;
 use skill_types::{SkillInfo, SkillName, Visibility};
 
 use crate::fetched::Fetched;
@@ -18,9 +18,9 @@ const TOKENS_EACH: usize = 5_000;
 const TOKENS_IN_ALL: usize = 25_000;
 /// More of a body than any tokenizer fits into [`TOKENS_EACH`] of ordinary text.
 const BYTES_EACH: usize = 8 * TOKENS_EACH;
-const LONGEST_ARGUMENTS: usize = 2_000;
+const MAX_ARGUMENT_BYTES: usize = 2_000;
 /// Older loads are forgotten, and then load in full again.
-const MOST_REMEMBERED: usize = 128;
+const MAX_REMEMBERED: usize = 128;
 const CUT: &str = "\n[The rest was cut. Load the skill again to read it.]";
 
 /// Newest first.
@@ -32,11 +32,11 @@ pub(crate) struct Loaded {
     skill: SkillName,
     /// Of [where it is](place_mark), since another skill may come to have its name.
     #[serde(default)]
-    place: Option<TextMark>,
+    place: Option<TextHash>,
     /// Of the text in the context, in hexadecimal. `None` once only part of it is.
     identity: Option<String>,
-    #[serde(default)]
-    trace: Option<Trace>,
+    #[serde(default, rename = "trace")]
+    marker: Option<ContextMarker>,
     /// To send again. It is dropped once newer skills fill the room, or if the host asks.
     text: Option<String>,
     tokens: usize,
@@ -51,21 +51,21 @@ pub(crate) struct Loaded {
 /// How to tell that a skill's text is still in the context.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Trace {
+pub(crate) enum ContextMarker {
     /// The envelope in which it was sent.
-    Envelope(TextMark),
+    Envelope(TextHash),
     /// Part of one line of a file that the model read with a tool, which may have numbered the lines.
     Line(String),
     /// It was never in this context: this is a subagent's, which may still read its files.
     Inherited,
 }
 
-impl Trace {
+impl ContextMarker {
     pub(crate) fn of_file(body: &str, skill: &SkillInfo) -> Self {
         // A listing holds the description, which may have been taken from the body.
-        let rank = |line: &&str| (!skill.description.contains(cut(line, 20)), line.len());
-        let longest = cut(body, 4096).lines().map(str::trim).max_by_key(rank);
-        Self::Line(cut(longest.unwrap_or_default(), 80).to_owned())
+        let rank = |line: &&str| (!skill.description.contains(truncate(line, 20)), line.len());
+        let longest = truncate(body, 4096).lines().map(str::trim).max_by_key(rank);
+        Self::Line(truncate(longest.unwrap_or_default(), 80).to_owned())
     }
 }
 
@@ -76,27 +76,27 @@ struct Remote {
 }
 
 /// The texts that the model has now.
-pub(crate) struct Context<'a> {
+pub(crate) struct ModelContext<'a> {
     texts: Vec<&'a str>,
-    envelopes: HashSet<TextMark>,
+    envelopes: HashSet<TextHash>,
 }
 
-impl<'a> Context<'a> {
+impl<'a> ModelContext<'a> {
     pub(crate) fn of(texts: Vec<&'a str>) -> Self {
         let envelopes =
-            texts.iter().flat_map(|text| envelopes_in(text)).map(TextMark::of).collect();
+            texts.iter().flat_map(|text| envelopes_in(text)).map(TextHash::of).collect();
         Self { texts, envelopes }
     }
 
-    pub(crate) fn has_envelope(&self, mark: TextMark) -> bool {
+    pub(crate) fn has_envelope(&self, mark: TextHash) -> bool {
         self.envelopes.contains(&mark)
     }
 
-    fn has(&self, trace: &Trace) -> bool {
-        match trace {
-            Trace::Envelope(mark) => self.has_envelope(*mark),
-            Trace::Line(line) => self.texts.iter().any(|text| text.contains(&**line)),
-            Trace::Inherited => true,
+    fn has(&self, marker: &ContextMarker) -> bool {
+        match marker {
+            ContextMarker::Envelope(mark) => self.has_envelope(*mark),
+            ContextMarker::Line(line) => self.texts.iter().any(|text| text.contains(&**line)),
+            ContextMarker::Inherited => true,
         }
     }
 }
@@ -124,14 +124,14 @@ impl Loaded {
             && self.place.is_none_or(|place| place == place_mark(skill, variables))
     }
 
-    fn inherited(skill: SkillName, place: Option<TextMark>, remote: Option<Remote>) -> Arc<Self> {
+    fn inherited(skill: SkillName, place: Option<TextHash>, remote: Option<Remote>) -> Arc<Self> {
         let (identity, text, tokens, is_complete, arguments) = Default::default();
-        let trace = Some(Trace::Inherited);
+        let marker = Some(ContextMarker::Inherited);
         Arc::new(Self {
             skill,
             place,
             identity,
-            trace,
+            marker,
             text,
             tokens,
             is_complete,
@@ -143,10 +143,10 @@ impl Loaded {
 
 impl LoadedSkills {
     /// The trace of this very text, if it is still in the context.
-    pub(crate) fn holds(&self, skill: &SkillName, identity: u64) -> Option<&Option<Trace>> {
+    pub(crate) fn holds(&self, skill: &SkillName, identity: u64) -> Option<&Option<ContextMarker>> {
         let loaded = self.0.iter().find(|loaded| loaded.skill == *skill)?;
         let is_same = u64::from_str_radix(loaded.identity.as_ref()?, 16) == Ok(identity);
-        is_same.then_some(&loaded.trace)
+        is_same.then_some(&loaded.marker)
     }
 
     pub(crate) fn get(&self, skill: &SkillInfo, variables: &Variables) -> Option<&Loaded> {
@@ -155,7 +155,8 @@ impl LoadedSkills {
 
     /// Whether the model has the skill's text now.
     pub(crate) fn is_in_context(&self, skill: &SkillInfo, variables: &Variables) -> bool {
-        self.get(skill, variables).is_some_and(|loaded| loaded.trace != Some(Trace::Inherited))
+        self.get(skill, variables)
+            .is_some_and(|loaded| loaded.marker != Some(ContextMarker::Inherited))
     }
 
     /// The names of those that came from a source other than the disk.
@@ -176,7 +177,7 @@ impl LoadedSkills {
     pub(crate) fn remember(
         &mut self,
         load: &LoadedText<'_>,
-        trace: Option<Trace>,
+        marker: Option<ContextMarker>,
         budget: &Budget,
     ) {
         let origin = match load.skill.untrusted_source() {
@@ -187,19 +188,22 @@ impl LoadedSkills {
         let has_whole_body = load.expansion.write_without_arguments(BYTES_EACH, &mut text);
         let is_whole = has_whole_body && budget.count(&text) <= TOKENS_EACH;
         if !is_whole {
-            text = [budget.resized(TOKENS_EACH.saturating_sub(budget.count(CUT))).cut(&text), CUT]
-                .concat();
+            text = [
+                budget.resized(TOKENS_EACH.saturating_sub(budget.count(CUT))).truncate(&text),
+                CUT,
+            ]
+            .concat();
         }
         let arguments = match load.arguments.trim() {
             "" => None,
-            all if all.len() <= LONGEST_ARGUMENTS => Some(all.to_owned()),
-            all => Some([cut(all, LONGEST_ARGUMENTS), "…"].concat()),
+            all if all.len() <= MAX_ARGUMENT_BYTES => Some(all.to_owned()),
+            all => Some([truncate(all, MAX_ARGUMENT_BYTES), "…"].concat()),
         };
         self.push(Loaded {
             skill: load.skill.name.clone(),
             place: Some(place_mark(load.skill, load.variables)),
             identity: Some(format!("{:x}", load.identity)),
-            trace,
+            marker,
             tokens: budget.count(&text) + arguments.as_ref().map_or(0, |it| budget.count(it)),
             // A source that filled in the arguments leaves no text without them.
             text: (!load.fetched.is_rendered()).then_some(text),
@@ -230,9 +234,9 @@ impl LoadedSkills {
 
     /// The message that brings back what the context has lost and is still usable. The rest of what
     /// it has lost is forgotten.
-    pub(crate) fn bring_back(
+    pub(crate) fn reattach_lost(
         &mut self,
-        context: &Context<'_>,
+        context: &ModelContext<'_>,
         tracker: &Tracker,
         variables: &Variables,
     ) -> Option<String> {
@@ -242,13 +246,14 @@ impl LoadedSkills {
         };
         let mut entries = Vec::new();
         for mut loaded in Arc::unwrap_or_clone(std::mem::take(&mut self.0)) {
-            if !loaded.trace.as_ref().is_some_and(|trace| context.has(trace)) {
+            if !loaded.marker.as_ref().is_some_and(|marker| context.has(marker)) {
                 let Some(text) = loaded.text.as_ref().filter(|_| is_usable(&loaded)) else {
                     continue;
                 };
-                let entry = build_history_entry(&loaded.skill, text, loaded.arguments.as_deref());
+                let entry =
+                    build_reattached_entry(&loaded.skill, text, loaded.arguments.as_deref());
                 let loaded = Arc::make_mut(&mut loaded);
-                loaded.trace = Some(Trace::Envelope(TextMark::of(&entry)));
+                loaded.marker = Some(ContextMarker::Envelope(TextHash::of(&entry)));
                 if !loaded.is_complete {
                     loaded.identity = None;
                 }
@@ -256,14 +261,14 @@ impl LoadedSkills {
             }
             Arc::make_mut(&mut self.0).push(loaded);
         }
-        (!entries.is_empty()).then(|| build_history_message(&entries))
+        (!entries.is_empty()).then(|| build_reattached_message(&entries))
     }
 
     fn push(&mut self, loaded: Loaded) {
         let all = Arc::make_mut(&mut self.0);
         all.retain(|earlier| earlier.skill != loaded.skill);
         all.insert(0, loaded.into());
-        all.truncate(MOST_REMEMBERED);
+        all.truncate(MAX_REMEMBERED);
         let mut tokens = 0_usize;
         for loaded in all {
             tokens = tokens.saturating_add(loaded.tokens);
@@ -276,6 +281,6 @@ impl LoadedSkills {
 
 /// Where a skill is, and where the model was told that it is. A state may be restored under another
 /// mapping of paths, and a stored text holds those of the first.
-fn place_mark(skill: &SkillInfo, variables: &Variables) -> TextMark {
-    TextMark::of(&[place_of(skill), variables.base_directory(skill)].join("\n"))
+fn place_mark(skill: &SkillInfo, variables: &Variables) -> TextHash {
+    TextHash::of(&[place_of(skill), variables.base_directory(skill)].join("\n"))
 }

@@ -19,9 +19,9 @@ impl FileSystem for Disk {
         path.symlink_metadata().is_ok()
     }
 
-    fn list(&self, folder: &Path, most: usize) -> Vec<OsString> {
+    fn list(&self, folder: &Path, max: usize) -> Vec<OsString> {
         let entries = folder.read_dir().into_iter().flatten().flatten();
-        entries.take(most).map(|entry| entry.file_name()).collect()
+        entries.take(max).map(|entry| entry.file_name()).collect()
     }
 }
 
@@ -79,7 +79,7 @@ impl FileSystem for Probe {
         self.nothing()
     }
 
-    fn list(&self, _folder: &Path, _most: usize) -> Vec<OsString> {
+    fn list(&self, _folder: &Path, _max: usize) -> Vec<OsString> {
         self.nothing()
     }
 }

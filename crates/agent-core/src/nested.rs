@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use discovery_tracker::{Catalogs, Touch};
-use skill_discovery::{Scan, real_path};
+use skill_discovery::Scan;
+use skill_support::fs::real_path;
 use skill_types::{Catalog, SkillInfo, SkillName};
 
 use crate::snapshot::Snapshot;
@@ -44,7 +45,7 @@ impl NestedFolders {
             inside.into_iter().flatten().map(|part| part.to_string_lossy().into_owned()).collect()
         };
         let holder_of = |name: &SkillName| others.get(name.as_str()).cloned();
-        scan.catalog.beside(nested.skills_in(&self.0, scan), holder_of, folders_of)
+        scan.catalog.extension(nested.skills_in(&self.0, scan), holder_of, folders_of)
     }
 }
 

@@ -133,14 +133,14 @@ impl Snippets {
 }
 
 pub(crate) fn malformed_denials(deny: &[ToolRule]) -> Vec<Diagnostic> {
-    let finding = |rule: &ToolRule| {
+    let diagnostic = |rule: &ToolRule| {
         let invalid = rule.path_pattern()?.check().err()?;
         Some(Diagnostic::new(
             Code::InvalidPattern,
             format!("`{rule}` denies the whole tool: {invalid}"),
         ))
     };
-    deny.iter().filter_map(finding).collect()
+    deny.iter().filter_map(diagnostic).collect()
 }
 
 impl fmt::Debug for Options {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
-use discovery_tracker::Roster;
+use discovery_tracker::PreparedCatalog;
 use futures_channel::oneshot;
 use skill_discovery::{Discovery, Limits, NestedScan, Scan};
 use skill_policy::RuleList;
@@ -12,8 +12,9 @@ use skill_types::{Authority, Catalog, Diagnostic, Location, SkillInfo, SkillName
 use crate::indexer::Indexer;
 use crate::snapshot::{Snapshot, policy_of};
 use crate::source::attached::Attached;
-use crate::source::listing::{Listed, failure};
-use crate::threads::{Signal, lock, unless};
+use crate::source::listing::{SourceSkills, failure};
+use crate::threads::{Signal, unless};
+use skill_support::sync::lock;
 
 pub(crate) struct Publisher {
     /// Never held over disk work or a call to a source.
@@ -29,8 +30,8 @@ struct Inputs {
     limits: Limits,
     deny: RuleList,
     sources: BTreeMap<SkillName, SourceState>,
-    /// Findings that are no source's, by topic.
-    notices: BTreeMap<&'static str, Vec<Diagnostic>>,
+    /// Diagnostics that are no source's, by topic.
+    own_diagnostics: BTreeMap<&'static str, Vec<Diagnostic>>,
     /// The skills have changed since the last snapshot.
     has_new_skills: bool,
 }
@@ -38,16 +39,16 @@ struct Inputs {
 struct SourceState {
     source: Arc<Attached>,
     /// Its last answer. `None` until there is one.
-    listed: Option<Arc<Listed>>,
+    listed: Option<Arc<SourceSkills>>,
     /// Why its last listing gave none.
     failure: Option<Diagnostic>,
     /// At most one is under way, so that reloading often neither piles them up nor starves them.
-    listing: Option<Listing>,
+    listing: Option<ListRequest>,
 }
 
 impl SourceState {
-    fn problems(&self) -> impl Iterator<Item = &Diagnostic> {
-        self.failure.iter().chain(self.listed.iter().flat_map(|listed| &listed.problems))
+    fn diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.failure.iter().chain(self.listed.iter().flat_map(|listed| &listed.diagnostics))
     }
 
     /// Whether it may have skills that the catalog lacks, which resumed sessions must not give up.
@@ -57,7 +58,7 @@ impl SourceState {
     }
 
     /// A moment's trouble in the host's own database must not end every session's powers.
-    fn take_answer(&mut self, answer: Result<Listed, Diagnostic>) {
+    fn take_answer(&mut self, answer: Result<SourceSkills, Diagnostic>) {
         self.failure = answer.as_ref().err().cloned();
         match answer {
             Ok(listed) => self.listed = Some(listed.into()),
@@ -67,7 +68,7 @@ impl SourceState {
     }
 }
 
-struct Listing {
+struct ListRequest {
     /// The source was asked anew meanwhile, so another is to follow.
     is_outdated: bool,
     /// Dropping it ends the listing's thread.
@@ -78,7 +79,7 @@ impl Publisher {
     pub(crate) fn new(
         discovery: &Discovery,
         deny: RuleList,
-        notices: Vec<Diagnostic>,
+        own_diagnostics: Vec<Diagnostic>,
         indexer: Arc<Indexer>,
     ) -> Arc<Self> {
         let mut inputs = Inputs {
@@ -87,7 +88,7 @@ impl Publisher {
             limits: discovery.config().limits,
             deny,
             sources: BTreeMap::new(),
-            notices: [("options", notices)].into(),
+            own_diagnostics: [("options", own_diagnostics)].into(),
             has_new_skills: true,
         };
         let current = Mutex::new(inputs.snapshot(None, &indexer).into());
@@ -106,8 +107,12 @@ impl Publisher {
         });
     }
 
-    pub(crate) fn set_notices(&self, topic: &'static str, notices: Vec<Diagnostic>) {
-        self.publish(|inputs| drop(inputs.notices.insert(topic, notices)));
+    pub(crate) fn set_own_diagnostics(
+        &self,
+        topic: &'static str,
+        own_diagnostics: Vec<Diagnostic>,
+    ) {
+        self.publish(|inputs| drop(inputs.own_diagnostics.insert(topic, own_diagnostics)));
     }
 
     /// The source of a skill that is not on disk.
@@ -115,16 +120,16 @@ impl Publisher {
         Some(Arc::clone(&lock(&self.inputs).sources.get(label)?.source))
     }
 
-    pub(crate) fn problems_of(&self, label: &SkillName) -> Vec<Diagnostic> {
+    pub(crate) fn source_diagnostics(&self, label: &SkillName) -> Vec<Diagnostic> {
         let inputs = lock(&self.inputs);
-        inputs.sources.get(label).into_iter().flat_map(SourceState::problems).cloned().collect()
+        inputs.sources.get(label).into_iter().flat_map(SourceState::diagnostics).cloned().collect()
     }
 
     pub(crate) fn attach(self: &Arc<Self>, source: Attached) {
         let (source, limits) = (Arc::new(source), self.snapshot().limits);
         let at_once = if source.has_label_of_scope() {
             let why = "its label is that of a scope, whose skills it would hide";
-            Some(Listed::failed(failure(&source.label, why)))
+            Some(SourceSkills::failed(failure(&source.label, why)))
         } else {
             source.list_now(&limits)
         };
@@ -175,7 +180,7 @@ impl Publisher {
             }
         };
         match std::thread::Builder::new().name("skill-source".into()).spawn(list) {
-            Ok(_) => state.listing = Some(Listing { is_outdated: false, _wanted: wanted }),
+            Ok(_) => state.listing = Some(ListRequest { is_outdated: false, _wanted: wanted }),
             Err(error) => {
                 state.take_answer(Err(failure(label, error)));
                 inputs.has_new_skills = true;
@@ -183,7 +188,11 @@ impl Publisher {
         }
     }
 
-    fn end_listing(self: &Arc<Self>, source: &Arc<Attached>, listed: Result<Listed, Diagnostic>) {
+    fn end_listing(
+        self: &Arc<Self>,
+        source: &Arc<Attached>,
+        listed: Result<SourceSkills, Diagnostic>,
+    ) {
         self.publish(|inputs| {
             let state = inputs.sources.get_mut(&source.label);
             let Some(state) = state.filter(|state| Arc::ptr_eq(&state.source, source)) else {
@@ -210,18 +219,20 @@ impl Publisher {
 impl Inputs {
     fn snapshot(&mut self, before: Option<&Snapshot>, indexer: &Arc<Indexer>) -> Snapshot {
         let has_new_skills = std::mem::take(&mut self.has_new_skills);
-        let (roster, by_place) = match before.filter(|_| !has_new_skills) {
-            Some(before) => (before.roster.clone(), Arc::clone(&before.by_place)),
-            None => (Roster::from(self.resolve(indexer)), Arc::default()),
+        let (prepared, by_place) = match before.filter(|_| !has_new_skills) {
+            Some(before) => (before.prepared.clone(), Arc::clone(&before.by_place)),
+            None => (PreparedCatalog::from(self.resolve(indexer)), Arc::default()),
         };
         let awaited = self.sources.iter().filter(|(_, state)| state.is_incomplete());
-        let roster =
-            roster.awaiting(awaited.map(|(label, it)| (label.clone(), it.source.authority())));
+        let prepared =
+            prepared.awaiting(awaited.map(|(label, it)| (label.clone(), it.source.authority())));
         let being_listed = self.sources.iter().filter(|(_, state)| state.listing.is_some());
         let mut scan = self.disk.clone();
-        scan.catalog = roster.catalog().clone();
-        let of_sources = self.sources.values().flat_map(SourceState::problems);
-        scan.add_problems(self.notices.values().flatten().chain(of_sources).cloned().collect());
+        scan.catalog = prepared.catalog().clone();
+        let of_sources = self.sources.values().flat_map(SourceState::diagnostics);
+        scan.add_diagnostics(
+            self.own_diagnostics.values().flatten().chain(of_sources).cloned().collect(),
+        );
         Snapshot {
             generation: before.map_or(0, |before| before.generation + 1),
             policy: policy_of(&scan, self.deny.clone()).into(),
@@ -229,7 +240,7 @@ impl Inputs {
             nested: self.nested.clone(),
             limits: self.limits,
             scan,
-            roster,
+            prepared,
             by_place,
         }
     }

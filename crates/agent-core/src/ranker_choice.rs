@@ -64,7 +64,7 @@ impl RankerChoice {
     }
 
     /// Says so if the settings name a model that this build cannot run.
-    pub(crate) fn problem(&self) -> Option<Diagnostic> {
+    pub(crate) fn diagnostic(&self) -> Option<Diagnostic> {
         let Self::BuiltIn(own) = self else { return None };
         let model = own.settings.model.as_ref().filter(|_| !cfg!(feature = "embed"))?;
         let why = "this program was built without the feature `embed` of agent-core";

@@ -76,7 +76,7 @@ pub enum MessageKind {
     /// A preloaded skill.
     Skill,
     /// Loaded skills that the context had lost.
-    History,
+    Reattached,
     /// What became of a command that was held back.
     Command,
     /// The result of one of the session's tools.
@@ -113,7 +113,8 @@ impl ToolResult {
     pub(crate) fn new(outcome: Result<String, Error>, effects: Vec<Effect>) -> Self {
         let error = outcome.as_ref().err().cloned();
         let content = outcome.unwrap_or_else(|error| {
-            skill_types::text::inert(&format!("Error: {}", error.for_model())).into_owned()
+            skill_types::text::escape_for_model(&format!("Error: {}", error.for_model()))
+                .into_owned()
         });
         Self { content, error, effects }
     }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use discovery_tracker::Tracker;
-use skill_improve::{Gate, Proposal, Target};
+use skill_improve::{Proposal, ReviewSchedule, Target};
 use skill_types::{SkillInfo, SkillName};
 
 use crate::effect::{Effect, Improvement};
@@ -18,7 +18,7 @@ type Outcome = Result<Option<Proposal>, String>;
 pub(crate) struct Reviews {
     /// `None` if the host wants no reviews, and in a subagent.
     improver: Option<Improver>,
-    gate: Gate,
+    schedule: ReviewSchedule,
     stage: Stage,
 }
 
@@ -32,23 +32,23 @@ enum Stage {
 }
 
 impl Reviews {
-    pub(crate) fn new(improver: Option<Improver>, gate: Gate) -> Self {
-        Self { improver, gate, stage: Stage::Idle }
+    pub(crate) fn new(improver: Option<Improver>, schedule: ReviewSchedule) -> Self {
+        Self { improver, schedule, stage: Stage::Idle }
     }
 
     /// What a saved session keeps.
-    pub(crate) fn gate(&self) -> &Gate {
-        &self.gate
+    pub(crate) fn schedule(&self) -> &ReviewSchedule {
+        &self.schedule
     }
 
     pub(crate) fn clear(&mut self) {
-        self.gate.clear();
+        self.schedule.clear();
         self.stage = Stage::Idle;
     }
 
     pub(crate) fn skill_loaded(&mut self, skill: &SkillInfo) {
         if self.improver.is_some() {
-            self.gate.skill_loaded(skill);
+            self.schedule.skill_loaded(skill);
         }
     }
 
@@ -56,13 +56,13 @@ impl Reviews {
     /// are those of the reply to that message.
     pub(crate) fn user_said(&mut self, text: &str, effects: &[Effect], tracker: &Tracker) {
         let Some(improver) = &self.improver else { return };
-        self.gate.user_said(text);
+        self.schedule.user_said(text);
         // A proposal must not lapse in the very reply that brings it.
         let is_news = effects.iter().any(|effect| matches!(effect, Effect::ImprovementProposed(_)));
         if is_news || matches!(self.stage, Stage::Reviewing(..)) {
             return;
         }
-        let Some((name, review)) = self.gate.take_review() else { return };
+        let Some((name, review)) = self.schedule.take_review() else { return };
         let Some(skill) = tracker.get(name.as_str()).cloned() else { return };
         let (model, project) = (Arc::clone(&improver.model), tracker.workspace().root.clone());
         let outcome = Arc::new(OnceLock::new());
@@ -125,7 +125,7 @@ impl Reviews {
 
     pub(crate) fn reject(&mut self, id: &str) -> Result<(), Error> {
         let (skill, proposal) = self.take_offer(id)?;
-        self.gate.reject(skill, proposal.updates);
+        self.schedule.reject(skill, proposal.updates);
         Ok(())
     }
 

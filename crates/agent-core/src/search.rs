@@ -5,7 +5,7 @@ use std::sync::Arc;
 use skill_search::{Hit, Query, Ranker};
 use skill_types::{Diagnostic, Location, SkillInfo};
 
-use crate::outside::Outside;
+use crate::io::Io;
 use crate::view::View;
 
 const SUGGESTIONS: usize = 5;
@@ -29,23 +29,23 @@ impl Trial {
 /// The skills that the model may use, best first. This waits for the bodies to be indexed.
 pub(crate) async fn search(
     view: &View,
-    outside: &Outside,
+    io: &Io,
     text: &str,
     limit: usize,
 ) -> Result<Vec<Hit>, Diagnostic> {
     view.library.indexer().wait_for_update().await;
-    make_way(view, outside).await;
+    allow_blocking_ranker(view, io).await;
     rank(view, text, limit, |ranker, query| ranker.search(query))
 }
 
 /// The skills that fit a user's message, best first. None while suggestions are not wanted.
-pub(crate) async fn relevant(view: &View, outside: &Outside, text: &str) -> Vec<Arc<SkillInfo>> {
+pub(crate) async fn relevant(view: &View, io: &Io, text: &str) -> Vec<Arc<SkillInfo>> {
     let deadline = view.options().suggestion_deadline;
     let Some(deadline) = deadline.filter(|_| view.tracker.wants_suggestions()) else {
         return Vec::new();
     };
     view.library.indexer().wait_for_message(deadline).await;
-    make_way(view, outside).await;
+    allow_blocking_ranker(view, io).await;
     // A failure is among the library's diagnostics, and must not cost the user their message.
     let hits = rank(view, text, SUGGESTIONS, |ranker, query| ranker.suggest(query));
     hits.into_iter().flatten().map(|hit| hit.skill).collect()
@@ -53,11 +53,11 @@ pub(crate) async fn relevant(view: &View, outside: &Outside, text: &str) -> Vec<
 
 pub(crate) async fn trial(
     view: &View,
-    outside: &Outside,
+    io: &Io,
     skill: &SkillInfo,
     request: &str,
 ) -> Result<Trial, Diagnostic> {
-    let mut ahead = search(view, outside, request, Trial::DEEPEST).await?;
+    let mut ahead = search(view, io, request, Trial::DEEPEST).await?;
     let place = ahead.iter().position(|hit| hit.skill.name == skill.name);
     ahead.truncate(place.unwrap_or(Trial::DEEPEST));
     let suggested = rank(view, request, SUGGESTIONS, |ranker, query| ranker.suggest(query))?;
@@ -66,9 +66,9 @@ pub(crate) async fn trial(
 }
 
 /// A model takes milliseconds, and a host's own ranker may ask a service.
-async fn make_way(view: &View, outside: &Outside) {
+async fn allow_blocking_ranker(view: &View, io: &Io) {
     if view.library.indexer().may_block() {
-        outside.allow_blocking().await;
+        io.allow_blocking().await;
     }
 }
 
@@ -78,7 +78,7 @@ fn rank(
     limit: usize,
     ask: fn(&dyn Ranker, &Query<'_>) -> Vec<Hit>,
 ) -> Result<Vec<Hit>, Diagnostic> {
-    let View { tracker, setup, .. } = view;
+    let View { tracker, resolved, .. } = view;
     // The index may lag behind, and a host's ranker may not filter: the catalog has the last word.
     let current = |indexed: &SkillInfo| {
         let now = tracker.named(&indexed.name).filter(|now| now.location == indexed.location);
@@ -86,7 +86,7 @@ fn rank(
     };
     let extra_body = |skill: &SkillInfo| {
         let Location::Remote { source, uri } = &skill.location else { return None };
-        setup.private_source(source)?.listed.body(uri, &view.snapshot().limits)
+        resolved.private_source(source)?.listed.body(uri, &view.snapshot().limits)
     };
     let query = Query {
         text,

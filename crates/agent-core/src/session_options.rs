@@ -6,20 +6,21 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use discovery_tracker::{Budget, Filter};
-use skill_discovery::real_path;
 use skill_policy::{ApprovalId, ToolMap};
+use skill_support::fs::real_path;
+use skill_support::path::normalize;
 use skill_types::{Authority, NamePattern, PathMap, SkillInfo, SkillName, SkillScope, ToolRule};
 
 use crate::callbacks::{Approver, AsyncApprover};
+use crate::environment::EnvironmentOptions;
 use crate::error::Error;
 use crate::options::{Options, Snippets, malformed_denials};
 use crate::snapshot::Snapshot;
 use crate::source::Source;
 use crate::source::attached::Attached;
-use crate::source::listing::Listed;
+use crate::source::listing::SourceSkills;
 use crate::source::memory::Skill;
 use crate::system::System;
-use crate::workplace::Whereabouts;
 
 /// Options for one session and its subagents. Set the fields you need on the default, which leaves
 /// everything as the library's [`Options`] have it.
@@ -92,9 +93,9 @@ impl fmt::Debug for SessionOptions {
 }
 
 /// A session's options, checked and laid over its library's. Its subagents share them.
-pub(crate) struct Setup {
+pub(crate) struct ResolvedOptions {
     pub(crate) options: Arc<Options>,
-    pub(crate) whereabouts: Whereabouts,
+    pub(crate) environment_options: EnvironmentOptions,
     pub(crate) filter: Option<Filter>,
     pub(crate) private: Option<Private>,
     pub(crate) budget: Option<Budget>,
@@ -106,15 +107,15 @@ pub(crate) struct Setup {
 /// The skills of one session. Their label is a scope's, which no other source may have.
 pub(crate) struct Private {
     pub(crate) source: Arc<Attached>,
-    pub(crate) listed: Listed,
+    pub(crate) listed: SourceSkills,
 }
 
-impl Setup {
+impl ResolvedOptions {
     pub(crate) fn of_library(options: &Arc<Options>) -> Self {
-        let whereabouts = Whereabouts::of(options);
+        let environment_options = EnvironmentOptions::of(options);
         let (filter, private, budget, approved, id, name) = Default::default();
         let options = Arc::clone(options);
-        Self { options, whereabouts, filter, private, budget, approved, id, name }
+        Self { options, environment_options, filter, private, budget, approved, id, name }
     }
 
     pub(crate) fn new(
@@ -122,12 +123,12 @@ impl Setup {
         library: &Options,
         snapshot: &Snapshot,
     ) -> Result<Self, Error> {
-        if let Some(finding) = malformed_denials(&own.deny).first() {
-            return Err(Error::InvalidOption(format!("`deny`: {}", finding.message)));
+        if let Some(diagnostic) = malformed_denials(&own.deny).first() {
+            return Err(Error::InvalidOption(format!("`deny`: {}", diagnostic.message)));
         }
         if let Some(paths) = &mut own.paths {
             check_paths(paths)?;
-            *paths = Whereabouts::with_real(paths, &snapshot.scan);
+            *paths = EnvironmentOptions::with_real(paths, &snapshot.scan);
         }
         let options = lay_over(&mut own, library.clone());
         let is_here = options.paths.is_none() && snapshot.scan.has_disk();
@@ -135,7 +136,11 @@ impl Setup {
         let authority =
             if own.skills_are_untrusted { Authority::Untrusted } else { Authority::Host };
         Ok(Self {
-            whereabouts: Whereabouts { cwd, deny: own.deny.into(), ..Whereabouts::of(&options) },
+            environment_options: EnvironmentOptions {
+                cwd,
+                deny: own.deny.into(),
+                ..EnvironmentOptions::of(&options)
+            },
             filter: filter_of(own.only, own.except, own.filter),
             private: private(own.skills, authority, snapshot)?,
             options: options.into(),
@@ -152,7 +157,7 @@ impl Setup {
     }
 }
 
-impl fmt::Debug for Setup {
+impl fmt::Debug for ResolvedOptions {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Setup").field("name", &self.name).finish_non_exhaustive()
     }
@@ -187,8 +192,7 @@ fn check_paths(paths: &PathMap) -> Result<(), Error> {
 
 fn checked_cwd(cwd: &Path, is_here: bool, snapshot: &Snapshot) -> Result<PathBuf, Error> {
     if !is_here {
-        let tidy = discovery_tracker::Workspace::at("/").absolute(cwd);
-        return if cwd.has_root() { Ok(tidy) } else { Err(not_absolute("cwd", cwd)) };
+        return if cwd.has_root() { Ok(normalize(cwd)) } else { Err(not_absolute("cwd", cwd)) };
     }
     let real = real_path(&snapshot.scan.project().cwd.join(cwd));
     if !real.is_dir() {
@@ -235,8 +239,8 @@ fn private(
     let source = Source::skills(skills).with_authority(authority).with_scope(SkillScope::Local);
     let source = Arc::new(Attached::new(SkillScope::Local.into(), source));
     let listed = source.list_now(&snapshot.limits).unwrap_or_default();
-    match listed.problems.first() {
-        Some(problem) => Err(Error::InvalidOption(format!("`skills`: {problem}"))),
+    match listed.diagnostics.first() {
+        Some(diagnostic) => Err(Error::InvalidOption(format!("`skills`: {diagnostic}"))),
         None => Ok(Some(Private { source, listed })),
     }
 }

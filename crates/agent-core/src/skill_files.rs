@@ -2,21 +2,23 @@
 
 use std::sync::Arc;
 
-use skill_discovery::is_plain_path;
 use skill_expand::{Script, SnippetOutcome, build_command_result};
 use skill_policy::Invoker;
-use skill_types::text::{cut, inert, slashed};
+use skill_support::path::is_plain_path;
+use skill_support::path::to_forward_slashes;
+use skill_support::text::truncate;
+use skill_types::text::escape_for_model;
 use skill_types::{Location, SkillInfo, Visibility};
 
 use crate::attachments::Attachments;
 use crate::consent_flow::claim_of;
 use crate::error::{Error, Restriction};
 use crate::forks::Progress;
+use crate::io::Run;
 use crate::load::Loader;
-use crate::outside::Run;
 
 /// As much as MCP lets all of a skill's files be.
-const MOST_BYTES: usize = 16 << 20;
+const MAX_BYTES: usize = 16 << 20;
 
 struct File {
     /// Relative to the skill's folder.
@@ -37,7 +39,7 @@ impl Loader<'_> {
             ),
             None => text,
         };
-        Ok(inert(&text).into_owned())
+        Ok(escape_for_model(&text).into_owned())
     }
 
     /// The `run_skill_script` tool. A script has consent just as a snippet of its skill would.
@@ -52,11 +54,12 @@ impl Loader<'_> {
         if listed.untrusted_source().is_some() {
             return Err(refused(Restriction::RunsNoScripts));
         }
-        let (place, failed) = (self.consent.place, self.failure_of(&listed));
-        let fetched = self.consent.outside.fetch(&listed, "").await.map_err(failed)?;
-        let (skill, body) = fetched.read(&listed, &place.snapshot.limits.file).map_err(failed)?;
+        let (environment, failed) = (self.consent.environment, self.failure_of(&listed));
+        let fetched = self.consent.io.fetch(&listed, "").await.map_err(failed)?;
+        let (skill, body) =
+            fetched.read(&listed, &environment.snapshot.limits.file).map_err(failed)?;
         let versions = self.consent.versions;
-        let now = versions.of_fetched(&listed, &skill, &fetched, &body, &place.snapshot);
+        let now = versions.of_fetched(&listed, &skill, &fetched, &body, &environment.snapshot);
         let mut claim = claim_of(&skill, now.map_err(failed)?, Invoker::Model, self.variables);
         claim.is_for_script = true;
         self.consent.withhold_forbidden_hooks(&mut claim);
@@ -66,8 +69,8 @@ impl Loader<'_> {
         let (folder, File { path, text, is_executable }) =
             (self.variables.base_directory(&skill), &file);
         let script = Script {
-            folder: &slashed(folder.as_ref().as_ref()),
-            is_in_reach: skill.shown_folder(place.paths()).is_some(),
+            folder: &to_forward_slashes(folder.as_ref().as_ref()),
+            is_in_reach: skill.shown_folder(environment.paths()).is_some(),
             is_executable: *is_executable,
             path,
             text,
@@ -86,13 +89,13 @@ impl Loader<'_> {
 
     /// Loading is what decides whether the model may have a skill, and so its files.
     fn loaded_skill(&self, name: &str) -> Result<Arc<SkillInfo>, Error> {
-        let skill = self.admission().find(name, Invoker::Model)?;
+        let skill = self.access_check().find(name, Invoker::Model)?;
         let refused = |why| Err(Error::NotAllowed { skill: skill.name.clone(), why });
         if skill.visibility == Visibility::Off {
             return refused(Restriction::TurnedOff);
         }
         if self.loaded.get(&skill, self.variables).is_none() {
-            self.admission().check(&skill, Invoker::Model)?;
+            self.access_check().check(&skill, Invoker::Model)?;
             return refused(Restriction::NotLoaded);
         }
         Ok(skill)
@@ -104,33 +107,35 @@ impl Loader<'_> {
         version: Option<&str>,
         wanted: &str,
     ) -> Result<File, Error> {
-        let (outside, place) = (self.consent.outside, self.consent.place);
+        let (io, environment) = (self.consent.io, self.consent.environment);
         let refused = |why| Error::NotAllowed { skill: skill.name.clone(), why };
         let path = self.relative(skill, wanted);
-        let missing = || refused(Restriction::NoSuchFile(cut(wanted, 200).to_owned()));
+        let missing = || refused(Restriction::NoSuchFile(truncate(wanted, 200).to_owned()));
         if !is_plain_path(path) {
             return Err(missing());
         }
         let (withdrawn, failed) = (self.consent.ledger.withdrawn(), self.failure_of(skill));
         let (text, is_executable) = match &skill.location {
             Location::Remote { source, uri } => {
-                if let Some(rule) = place.forbids_reading_from(skill, path, &withdrawn) {
+                if let Some(rule) = environment.forbids_reading_from(skill, path, &withdrawn) {
                     return Err(refused(Restriction::FileForbidden(rule)));
                 }
-                let source = outside.source(source, skill).map_err(failed)?;
+                let source = io.source(source, skill).map_err(failed)?;
                 if source.lacks_file(uri, path) {
                     return Err(missing());
                 }
-                (source.read(uri, version, path, &outside.session).await.map_err(failed)?, false)
+                (source.read(uri, version, path, &io.session).await.map_err(failed)?, false)
             }
             Location::File(own) => {
-                outside.allow_blocking().await;
-                if let Some(rule) = place.forbids_reading(&own.with_file_name(path), &withdrawn) {
+                io.allow_blocking().await;
+                if let Some(rule) =
+                    environment.forbids_reading(&own.with_file_name(path), &withdrawn)
+                {
                     return Err(refused(Restriction::FileForbidden(rule)));
                 }
                 let tracker = self.consent.tracker;
                 let readable =
-                    Attachments { skill, place, tracker, withdrawn: &withdrawn }.readable();
+                    Attachments { skill, environment, tracker, withdrawn: &withdrawn }.readable();
                 let file =
                     readable.files.iter().find(|file| file.path == path).ok_or_else(missing)?;
                 (
@@ -139,8 +144,8 @@ impl Loader<'_> {
                 )
             }
         };
-        if text.contains('\0') || text.len() > MOST_BYTES {
-            return Err(refused(Restriction::NotText(cut(path, 200).to_owned())));
+        if text.contains('\0') || text.len() > MAX_BYTES {
+            return Err(refused(Restriction::NotText(truncate(path, 200).to_owned())));
         }
         Ok(File { path: path.to_owned(), text, is_executable })
     }

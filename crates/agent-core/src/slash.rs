@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use discovery_tracker::Catalogs;
 use serde::{Deserialize, Serialize};
-use skill_types::text::one_line;
+use skill_support::text::one_line;
 use skill_types::{Context, SkillInfo, SkillName, SkillScope};
 
 use crate::slash_words::{invocation, mentions};
 
-const MOST_STACKED: usize = 6;
+const MAX_STACKED: usize = 6;
 
 /// An entry for the host's `/` menu. Its texts come from a file: filter them for a terminal.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -59,7 +59,7 @@ pub(crate) fn named_in<'a>(message: &'a str, catalogs: &Catalogs) -> Named<'a> {
     let mut named = Named { arguments: message.trim_start(), ..Named::default() };
     let stacks =
         |skill: &SkillInfo| skill.user_may_use() && skill.fields.context == Context::Inline;
-    while named.invoked.len() < MOST_STACKED && named.invoked.iter().all(|skill| stacks(skill)) {
+    while named.invoked.len() < MAX_STACKED && named.invoked.iter().all(|skill| stacks(skill)) {
         let Some((skill, rest)) = invocation(named.arguments, catalogs) else { break };
         if !named.invoked.is_empty() && !stacks(skill) {
             break;

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use discovery_tracker::Catalogs;
+use skill_support::text::{is_unspaced, truncate};
 use skill_types::SkillInfo;
-use skill_types::text::{cut, is_unspaced};
 
-const LONGEST_NAME: usize = 512;
+const MAX_NAME_BYTES: usize = 512;
 /// Each is tried as the end of a name, and no one puts more than this after one.
-const MOST_CLOSERS: usize = 8;
+const MAX_CLOSERS: usize = 8;
 const OPENERS: &str = "([{\"'`*_";
 const CLOSERS: &str = ")]}\"'`*_.,;:!?";
 /// What may part a command from its arguments. With `?` the user is asking about it.
@@ -81,18 +81,18 @@ fn mentions_in_phrase<'c>(phrase: &str, catalogs: &'c Catalogs) -> Option<Vec<(S
 
 /// The longest name with which the text begins, and its length.
 fn name_at<'c>(text: &str, catalogs: &'c Catalogs) -> Option<(Skill<'c>, usize)> {
-    let text = cut(text, LONGEST_NAME + MOST_CLOSERS);
+    let text = truncate(text, MAX_NAME_BYTES + MAX_CLOSERS);
     let may_end_at = |&(at, next): &(usize, char)| {
         CLOSERS.contains(next) || (is_unspaced(next) && !text[..at].ends_with(is_unspaced))
     };
-    let ends = text.char_indices().filter(may_end_at).map(|(at, _)| at).take(MOST_CLOSERS);
+    let ends = text.char_indices().filter(may_end_at).map(|(at, _)| at).take(MAX_CLOSERS);
     let ends = Vec::from_iter(ends.chain([text.len()]));
     ends.into_iter().rev().find_map(|end| Some((whole_name(&text[..end], catalogs)?, end)))
 }
 
 /// A name with punctuation at an end, or a slash in its last part, counts only as it was written.
 fn whole_name<'c>(name: &str, catalogs: &'c Catalogs) -> Option<Skill<'c>> {
-    if name.len() > LONGEST_NAME {
+    if name.len() > MAX_NAME_BYTES {
         return None;
     }
     let is_punctuation = |c: char| c.is_ascii_punctuation() || is_break(c);

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use discovery_tracker::Roster;
+use discovery_tracker::PreparedCatalog;
 use skill_discovery::{Limits, NestedScan, Scan, VendorRules, own_place};
 use skill_policy::{Policy, RuleList};
 use skill_types::{SkillInfo, SkillName};
@@ -17,7 +17,7 @@ pub(crate) struct Snapshot {
     pub(crate) generation: u64,
     pub(crate) scan: Scan,
     pub(crate) nested: NestedScan,
-    pub(crate) roster: Roster,
+    pub(crate) prepared: PreparedCatalog,
     /// The labels of the sources whose listings are under way.
     pub(crate) being_listed: Vec<SkillName>,
     pub(crate) limits: Limits,

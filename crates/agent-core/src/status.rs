@@ -7,7 +7,7 @@ use discovery_tracker::{Detail, ListingReport};
 use skill_discovery::{NotLoaded, StateSetting, Unloaded};
 use skill_types::{Clash, ClashOutcome, Code, SkillInfo, SkillName, ToolRule, Unmet, Visibility};
 
-use crate::admission;
+use crate::access_check;
 use crate::view::View;
 
 /// One skill, and how it stands with a session's model.
@@ -147,32 +147,32 @@ impl std::fmt::Display for HiddenBy {
 }
 
 pub(crate) fn all(view: &View) -> Vec<SkillStatus> {
-    let (judge, catalogs) = (Judge::new(view), view.tracker.catalogs());
+    let (builder, catalogs) = (StatusBuilder::new(view), view.tracker.catalogs());
     let shadowed = catalogs.clashes().filter(|clash| clash.outcome == ClashOutcome::Shadowed);
-    let with_names = catalogs.skills().map(|skill| judge.status(skill));
-    with_names.chain(shadowed.map(|clash| judge.of_loser(clash))).collect()
+    let with_names = catalogs.skills().map(|skill| builder.status(skill));
+    with_names.chain(shadowed.map(|clash| builder.of_loser(clash))).collect()
 }
 
 pub(crate) fn explain(name: &str, view: &View) -> Explanation {
-    let (judge, catalogs) = (Judge::new(view), view.tracker.catalogs());
-    let skill = admission::typed(&view.tracker, name);
-    let name = admission::without_slash(name);
+    let (builder, catalogs) = (StatusBuilder::new(view), view.tracker.catalogs());
+    let skill = access_check::typed(&view.tracker, name);
+    let name = access_check::without_slash(name);
     let is_it = |other: &SkillInfo| skill.is_some_and(|skill| skill.location == other.location);
     let normal = name.parse::<SkillName>().ok();
 
     let mut explanation = Explanation::default();
     for clash in catalogs.clashes() {
         if is_it(&clash.skill) {
-            explanation.status = Some(judge.of_loser(clash));
+            explanation.status = Some(builder.of_loser(clash));
         } else if normal.as_ref() == Some(&clash.wanted)
             || clash.holder.as_deref().is_some_and(is_it)
         {
-            explanation.namesakes.push(judge.of_loser(clash));
+            explanation.namesakes.push(builder.of_loser(clash));
         }
     }
     match skill {
-        Some(skill) => drop(explanation.status.get_or_insert_with(|| judge.status(skill))),
-        None => explanation.near = catalogs.near(name, |_| true),
+        Some(skill) => drop(explanation.status.get_or_insert_with(|| builder.status(skill))),
+        None => explanation.near = catalogs.similar_names(name, |_| true),
     }
     if !catalogs.is_filtered() {
         explanation.unloaded = view.snapshot().scan.find_unloaded(name, &view.library.config());
@@ -185,13 +185,13 @@ pub(crate) fn explain(name: &str, view: &View) -> Explanation {
     explanation
 }
 
-struct Judge<'a> {
+struct StatusBuilder<'a> {
     view: &'a View,
     listing: ListingReport,
     tokens: BTreeMap<SkillName, usize>,
 }
 
-impl<'a> Judge<'a> {
+impl<'a> StatusBuilder<'a> {
     fn new(view: &'a View) -> Self {
         Self { view, listing: view.tracker.preview(), tokens: view.tracker.tokens_by_skill() }
     }
@@ -218,22 +218,26 @@ impl<'a> Judge<'a> {
 
     /// What nothing in a session can change comes before the gate.
     fn state(&self, skill: &SkillInfo) -> SkillState {
-        let View { tracker, place, .. } = self.view;
+        let View { tracker, environment, .. } = self.view;
         if skill.visibility == Visibility::Off {
             SkillState::Off(self.hidden_by_settings(skill))
         } else if skill.fields.disable_model_invocation {
             SkillState::ManualOnly(HiddenBy::Frontmatter)
-        } else if skill.findings.iter().any(|finding| finding.code == Code::HiddenByPolicy) {
+        } else if skill
+            .file_diagnostics
+            .iter()
+            .any(|diagnostic| diagnostic.code == Code::HiddenByPolicy)
+        {
             SkillState::ManualOnly(HiddenBy::PolicyFile)
         } else if !skill.model_may_use() {
             SkillState::ManualOnly(self.hidden_by_settings(skill))
-        } else if let Some(rule) = place.forbids_loading(skill, &[]) {
+        } else if let Some(rule) = environment.forbids_loading(skill, &[]) {
             SkillState::Denied(rule)
-        } else if let Some(unmet) = place.unmet(skill) {
+        } else if let Some(unmet) = environment.unmet(skill) {
             SkillState::Unmet(unmet)
-        } else if !tracker.reader().can_load(skill) {
+        } else if !tracker.model_access().can_load(skill) {
             SkillState::NoPath
-        } else if tracker.is_closed(skill) {
+        } else if tracker.is_gate_closed(skill) {
             SkillState::Pending
         } else {
             self.listing

@@ -3,17 +3,13 @@
 use std::future::poll_fn;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::pin;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 use std::task::Poll;
 use std::time::Duration;
 
 use futures_channel::oneshot;
 use futures_timer::Delay;
-
-/// A panic in a host's own callback must not disable the library, so poisoning is ignored.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
+use skill_support::sync::lock;
 
 /// Runs disk work on tokio's blocking threads.
 #[cfg(feature = "tokio")]
@@ -40,8 +36,8 @@ pub(crate) async fn unless<T>(stop: impl Future, future: impl Future<Output = T>
 /// The future's output, or `None` if it takes longer than `limit`.
 pub(crate) async fn timeout<T>(limit: Duration, future: impl Future<Output = T>) -> Option<T> {
     /// The timer would overflow on `Duration::MAX`.
-    const LONGEST: Duration = Duration::from_secs(365 * 24 * 3600);
-    unless(async { Delay::new(limit.min(LONGEST)).await }, future).await
+    const MAX_DELAY: Duration = Duration::from_secs(365 * 24 * 3600);
+    unless(async { Delay::new(limit.min(MAX_DELAY)).await }, future).await
 }
 
 /// Runs a host's code. A panic comes back as its message.

@@ -1,7 +1,7 @@
 //! The tools that a session gives the model. They are the same whatever the catalog holds, so a
 //! change of skills never spoils the prompt cache.
 
-use discovery_tracker::{Reader, describe};
+use discovery_tracker::{ModelAccess, describe};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use skill_search::Hit;
@@ -157,9 +157,9 @@ pub(crate) struct ScriptInput {
     pub(crate) args: Option<Vec<String>>,
 }
 
-pub(crate) fn describe_hits(hits: &[Hit], reader: &Reader) -> String {
+pub(crate) fn describe_hits(hits: &[Hit], model_access: &ModelAccess) -> String {
     /// Holds nearly every description whole, and keeps twenty hits to a few thousand tokens.
-    const LONGEST: usize = 1024;
+    const MAX_DESCRIPTION_BYTES: usize = 1024;
     if hits.is_empty() {
         return "No skill matches.".into();
     }
@@ -167,13 +167,13 @@ pub(crate) fn describe_hits(hits: &[Hit], reader: &Reader) -> String {
     for Hit { skill, .. } in hits {
         text.extend(["- ", skill.name.as_str()]);
         if skill.visibility != Visibility::NameOnly {
-            text.extend([": ", &describe(skill, LONGEST)]);
+            text.extend([": ", &describe(skill, MAX_DESCRIPTION_BYTES)]);
         }
-        if let Some(path) = reader.path_of(skill).filter(|_| !reader.has_skill_tool) {
+        if let Some(path) = model_access.path_of(skill).filter(|_| !model_access.has_skill_tool) {
             text.extend([" (", &path, ")"]);
         }
         text.push('\n');
     }
     let by_path = "To use one, read the whole file at its path.";
-    text + if reader.has_skill_tool { "Load one with the `skill` tool." } else { by_path }
+    text + if model_access.has_skill_tool { "Load one with the `skill` tool." } else { by_path }
 }

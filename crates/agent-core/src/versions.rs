@@ -8,12 +8,13 @@ use std::time::SystemTime;
 use discovery_tracker::Tracker;
 use skill_discovery::Fingerprint;
 use skill_policy::{Ledger, Provenance, SkillVersion};
-use skill_types::{Authority, Diagnostic, Digest, Location, SkillInfo, SkillName, Visibility};
+use skill_support::digest::Digest;
+use skill_types::{Authority, Diagnostic, Location, SkillInfo, SkillName, Visibility};
 
 use crate::fetched::Fetched;
 use crate::snapshot::Snapshot;
 use crate::source::traits::RemoteSkill;
-use crate::threads::lock;
+use skill_support::sync::lock;
 
 /// The fingerprints that a session has taken. Only skills with powers have one.
 #[derive(Clone, Debug)]
@@ -123,7 +124,7 @@ impl Versions {
                 return None;
             }
             let label = version.place().split(' ').next();
-            let mut awaited = snapshot.roster.awaited().iter();
+            let mut awaited = snapshot.prepared.awaited().iter();
             let (_, authority) = awaited.find(|(awaited, _)| Some(awaited.as_str()) == label)?;
             return Some(provenance_of(*authority));
         };

@@ -4,94 +4,100 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use discovery_tracker::{Budget, Catalogs, Reader, SkillUpdateEffects, Touch, Tracker};
-use skill_discovery::real_path;
+use discovery_tracker::{Budget, Catalogs, ModelAccess, SkillUpdateEffects, Touch, Tracker};
+use skill_support::fs::real_path;
 use skill_types::{Code, Diagnostic, SkillInfo, SkillName};
 
 use crate::activity::FileActivity;
+use crate::environment::Environment;
 use crate::library::Library;
 use crate::nested::{self, NestedFolders};
 use crate::options::Options;
-use crate::session_options::Setup;
+use crate::session_options::ResolvedOptions;
 use crate::slash::SlashCommand;
 use crate::snapshot::Snapshot;
-use crate::workplace::Workplace;
 
 #[derive(Clone, Debug)]
 pub(crate) struct View {
     pub(crate) library: Library,
-    pub(crate) setup: Arc<Setup>,
-    pub(crate) place: Arc<Workplace>,
+    pub(crate) resolved: Arc<ResolvedOptions>,
+    pub(crate) environment: Arc<Environment>,
     pub(crate) tracker: Tracker,
     nested: NestedFolders,
     /// The slash commands differ from when this was last taken.
-    has_new_menu: bool,
+    commands_changed: bool,
 }
 
 impl View {
-    pub(crate) fn new(library: Library, setup: Arc<Setup>) -> Self {
-        Self::with_nested(library, setup, NestedFolders::default())
+    pub(crate) fn new(library: Library, resolved: Arc<ResolvedOptions>) -> Self {
+        Self::with_nested(library, resolved, NestedFolders::default())
     }
 
     /// The same skills, of which the model has been told nothing.
     pub(crate) fn for_subagent(&self) -> Self {
-        Self::with_nested(self.library.clone(), Arc::clone(&self.setup), self.nested.clone())
+        Self::with_nested(self.library.clone(), Arc::clone(&self.resolved), self.nested.clone())
     }
 
-    fn with_nested(library: Library, setup: Arc<Setup>, nested: NestedFolders) -> Self {
-        let place = Arc::new(Workplace::new(library.snapshot(), &setup.whereabouts));
-        let mut tracker = Tracker::new(catalogs(&setup, &place, &nested), place.workspace());
-        tracker.set_reader(reader(&setup, &place));
-        tracker.set_budget(budget(&setup, &place.snapshot));
-        Self { library, setup, place, tracker, nested, has_new_menu: false }
+    fn with_nested(
+        library: Library,
+        resolved: Arc<ResolvedOptions>,
+        nested: NestedFolders,
+    ) -> Self {
+        let environment =
+            Arc::new(Environment::new(library.snapshot(), &resolved.environment_options));
+        let mut tracker =
+            Tracker::new(catalogs(&resolved, &environment, &nested), environment.workspace());
+        tracker.set_model_access(model_access(&resolved, &environment));
+        tracker.set_budget(budget(&resolved, &environment.snapshot));
+        Self { library, resolved, environment, tracker, nested, commands_changed: false }
     }
 
     pub(crate) fn options(&self) -> &Options {
-        &self.setup.options
+        &self.resolved.options
     }
 
     pub(crate) fn snapshot(&self) -> &Snapshot {
-        &self.place.snapshot
+        &self.environment.snapshot
     }
 
     /// Moves to the library's newest snapshot.
     pub(crate) fn catch_up(&mut self) {
         let snapshot = self.library.snapshot();
         if snapshot.generation != self.snapshot().generation {
-            self.tracker.set_budget(budget(&self.setup, &snapshot));
-            let place = Workplace::new(snapshot, &self.setup.whereabouts);
-            if place.hides_other_skills_than(&self.place) {
-                self.tracker.change_reader(reader(&self.setup, &place));
+            self.tracker.set_budget(budget(&self.resolved, &snapshot));
+            let environment = Environment::new(snapshot, &self.resolved.environment_options);
+            if environment.hides_other_skills_than(&self.environment) {
+                self.tracker.change_model_access(model_access(&self.resolved, &environment));
             } else {
-                self.tracker.set_reader(reader(&self.setup, &place));
+                self.tracker.set_model_access(model_access(&self.resolved, &environment));
             }
-            self.place = place.into();
-            self.tracker.set_workspace(self.place.workspace());
+            self.environment = environment.into();
+            self.tracker.set_workspace(self.environment.workspace());
             self.adopt();
         }
     }
 
     /// Whether the library lacks any of these skills, and a source has yet to answer.
     pub(crate) fn may_yet_get<'a>(&self, names: impl IntoIterator<Item = &'a SkillName>) -> bool {
-        let (shared, awaited) = (&self.snapshot().scan.catalog, self.snapshot().roster.awaited());
+        let (shared, awaited) = (&self.snapshot().scan.catalog, self.snapshot().prepared.awaited());
         let is_missing = |name: &SkillName| {
             self.tracker.get(name.as_str()).is_none() && shared.get(name.as_str()).is_none()
         };
         !awaited.is_empty() && names.into_iter().any(is_missing)
     }
 
-    pub(crate) fn take_new_menu(&mut self) -> bool {
-        std::mem::take(&mut self.has_new_menu)
+    pub(crate) fn take_commands_changed(&mut self) -> bool {
+        std::mem::take(&mut self.commands_changed)
     }
 
     /// The skill whose own file is at this path of the model's.
     pub(crate) fn skill_in(&self, path: &Path) -> Option<&Arc<SkillInfo>> {
-        let (mut skills, paths) = (self.tracker.catalogs().skills(), self.place.paths());
+        let (mut skills, paths) = (self.tracker.catalogs().skills(), self.environment.paths());
         let is_shown_there = |skill: &&Arc<SkillInfo>| {
             skill.shown_path(paths).is_some_and(|shown| *shown == *path.as_os_str())
         };
         match skills.find(is_shown_there) {
-            None if self.place.is_here() => self.skill_on_disk(path),
+            None if self.environment.is_here() => self.skill_on_disk(path),
             found => found,
         }
     }
@@ -105,9 +111,9 @@ impl View {
 
     /// Takes in what the model did to files, so that a skill that it wrote is noticed at once, with
     /// or without a watcher. Returns the skills whose gates opened.
-    pub(crate) fn take_in(&mut self, activity: FileActivity) -> Vec<SkillName> {
+    pub(crate) fn apply(&mut self, activity: FileActivity) -> Vec<SkillName> {
         let FileActivity { mut touches, written, may_have_changed_skills, .. } = activity;
-        if self.place.is_here() {
+        if self.environment.is_here() {
             if may_have_changed_skills {
                 self.library.rescan();
             }
@@ -119,7 +125,7 @@ impl View {
             self.find_nested(&mut touches);
         } else {
             for touch in &mut touches {
-                touch.path = self.place.to_host(&touch.path);
+                touch.path = self.environment.to_host(&touch.path);
             }
         }
         self.tracker.activate_for_paths(&touches)
@@ -127,13 +133,13 @@ impl View {
 
     /// Whether the session has a working directory of its own on this disk.
     pub(crate) fn has_own_folder(&self) -> bool {
-        self.place.is_here() && self.setup.whereabouts.cwd.is_some()
+        self.environment.is_here() && self.resolved.environment_options.cwd.is_some()
     }
 
     /// The roots on the way to that directory count from the start, as the library's own do.
     pub(crate) fn enter_own_folder(&mut self) {
         if self.has_own_folder() {
-            self.find_nested(&mut vec![Touch::folder(self.place.cwd())]);
+            self.find_nested(&mut vec![Touch::folder(self.environment.cwd())]);
         }
     }
 
@@ -143,7 +149,7 @@ impl View {
 
     /// Takes up the nested folders of a saved state.
     pub(crate) fn restore_nested(&mut self, folders: &[PathBuf]) {
-        if self.place.is_here() {
+        if self.environment.is_here() {
             let is_unread = |it: &&PathBuf| self.snapshot().nested.count_roots_in(it).is_none();
             self.add_nested(folders, &Vec::from_iter(folders.iter().filter(is_unread).cloned()));
         }
@@ -166,23 +172,24 @@ impl View {
         announcement
     }
 
-    /// With a filter, only the findings about the skills that pass it: any other may name one that
+    /// With a filter, only the diagnostics about the skills that pass it: any other may name one that
     /// does not.
     pub(crate) fn diagnostics(&self) -> Vec<Diagnostic> {
         let catalogs = self.tracker.catalogs();
-        let mut findings = Vec::new();
-        if self.setup.filter.is_some() {
-            findings.extend(catalogs.skills().flat_map(|skill| skill.diagnostics()));
+        let mut diagnostics = Vec::new();
+        if self.resolved.filter.is_some() {
+            diagnostics.extend(catalogs.skills().flat_map(|skill| skill.diagnostics()));
         } else {
-            findings = self.library.diagnostics();
-            let private = self.setup.private.iter().flat_map(|private| &private.listed.skills);
-            findings.extend(private.flat_map(|skill| skill.diagnostics()));
+            diagnostics = self.library.diagnostics();
+            let private = self.resolved.private.iter().flat_map(|private| &private.listed.skills);
+            diagnostics.extend(private.flat_map(|skill| skill.diagnostics()));
         }
-        for skill in catalogs.skills().filter(|skill| !self.tracker.reader().can_load(skill)) {
+        for skill in catalogs.skills().filter(|skill| !self.tracker.model_access().can_load(skill))
+        {
             let message = format!("the model has no `skill` tool, and no path to `{}`", skill.name);
-            findings.push(skill.location.place(Diagnostic::new(Code::NoPath, message)));
+            diagnostics.push(skill.location.place(Diagnostic::new(Code::NoPath, message)));
         }
-        findings
+        diagnostics
     }
 
     fn find_nested(&mut self, touches: &mut Vec<Touch>) {
@@ -210,20 +217,25 @@ impl View {
     /// Hands the snapshot's skills and the session's own to the tracker.
     fn adopt(&mut self) {
         let (old, new) =
-            (self.tracker.catalogs(), catalogs(&self.setup, &self.place, &self.nested));
+            (self.tracker.catalogs(), catalogs(&self.resolved, &self.environment, &self.nested));
         let command = |catalogs: &Catalogs, name| SlashCommand::of(catalogs.named(name)?, catalogs);
-        self.has_new_menu |=
+        self.commands_changed |=
             new.names_changed_since(old).any(|name| command(old, name) != command(&new, name));
         self.tracker.set_catalogs(new);
     }
 }
 
-fn catalogs(setup: &Setup, place: &Workplace, nested: &NestedFolders) -> Catalogs {
-    let snapshot = &*place.snapshot;
-    let mut catalogs = Catalogs::from(snapshot.roster.clone()).with_filter(setup.filter.clone());
-    if let Some(private) = &setup.private {
+fn catalogs(
+    resolved: &ResolvedOptions,
+    environment: &Environment,
+    nested: &NestedFolders,
+) -> Catalogs {
+    let snapshot = &*environment.snapshot;
+    let mut catalogs =
+        Catalogs::from(snapshot.prepared.clone()).with_filter(resolved.filter.clone());
+    if let Some(private) = &resolved.private {
         catalogs =
-            catalogs.with_private(snapshot.scan.catalog.above(private.listed.skills.clone()));
+            catalogs.with_private(snapshot.scan.catalog.overlay(private.listed.skills.clone()));
     }
     if nested.as_slice().is_empty() {
         return catalogs;
@@ -232,21 +244,21 @@ fn catalogs(setup: &Setup, place: &Workplace, nested: &NestedFolders) -> Catalog
     catalogs.with_nested(nested)
 }
 
-fn reader(setup: &Setup, place: &Workplace) -> Reader {
-    let mut reader = Reader::default();
-    reader.has_skill_tool = setup.options.skill_tool;
-    reader.has_search_tool = setup.options.search_tool;
-    reader.paths = place.paths().cloned();
-    reader.is_denied = place.denied_skills();
-    reader.is_unfit = Some(place.unfit_skills());
-    reader
+fn model_access(resolved: &ResolvedOptions, environment: &Environment) -> ModelAccess {
+    let mut model_access = ModelAccess::default();
+    model_access.has_skill_tool = resolved.options.skill_tool;
+    model_access.has_search_tool = resolved.options.search_tool;
+    model_access.paths = environment.paths().cloned();
+    model_access.is_denied = environment.denied_skills();
+    model_access.is_unfit = Some(environment.unfit_skills());
+    model_access
 }
 
-fn budget(setup: &Setup, snapshot: &Snapshot) -> Budget {
-    if let Some(own) = &setup.budget {
+fn budget(resolved: &ResolvedOptions, snapshot: &Snapshot) -> Budget {
+    if let Some(own) = &resolved.budget {
         return own.clone();
     }
-    let (of_host, set) = (&setup.options.budget, snapshot.scan.settings().budget);
+    let (of_host, set) = (&resolved.options.budget, snapshot.scan.settings().budget);
     let tokens = set.tokens.or(set.context_window.map(|window| Budget::for_window(window).limit()));
     of_host.resized(tokens.unwrap_or(of_host.limit()))
 }

@@ -51,7 +51,7 @@ impl Chat {
     }
 
     pub(crate) fn report(&mut self, from_subagent: &str) {
-        let text = agent_core::skill_types::text::inert(from_subagent);
+        let text = agent_core::skill_types::text::escape_for_model(from_subagent);
         self.waiting
             .push(ChatMessage::user(format!("A subagent ran that command, and reports:\n{text}")));
     }

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use skill_types::{SkillInfo, SkillName};
 
-use crate::Reader;
+use crate::ModelAccess;
 use crate::catalogs::Catalogs;
-use crate::roster::fingerprint;
+use crate::prepared::entry_hash;
 use crate::sketch::Sketch;
 
 /// It has an entry for each skill that a reminder named. The others, which were only counted, cost
@@ -45,30 +45,30 @@ impl Named {
         }
     }
 
-    fn fingerprint(&self) -> u64 {
+    fn entry_hash(&self) -> u64 {
         match self {
-            Self::Skill(skill) => fingerprint(skill),
+            Self::Skill(skill) => entry_hash(skill),
             Self::Stored(stored) => stored.1,
         }
     }
 
     fn reads_as(&self, skill: &Arc<SkillInfo>) -> bool {
         matches!(self, Self::Skill(own) if Arc::ptr_eq(own, skill))
-            || self.fingerprint() == fingerprint(skill)
+            || self.entry_hash() == entry_hash(skill)
     }
 }
 
 /// How a session stands now.
 #[derive(Clone, Copy)]
-pub(crate) struct Now<'a> {
+pub(crate) struct Current<'a> {
     pub(crate) catalogs: &'a Catalogs,
     pub(crate) is_offered: &'a dyn Fn(&SkillInfo) -> bool,
-    pub(crate) reader: &'a Reader,
+    pub(crate) access: &'a ModelAccess,
     /// The skills whose gates opened since the last announcement.
     pub(crate) opened: &'a BTreeSet<SkillName>,
 }
 
-impl Now<'_> {
+impl Current<'_> {
     pub(crate) fn offers(&self, name: &SkillName) -> bool {
         self.catalogs.named(name).is_some_and(|skill| (self.is_offered)(skill))
     }
@@ -82,9 +82,9 @@ impl Now<'_> {
     }
 
     fn sketch_of(&self, catalogs: &Catalogs) -> Sketch {
-        let offered = catalogs.keyed().filter(|(skill, traits, _)| {
-            if traits.is_always_usable {
-                self.reader.may_load(skill)
+        let offered = catalogs.keyed().filter(|(skill, flags, _)| {
+            if flags.is_always_usable {
+                self.access.may_load(skill)
             } else {
                 self.offered_before(skill)
             }
@@ -94,7 +94,7 @@ impl Now<'_> {
 }
 
 /// The skills that are new to the model, or whose entries have changed.
-pub(crate) struct News<'a> {
+pub(crate) struct Changes<'a> {
     pub(crate) skills: Vec<&'a Arc<SkillInfo>>,
     /// More changed than a saved state can tell, so these are all that were never named.
     pub(crate) is_guess: bool,
@@ -102,7 +102,7 @@ pub(crate) struct News<'a> {
     sketch: Option<Arc<Sketch>>,
 }
 
-impl<'a> News<'a> {
+impl<'a> Changes<'a> {
     pub(crate) fn all(skills: Vec<&'a Arc<SkillInfo>>) -> Self {
         Self { skills, is_guess: false, sketch: None }
     }
@@ -114,28 +114,28 @@ impl Announced {
         Self { named: Arc::default(), baseline: Baseline::OnlyNamed }
     }
 
-    pub(crate) fn news<'a>(&self, now: Now<'a>) -> News<'a> {
+    pub(crate) fn changes<'a>(&self, now: Current<'a>) -> Changes<'a> {
         let by_name = |name: &SkillName| now.catalogs.named(name);
-        let mut news = match &self.baseline {
+        let mut changes = match &self.baseline {
             Baseline::Catalogs(old, _) => {
-                News::all(now.catalogs.names_changed_since(old).filter_map(by_name).collect())
+                Changes::all(now.catalogs.names_changed_since(old).filter_map(by_name).collect())
             }
             Baseline::Sketch(saved) => {
-                let mut news = changes_since(saved, now);
-                news.skills.extend(self.named.iter().map(Named::name).filter_map(by_name));
-                news
+                let mut changes = changes_since(saved, now);
+                changes.skills.extend(self.named.iter().map(Named::name).filter_map(by_name));
+                changes
             }
-            Baseline::OnlyNamed => News::all(now.catalogs.skills().collect()),
+            Baseline::OnlyNamed => Changes::all(now.catalogs.skills().collect()),
         };
-        news.skills.extend(now.opened.iter().filter_map(by_name));
-        news.skills.retain(|skill| (now.is_offered)(skill) && !self.knows(skill, now));
-        news.skills.sort_by(|a, b| (a.scope, &a.name).cmp(&(b.scope, &b.name)));
-        news.skills.dedup_by_key(|skill| &skill.name);
-        news
+        changes.skills.extend(now.opened.iter().filter_map(by_name));
+        changes.skills.retain(|skill| (now.is_offered)(skill) && !self.knows(skill, now));
+        changes.skills.sort_by(|a, b| (a.scope, &a.name).cmp(&(b.scope, &b.name)));
+        changes.skills.dedup_by_key(|skill| &skill.name);
+        changes
     }
 
     /// The named skills that the model can no longer use.
-    pub(crate) fn losses(&self, now: Now<'_>) -> Vec<SkillName> {
+    pub(crate) fn losses(&self, now: Current<'_>) -> Vec<SkillName> {
         let is_lost = |named: &&Named| {
             let may_come =
                 matches!(named, Named::Stored(_)) && now.catalogs.shared().awaits(named.name());
@@ -147,12 +147,12 @@ impl Announced {
         self.named.iter().filter(is_lost).map(|named| named.name().clone()).collect()
     }
 
-    /// What the model knows once it has been told `news` and `lost`, and the reminder has named
+    /// What the model knows once it has been told `changes` and `lost`, and the reminder has named
     /// `listed`.
     pub(crate) fn after<'a>(
         &self,
-        now: Now<'_>,
-        news: &News<'_>,
+        now: Current<'_>,
+        changes: &Changes<'_>,
         lost: &[SkillName],
         listed: impl Iterator<Item = &'a Arc<SkillInfo>>,
     ) -> Self {
@@ -163,11 +163,11 @@ impl Announced {
         let baseline = match &self.baseline {
             Baseline::Sketch(_) if now.awaits_sources() => self.baseline.clone(),
             Baseline::Catalogs(_, sketch) if self.is_up_to_date(now) => as_now(sketch.clone()),
-            _ => as_now(news.sketch.clone()),
+            _ => as_now(changes.sketch.clone()),
         };
         let mut next = Self { named: Arc::clone(&self.named), baseline };
         // An entry that changed is brought up to date even if there was no room to say so.
-        let renewed = news.skills.iter().filter(|skill| self.entry(&skill.name).is_some());
+        let renewed = changes.skills.iter().filter(|skill| self.entry(&skill.name).is_some());
         next.name(renewed.copied().cloned().chain(listed.cloned()).collect());
         if !lost.is_empty() {
             Arc::make_mut(&mut next.named).retain(|it| lost.binary_search(it.name()).is_err());
@@ -192,8 +192,8 @@ impl Announced {
     }
 
     /// The fingerprint of each named skill, and a sketch unless those are all.
-    pub(crate) fn save(&self, now: Now<'_>) -> (BTreeMap<SkillName, u64>, Option<Sketch>) {
-        let named = self.named.iter().map(|it| (it.name().clone(), it.fingerprint())).collect();
+    pub(crate) fn save(&self, now: Current<'_>) -> (BTreeMap<SkillName, u64>, Option<Sketch>) {
+        let named = self.named.iter().map(|it| (it.name().clone(), it.entry_hash())).collect();
         let sketch = match &self.baseline {
             Baseline::Sketch(saved) => Some(Sketch::clone(saved)),
             Baseline::OnlyNamed => None,
@@ -214,13 +214,13 @@ impl Announced {
         Self { named: named.into(), baseline }
     }
 
-    fn is_up_to_date(&self, now: Now<'_>) -> bool {
+    fn is_up_to_date(&self, now: Current<'_>) -> bool {
         let Baseline::Catalogs(old, _) = &self.baseline else { return false };
         now.catalogs.names_changed_since(old).next().is_none()
             && old.shared().awaited() == now.catalogs.shared().awaited()
     }
 
-    fn knows(&self, skill: &Arc<SkillInfo>, now: Now<'_>) -> bool {
+    fn knows(&self, skill: &Arc<SkillInfo>, now: Current<'_>) -> bool {
         if !now.offered_before(skill) {
             return false;
         }
@@ -238,10 +238,10 @@ impl Announced {
 }
 
 /// The skills that may have come or changed since a sketch was saved.
-fn changes_since<'a>(saved: &Sketch, now: Now<'a>) -> News<'a> {
+fn changes_since<'a>(saved: &Sketch, now: Current<'a>) -> Changes<'a> {
     // It can be compared only with a catalog that is complete.
     if now.awaits_sources() {
-        return News::all(Vec::new());
+        return Changes::all(Vec::new());
     }
     let sketch = now.sketch_of(now.catalogs);
     let (skills, is_guess) = match saved.difference(&sketch) {
@@ -252,5 +252,5 @@ fn changes_since<'a>(saved: &Sketch, now: Now<'a>) -> News<'a> {
             (differing.map(|(skill, ..)| skill).collect(), false)
         }
     };
-    News { skills, is_guess, sketch: Some(sketch.into()) }
+    Changes { skills, is_guess, sketch: Some(sketch.into()) }
 }

@@ -3,11 +3,11 @@
 use std::fmt;
 use std::sync::Arc;
 
-use skill_types::text::cut;
+use skill_support::text::truncate;
 
 const BYTES_PER_TOKEN: usize = 4;
 /// No tokenizer packs more than this into a token, so longer text need not be counted.
-const MOST_BYTES_PER_TOKEN: usize = 32;
+const MAX_BYTES_PER_TOKEN: usize = 32;
 
 type Counter = dyn Fn(&str) -> usize + Send + Sync;
 
@@ -52,9 +52,9 @@ impl Budget {
     }
 
     /// The longest start of a text that fits.
-    pub fn cut<'a>(&self, text: &'a str) -> &'a str {
-        let longest = text.len().min(self.most_bytes());
-        cut(text, largest(0, longest, |bytes| self.fits(cut(text, bytes))))
+    pub fn truncate<'a>(&self, text: &'a str) -> &'a str {
+        let longest = text.len().min(self.max_bytes());
+        truncate(text, largest(0, longest, |bytes| self.fits(truncate(text, bytes))))
     }
 
     pub(crate) fn fits(&self, text: &str) -> bool {
@@ -65,8 +65,8 @@ impl Budget {
         self.counter.is_some()
     }
 
-    pub(crate) fn most_bytes(&self) -> usize {
-        let per_token = if self.has_counter() { MOST_BYTES_PER_TOKEN } else { BYTES_PER_TOKEN };
+    pub(crate) fn max_bytes(&self) -> usize {
+        let per_token = if self.has_counter() { MAX_BYTES_PER_TOKEN } else { BYTES_PER_TOKEN };
         self.tokens.saturating_mul(per_token)
     }
 }

@@ -4,9 +4,9 @@
 use std::fmt;
 use std::sync::Arc;
 
-use skill_types::{Catalog, Clash, SkillInfo, SkillName, fold};
+use skill_types::{Catalog, Clash, SkillInfo, SkillName, fold_case};
 
-use crate::roster::{Roster, Traits};
+use crate::prepared::{PreparedCatalog, SkillFlags};
 use crate::sketch::Key;
 
 /// Says which of a shared catalog's skills a session sees. It must give the same answer for the
@@ -18,9 +18,9 @@ pub type Filter = Arc<dyn Fn(&SkillInfo) -> bool + Send + Sync>;
 #[derive(Clone, Default)]
 pub struct Catalogs {
     /// These hide shared skills of the same names, and no filter hides them.
-    private: Roster,
-    nested: Roster,
-    shared: Roster,
+    private: PreparedCatalog,
+    nested: PreparedCatalog,
+    shared: PreparedCatalog,
     filter: Option<Filter>,
 }
 
@@ -34,17 +34,17 @@ pub(crate) enum Layer {
 impl Catalogs {
     /// Sets the skills that all sessions share.
     #[must_use]
-    pub fn with_shared(self, shared: impl Into<Roster>) -> Self {
+    pub fn with_shared(self, shared: impl Into<PreparedCatalog>) -> Self {
         Self { shared: shared.into(), ..self }
     }
 
-    /// Sets the session's private skills, as [`Catalog::above`] names them.
+    /// Sets the session's private skills, as [`Catalog::overlay`] names them.
     #[must_use]
     pub fn with_private(self, private: Catalog) -> Self {
         Self { private: private.into(), ..self }
     }
 
-    /// Sets the skills of the session's nested roots, as [`Catalog::beside`] names them.
+    /// Sets the skills of the session's nested roots, as [`Catalog::extension`] names them.
     #[must_use]
     pub fn with_nested(self, nested: Catalog) -> Self {
         Self { nested: nested.into(), ..self }
@@ -58,8 +58,8 @@ impl Catalogs {
 
     /// Every skill, gated and hidden ones included, in order of scope.
     pub fn skills(&self) -> impl Iterator<Item = &Arc<SkillInfo>> {
-        self.layers().into_iter().flat_map(move |(layer, roster)| {
-            roster.catalog().skills().iter().filter(move |skill| self.sees(layer, skill))
+        self.layers().into_iter().flat_map(move |(layer, prepared)| {
+            prepared.catalog().skills().iter().filter(move |skill| self.sees(layer, skill))
         })
     }
 
@@ -70,8 +70,8 @@ impl Catalogs {
 
     /// How each of those lost it. The holder of the name may lie outside the view.
     pub fn clashes(&self) -> impl Iterator<Item = &Clash> {
-        self.layers().into_iter().flat_map(move |(layer, roster)| {
-            roster.catalog().clashes().iter().filter(move |clash| self.sees(layer, &clash.skill))
+        self.layers().into_iter().flat_map(move |(layer, prepared)| {
+            prepared.catalog().clashes().iter().filter(move |clash| self.sees(layer, &clash.skill))
         })
     }
 
@@ -91,22 +91,25 @@ impl Catalogs {
     /// normal form.
     pub fn get(&self, typed: &str) -> Option<&Arc<SkillInfo>> {
         let normal = || self.named(&typed.parse().ok()?);
-        let by_other_name = || self.find(|catalog| catalog.by_normal_form(typed));
+        let by_other_name = || self.find(|catalog| catalog.get_by_normal_form(typed));
         self.spelled(typed).or_else(|| {
-            let folded = fold(typed);
-            let is_lost = self.layers().iter().any(|(_, roster)| roster.catalog().is_lost(&folded));
+            let folded = fold_case(typed);
+            let is_lost = self
+                .layers()
+                .iter()
+                .any(|(_, prepared)| prepared.catalog().is_shadowed_name(&folded));
             normal().or_else(by_other_name).filter(|_| !is_lost)
         })
     }
 
     /// The skill that is listed under this name, or else whose author wrote it, in any letter case.
     pub fn spelled(&self, typed: &str) -> Option<&Arc<SkillInfo>> {
-        let folded = fold(typed);
+        let folded = fold_case(typed);
         self.find(|catalog| catalog.named(&folded)).or_else(|| {
             // A nested skill displaces none, so its name as written must not either.
             let [private, nested, shared] = self.layers();
-            [private, shared, nested].into_iter().find_map(|(layer, roster)| {
-                roster.catalog().written_as(&folded).filter(|skill| self.sees(layer, skill))
+            [private, shared, nested].into_iter().find_map(|(layer, prepared)| {
+                prepared.catalog().written_as(&folded).filter(|skill| self.sees(layer, skill))
             })
         })
     }
@@ -114,8 +117,10 @@ impl Catalogs {
     /// What runs when the user has typed a name that reaches `skill`: the skill itself or, if that is
     /// for the model alone, one that lost this very name to it.
     pub fn for_user<'a>(&'a self, skill: &'a Arc<SkillInfo>, typed: &str) -> &'a Arc<SkillInfo> {
-        let Some(stand_in) = self.find(|catalog| catalog.stand_in_for(skill)) else { return skill };
-        let folded = fold(typed);
+        let Some(stand_in) = self.find(|catalog| catalog.user_fallback_for(skill)) else {
+            return skill;
+        };
+        let folded = fold_case(typed);
         let has_written = |skill: &SkillInfo| skill.written_names().any(|name| name == folded);
         let is_shared = if has_written(skill) {
             has_written(stand_in)
@@ -126,9 +131,9 @@ impl Catalogs {
     }
 
     /// Up to three names close to one that was not found, among the skills that pass `offer`.
-    pub fn near(&self, typed: &str, offer: impl Fn(&SkillInfo) -> bool) -> Vec<SkillName> {
-        let near = self.layers().into_iter().flat_map(|(layer, roster)| {
-            roster.catalog().near(typed, |skill| self.sees(layer, skill) && offer(skill))
+    pub fn similar_names(&self, typed: &str, offer: impl Fn(&SkillInfo) -> bool) -> Vec<SkillName> {
+        let near = self.layers().into_iter().flat_map(|(layer, prepared)| {
+            prepared.catalog().similar_names(typed, |skill| self.sees(layer, skill) && offer(skill))
         });
         near.take(3).collect()
     }
@@ -145,12 +150,12 @@ impl Catalogs {
             // The user's command of that name may be the loser.
             let contested = clashes.filter_map(|clash| clash.holder.as_ref());
             let contested = contested.filter(|holder| !holder.fields.user_invocable);
-            let (old, new) = old.differing(new);
+            let (old, new) = old.changed_ranges(new);
             old.iter().chain(new).chain(contested).map(|skill| &skill.name)
         })
     }
 
-    pub(crate) fn shared(&self) -> &Roster {
+    pub(crate) fn shared(&self) -> &PreparedCatalog {
         &self.shared
     }
 
@@ -174,23 +179,23 @@ impl Catalogs {
     }
 
     /// [`skills`](Self::skills), each with its traits.
-    pub(crate) fn with_traits(&self) -> impl Iterator<Item = (&Arc<SkillInfo>, Traits)> {
-        self.layers().into_iter().flat_map(move |(layer, roster)| {
-            let all = roster.catalog().skills().iter().zip(roster.traits().iter().copied());
+    pub(crate) fn with_flags(&self) -> impl Iterator<Item = (&Arc<SkillInfo>, SkillFlags)> {
+        self.layers().into_iter().flat_map(move |(layer, prepared)| {
+            let all = prepared.catalog().skills().iter().zip(prepared.flags().iter().copied());
             all.filter(move |(skill, _)| self.sees(layer, skill))
         })
     }
 
     /// [`skills`](Self::skills), each with its traits and its key for a sketch.
-    pub(crate) fn keyed(&self) -> impl Iterator<Item = (&Arc<SkillInfo>, Traits, Key)> {
-        self.layers().into_iter().flat_map(move |(layer, roster)| {
-            let all = roster.catalog().skills().iter().zip(roster.traits()).zip(roster.keys());
-            let all = all.map(|((skill, traits), key)| (skill, *traits, *key));
+    pub(crate) fn keyed(&self) -> impl Iterator<Item = (&Arc<SkillInfo>, SkillFlags, Key)> {
+        self.layers().into_iter().flat_map(move |(layer, prepared)| {
+            let all = prepared.catalog().skills().iter().zip(prepared.flags()).zip(prepared.keys());
+            let all = all.map(|((skill, flags), key)| (skill, *flags, *key));
             all.filter(move |(skill, ..)| self.sees(layer, skill))
         })
     }
 
-    pub(crate) fn layers(&self) -> [(Layer, &Roster); 3] {
+    pub(crate) fn layers(&self) -> [(Layer, &PreparedCatalog); 3] {
         [
             (Layer::Private, &self.private),
             (Layer::Nested, &self.nested),
@@ -207,14 +212,14 @@ impl Catalogs {
         look_up: impl Fn(&'a Catalog) -> Option<&'a Arc<SkillInfo>>,
     ) -> Option<&'a Arc<SkillInfo>> {
         let mut layers = self.layers().into_iter();
-        layers.find_map(|(layer, roster)| {
-            look_up(roster.catalog()).filter(|skill| self.sees(layer, skill))
+        layers.find_map(|(layer, prepared)| {
+            look_up(prepared.catalog()).filter(|skill| self.sees(layer, skill))
         })
     }
 }
 
-impl From<Roster> for Catalogs {
-    fn from(shared: Roster) -> Self {
+impl From<PreparedCatalog> for Catalogs {
+    fn from(shared: PreparedCatalog) -> Self {
         Self::default().with_shared(shared)
     }
 }

@@ -2,8 +2,9 @@
 
 use std::borrow::Cow;
 
+use skill_support::text::{one_line, truncate};
 use skill_types::SkillInfo;
-use skill_types::text::{cut, inert, one_line};
+use skill_types::text::escape_for_model;
 
 const ELLIPSIS: &str = "…";
 /// Stands between the two parts of a description whose middle was cut.
@@ -28,11 +29,11 @@ const USAGE_OPENINGS: [&str; 15] = [
     "触发",
 ];
 
-/// A skill's description and when-to-use on one line, with tags escaped, in at most `most_bytes`.
+/// A skill's description and when-to-use on one line, with tags escaped, in at most `max_bytes`.
 ///
 /// One that is too long keeps its opening and the start of the part that says when to use the skill.
-pub fn describe(skill: &SkillInfo, most_bytes: usize) -> String {
-    Description::of(skill).excerpt(most_bytes).parts().concat()
+pub fn describe(skill: &SkillInfo, max_bytes: usize) -> String {
+    Description::of(skill).excerpt(max_bytes).parts().concat()
 }
 
 pub(crate) struct Description<'a> {
@@ -68,23 +69,23 @@ impl<'a> Description<'a> {
         self.text.len()
     }
 
-    pub(crate) fn excerpt(&self, most_bytes: usize) -> Excerpt<'_> {
-        if self.len() <= most_bytes {
+    pub(crate) fn excerpt(&self, max_bytes: usize) -> Excerpt<'_> {
+        if self.len() <= max_bytes {
             return Excerpt { opening: &self.text, usage: "", lacks_end: false };
         }
         let (opening, usage) = self.text.split_at(self.usage_start);
-        let room = most_bytes.saturating_sub(GAP.len() + ELLIPSIS.len());
+        let remaining = max_bytes.saturating_sub(GAP.len() + ELLIPSIS.len());
         // The opening gets two fifths of the room, and whatever the other part does not need.
-        let for_opening = (room / 5 * 2).max(room.saturating_sub(usage.len()));
+        let for_opening = (remaining / 5 * 2).max(remaining.saturating_sub(usage.len()));
         if opening.len() <= for_opening + GAP.len() {
-            let opening = cut(&self.text, most_bytes.saturating_sub(ELLIPSIS.len()));
-            return Excerpt { opening, usage: "", lacks_end: most_bytes >= ELLIPSIS.len() };
+            let opening = truncate(&self.text, max_bytes.saturating_sub(ELLIPSIS.len()));
+            return Excerpt { opening, usage: "", lacks_end: max_bytes >= ELLIPSIS.len() };
         }
-        let kept_usage = cut(usage, room - for_opening);
+        let kept_usage = truncate(usage, remaining - for_opening);
         Excerpt {
-            opening: cut(opening, for_opening),
+            opening: truncate(opening, for_opening),
             usage: kept_usage,
-            lacks_end: kept_usage.len() < usage.len() && most_bytes >= ELLIPSIS.len(),
+            lacks_end: kept_usage.len() < usage.len() && max_bytes >= ELLIPSIS.len(),
         }
     }
 }
@@ -103,7 +104,7 @@ impl<'a> Excerpt<'a> {
 
 fn for_model(text: &str) -> Cow<'_, str> {
     let line = one_line(text);
-    match inert(&line) {
+    match escape_for_model(&line) {
         Cow::Owned(escaped) => escaped.into(),
         Cow::Borrowed(_) => line,
     }

@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use aho_corasick::AhoCorasick;
 use foldhash::{HashMap, HashMapExt};
+use skill_support::path::to_forward_slashes;
 use skill_types::SkillInfo;
 
 use crate::Workspace;
@@ -18,7 +19,7 @@ use crate::pattern::IndexedPattern;
 type Levels = [Option<u16>; 2];
 
 #[derive(Debug, Default)]
-pub(crate) struct Gate {
+pub(crate) struct GateIndex {
     patterns: Vec<Shared>,
     skills: Vec<Gated>,
     keys: Option<AhoCorasick>,
@@ -45,7 +46,7 @@ struct Gated {
     rules: Vec<(usize, bool)>,
 }
 
-impl Gate {
+impl GateIndex {
     pub(crate) fn new(skills: &[Arc<SkillInfo>]) -> Self {
         let mut gate = Self::default();
         let mut known = HashMap::new();
@@ -186,7 +187,6 @@ impl Gate {
 
 /// What lies below `base`, with `/` between its parts.
 fn relative<'a>(path: &'a Path, base: &Path) -> Option<Cow<'a, str>> {
-    let inside = Some(path.strip_prefix(base).ok()?.to_string_lossy())
-        .filter(|inside| !inside.is_empty())?;
-    Some(if cfg!(windows) { inside.replace('\\', "/").into() } else { inside })
+    let inside = to_forward_slashes(path.strip_prefix(base).ok()?);
+    if inside.is_empty() { None } else { Some(inside) }
 }

@@ -7,23 +7,23 @@ use skill_types::{SkillInfo, SkillName, SkillScope, Visibility};
 
 use crate::budget::{Budget, largest};
 use crate::description::Description;
-use crate::roster::Traits;
-use crate::{Detail, ListingReport, Reader};
+use crate::prepared::SkillFlags;
+use crate::{Detail, ListingReport, ModelAccess};
 
 const OPENING: &str = "<system-reminder>\n";
 const CLOSING: &str = "</system-reminder>";
 
 /// A description below this many bytes says too little to be worth its room.
-const SHORTEST: usize = 60;
+const MIN_DESCRIPTION_BYTES: usize = 60;
 
 /// The most that a suggestion shows of one description: the 1,024 characters that the specification
 /// allows, in any script, unless that is over half the budget.
 pub(crate) fn longest_suggested(budget: &Budget) -> usize {
-    budget.limit().saturating_mul(2).clamp(SHORTEST, 4096)
+    budget.limit().saturating_mul(2).clamp(MIN_DESCRIPTION_BYTES, 4096)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Occasion {
+pub(crate) enum ReminderKind {
     First,
     Update,
     Suggestion,
@@ -31,20 +31,20 @@ pub(crate) enum Occasion {
 
 /// Skills of an earlier rank keep their descriptions longer when a listing is over budget.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Rank {
-    Chosen,
+enum Tier {
+    Priority,
     Project,
     Other,
 }
 
 /// The ranks, in the order in which they lose detail.
-const LEAST_FIRST: [Rank; 3] = [Rank::Other, Rank::Project, Rank::Chosen];
+const LEAST_FIRST: [Tier; 3] = [Tier::Other, Tier::Project, Tier::Priority];
 
 pub(crate) struct Entry<'a> {
     skill: &'a SkillInfo,
     /// A copy, since fitting passes over all the entries often, and the skills lie far apart.
     scope: SkillScope,
-    rank: Rank,
+    tier: Tier,
     /// Only prepared if there is a chance of showing it.
     text: OnceCell<Box<Text<'a>>>,
 }
@@ -56,45 +56,45 @@ struct Text<'a> {
 }
 
 impl<'a> Entry<'a> {
-    /// `is_chosen` ranks the skill with those that are pinned or gated.
-    pub(crate) fn new(skill: &'a SkillInfo, traits: Traits, is_chosen: bool) -> Self {
-        let rank = if is_chosen || traits.is_pinned_or_gated {
-            Rank::Chosen
-        } else if traits.scope.is_project() {
-            Rank::Project
+    /// `has_priority` ranks the skill with those that are pinned or gated.
+    pub(crate) fn new(skill: &'a SkillInfo, flags: SkillFlags, has_priority: bool) -> Self {
+        let tier = if has_priority || flags.is_pinned_or_gated {
+            Tier::Priority
+        } else if flags.scope.is_project() {
+            Tier::Project
         } else {
-            Rank::Other
+            Tier::Other
         };
-        Self { skill, scope: traits.scope, rank, text: OnceCell::new() }
+        Self { skill, scope: flags.scope, tier, text: OnceCell::new() }
     }
 
-    fn text(&self, reader: &Reader) -> &Text<'a> {
+    fn text(&self, access: &ModelAccess) -> &Text<'a> {
         self.text.get_or_init(|| {
             let description = Description::of(self.skill);
-            Box::new(Text { description, path: reader.path_of(self.skill) })
+            Box::new(Text { description, path: access.path_of(self.skill) })
         })
     }
 
     /// Writes the entry's line, and says what it shows.
-    fn write(&self, level: Level, reader: &Reader, out: &mut Draft) -> Detail {
+    fn write(&self, level: Level, access: &ModelAccess, out: &mut Draft) -> Detail {
         out.extend(["- ", self.skill.name.as_str()]);
         let (detail, has_path) = match level {
             _ if self.skill.visibility == Visibility::NameOnly => (Detail::Full, false),
             Level::Name => (Detail::NameOnly, false),
             Level::Described { longest, has_path } => {
-                let Text { description, path } = self.text(reader);
+                let Text { description, path } = self.text(access);
                 let excerpt = description.excerpt(longest);
                 let (kept, of) = (excerpt.kept(), description.len());
                 out.push_str(if kept == 0 { "" } else { ": " });
                 out.extend(excerpt.parts());
-                let has_path = (has_path || !reader.has_skill_tool) && path.is_some();
+                let has_path = (has_path || !access.has_skill_tool) && path.is_some();
                 let is_full = kept == of && has_path == path.is_some();
                 let shortened = Detail::Shortened { kept, of, has_path };
                 (if is_full { Detail::Full } else { shortened }, has_path)
             }
         };
-        if (has_path || !reader.has_skill_tool)
-            && let Some(path) = &self.text(reader).path
+        if (has_path || !access.has_skill_tool)
+            && let Some(path) = &self.text(access).path
         {
             out.extend([" (", path, ")"]);
         }
@@ -138,33 +138,33 @@ enum Level {
     Name,
 }
 
-/// A level for each [`Rank`].
+/// A level for each [`Tier`].
 type Levels = [Level; 3];
 
 const WHOLE: Level = Level::Described { longest: usize::MAX, has_path: false };
 
 /// One reminder in the making.
-pub(crate) struct Listing<'a> {
-    pub(crate) occasion: Occasion,
+pub(crate) struct Reminder<'a> {
+    pub(crate) kind: ReminderKind,
     /// In order of scope.
     pub(crate) entries: Vec<Entry<'a>>,
     pub(crate) removed: Removed<'a>,
     pub(crate) budget: &'a Budget,
-    pub(crate) reader: &'a Reader,
+    pub(crate) access: &'a ModelAccess,
 }
 
 /// Which entries a reminder names.
 #[derive(Clone, Copy)]
 struct Selection {
     /// How many of the chosen skills.
-    chosen: usize,
+    priority: usize,
     /// The other skills of the scopes before this one, or of all.
     until: Option<SkillScope>,
     /// How many of the removed skills.
     removed: usize,
 }
 
-impl<'a> Listing<'a> {
+impl<'a> Reminder<'a> {
     pub(crate) fn fit(self) -> (Option<String>, ListingReport) {
         let selection = self.select();
         let shown = self.shown(selection);
@@ -172,8 +172,8 @@ impl<'a> Listing<'a> {
         let mut report = ListingReport { budget: self.budget.limit(), ..ListingReport::default() };
         let mut listed = Vec::with_capacity(shown.len());
         let note = |entry: &Entry<'_>, detail| listed.push((entry.skill.name.clone(), detail));
-        let room = String::with_capacity(self.budget.most_bytes().min(512 * (shown.len() + 1)));
-        let text = self.render(&shown, selection, levels, Some(room), note);
+        let remaining = String::with_capacity(self.budget.max_bytes().min(512 * (shown.len() + 1)));
+        let text = self.render(&shown, selection, levels, Some(remaining), note);
         if let Some(text) = &text {
             report.tokens = self.budget.count(text);
             report.listed = BTreeMap::from_iter(listed);
@@ -195,16 +195,16 @@ impl<'a> Listing<'a> {
         let levels = self.levels(&shown, selection);
         let tokens = |entry: &Entry<'_>| {
             let mut line = Draft { text: Some(String::new()), len: 0 };
-            entry.write(levels[entry.rank as usize], self.reader, &mut line);
+            entry.write(levels[entry.tier as usize], self.access, &mut line);
             self.budget.count(&line.text.unwrap_or_default())
         };
         shown.iter().map(|entry| (entry.skill.name.clone(), tokens(entry))).collect()
     }
 
     fn shown(&self, selection: Selection) -> Vec<&Entry<'a>> {
-        let mut chosen = 0..selection.chosen;
-        let is_shown = |entry: &&Entry<'_>| match entry.rank {
-            Rank::Chosen => chosen.next().is_some(),
+        let mut priority = 0..selection.priority;
+        let is_shown = |entry: &&Entry<'_>| match entry.tier {
+            Tier::Priority => priority.next().is_some(),
             _ => selection.until.is_none_or(|until| entry.scope < until),
         };
         self.entries.iter().filter(is_shown).collect()
@@ -217,10 +217,10 @@ impl<'a> Listing<'a> {
         if fits(self.all(), names) {
             return self.all();
         }
-        let none = Selection { chosen: 0, until: Some(SkillScope::Local), removed: 0 };
-        let chosen = self.entries.iter().filter(|entry| entry.rank == Rank::Chosen).count();
+        let none = Selection { priority: 0, until: Some(SkillScope::Local), removed: 0 };
+        let priority = self.entries.iter().filter(|entry| entry.tier == Tier::Priority).count();
         let mut best = Selection {
-            chosen: largest(0, chosen, |chosen| fits(Selection { chosen, ..none }, names)),
+            priority: largest(0, priority, |priority| fits(Selection { priority, ..none }, names)),
             ..none
         };
         let levels = [WHOLE, Level::Name, Level::Name];
@@ -243,38 +243,40 @@ impl<'a> Listing<'a> {
         let fits = |levels| self.fits(shown, selection, levels);
         let longest = self.longest();
         let mut levels = [Level::Described { longest, has_path: true }; 3];
-        let of_rank = |rank| shown.iter().filter(move |entry| entry.rank == rank);
-        let ranks = LEAST_FIRST.into_iter().filter(|rank| of_rank(*rank).next().is_some());
-        for rank in ranks.clone() {
+        let of_tier = |tier| shown.iter().filter(move |entry| entry.tier == tier);
+        let tiers = LEAST_FIRST.into_iter().filter(|tier| of_tier(*tier).next().is_some());
+        for tier in tiers.clone() {
             if fits(levels) {
                 return levels;
             }
-            levels[rank as usize] = Level::Described { longest, has_path: false };
+            levels[tier as usize] = Level::Described { longest, has_path: false };
         }
-        for rank in ranks {
+        for tier in tiers {
             if fits(levels) {
                 return levels;
             }
             let cut_to = |longest| {
                 let mut levels = levels;
-                levels[rank as usize] = Level::Described { longest, has_path: false };
+                levels[tier as usize] = Level::Described { longest, has_path: false };
                 levels
             };
-            if fits(cut_to(SHORTEST)) {
-                let lengths = of_rank(rank).map(|entry| entry.text(self.reader).description.len());
-                let most = lengths.max().unwrap_or(0).min(longest);
-                return cut_to(largest(SHORTEST, most, |longest| fits(cut_to(longest))));
+            if fits(cut_to(MIN_DESCRIPTION_BYTES)) {
+                let lengths = of_tier(tier).map(|entry| entry.text(self.access).description.len());
+                let max = lengths.max().unwrap_or(0).min(longest);
+                return cut_to(largest(MIN_DESCRIPTION_BYTES, max, |longest| {
+                    fits(cut_to(longest))
+                }));
             }
-            levels[rank as usize] = Level::Name;
+            levels[tier as usize] = Level::Name;
         }
         levels
     }
 
     /// The most that is shown of one description if there is room.
     fn longest(&self) -> usize {
-        match self.occasion {
-            Occasion::Suggestion => longest_suggested(self.budget),
-            Occasion::First | Occasion::Update => usize::MAX,
+        match self.kind {
+            ReminderKind::Suggestion => longest_suggested(self.budget),
+            ReminderKind::First | ReminderKind::Update => usize::MAX,
         }
     }
 
@@ -287,7 +289,7 @@ impl<'a> Listing<'a> {
     }
 
     fn all(&self) -> Selection {
-        Selection { chosen: self.entries.len(), until: None, removed: self.removed.names.len() }
+        Selection { priority: self.entries.len(), until: None, removed: self.removed.names.len() }
     }
 
     fn fits(&self, shown: &[&Entry<'_>], selection: Selection, levels: Levels) -> bool {
@@ -311,17 +313,17 @@ impl<'a> Listing<'a> {
         text: Option<String>,
         mut note: impl FnMut(&Entry<'_>, Detail),
     ) -> Option<String> {
-        let most = self.budget.most_bytes();
+        let max = self.budget.max_bytes();
         let mut out = Draft { text, len: 0 };
         out.push_str(OPENING);
-        let load = self.reader.how_to_load();
+        let load = self.access.how_to_load();
         if !shown.is_empty() {
-            let start = match self.occasion {
-                Occasion::First => "These skills are available. When one fits the task, ",
-                Occasion::Update => {
+            let start = match self.kind {
+                ReminderKind::First => "These skills are available. When one fits the task, ",
+                ReminderKind::Update => {
                     "These skills are new or have changed. When one fits the task, "
                 }
-                Occasion::Suggestion => {
+                ReminderKind::Suggestion => {
                     "These skills may bear on the user's message. If one does, "
                 }
             };
@@ -329,10 +331,10 @@ impl<'a> Listing<'a> {
         }
         let mut has_cut = false;
         for entry in shown {
-            let detail = entry.write(levels[entry.rank as usize], self.reader, &mut out);
+            let detail = entry.write(levels[entry.tier as usize], self.access, &mut out);
             has_cut |= !detail.has_whole_description();
             note(entry, detail);
-            if out.len > most {
+            if out.len > max {
                 return None;
             }
         }
@@ -341,10 +343,10 @@ impl<'a> Listing<'a> {
             let more = if shown.is_empty() { "" } else { " more" };
             let are = if unnamed == 1 { "skill is" } else { "skills are" };
             let what =
-                if self.occasion == Occasion::Update { "new or changed" } else { "available" };
+                if self.kind == ReminderKind::Update { "new or changed" } else { "available" };
             out.push_str(&format!("{unnamed}{more} {are} {what} but not listed here.\n"));
         }
-        let can_search = self.reader.has_search_tool && self.occasion != Occasion::Suggestion;
+        let can_search = self.access.has_search_tool && self.kind != ReminderKind::Suggestion;
         if can_search && (unnamed > 0 || has_cut) {
             let start =
                 "Describe the task to the `search_skills` tool to find a skill for it, then ";
@@ -361,6 +363,6 @@ impl<'a> Listing<'a> {
         }
         out.push_str(CLOSING);
         let text = out.text.unwrap_or_default();
-        (out.len <= most && self.budget.fits(&text)).then_some(text)
+        (out.len <= max && self.budget.fits(&text)).then_some(text)
     }
 }

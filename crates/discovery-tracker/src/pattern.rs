@@ -1,7 +1,7 @@
 //! The texts that a path must hold to match a pattern, by which the gate files and skips patterns.
 
+use skill_support::text::truncate;
 use skill_types::PathPattern;
-use skill_types::text::cut;
 
 #[derive(Debug)]
 pub(crate) struct IndexedPattern {
@@ -13,8 +13,8 @@ pub(crate) struct IndexedPattern {
 impl IndexedPattern {
     pub(crate) fn new(pattern: &PathPattern) -> Self {
         /// Any start of a pattern gives true needs, and a short one keeps the index small.
-        const MOST_READ: usize = 1024;
-        Self { needs: needs(cut(pattern.split().1, MOST_READ)), pattern: pattern.clone() }
+        const MAX_READ: usize = 1024;
+        Self { needs: needs(truncate(pattern.split().1, MAX_READ)), pattern: pattern.clone() }
     }
 
     /// Compiles the pattern only for a path that has all that it needs, which for most is never.

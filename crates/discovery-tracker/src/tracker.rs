@@ -7,13 +7,13 @@ use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 use skill_types::{Catalog, SkillInfo, SkillName, Visibility};
 
-use crate::announced::{Announced, News, Now};
+use crate::announced::{Announced, Changes, Current};
 use crate::catalogs::Catalogs;
-use crate::context::{SentReminders, TextMark};
-use crate::listing::{self, Entry, Listing, Occasion, Removed};
-use crate::roster::Traits;
+use crate::context::{SentReminders, TextHash};
+use crate::listing::{self, Entry, Reminder, ReminderKind, Removed};
+use crate::prepared::SkillFlags;
 use crate::sketch::Sketch;
-use crate::{Budget, Detail, ListingReport, Reader, SkillUpdateEffects, Touch, Workspace};
+use crate::{Budget, Detail, ListingReport, ModelAccess, SkillUpdateEffects, Touch, Workspace};
 
 /// Which skills are pending, active and announced in one session. Cheap to clone.
 #[derive(Clone, Debug)]
@@ -21,7 +21,7 @@ pub struct Tracker {
     catalogs: Catalogs,
     workspace: Arc<Workspace>,
     budget: Budget,
-    reader: Reader,
+    access: ModelAccess,
     is_concise: bool,
     /// Gated skills whose gate is open.
     active: Arc<HashSet<SkillName>>,
@@ -30,7 +30,7 @@ pub struct Tracker {
     /// `None` until the first listing.
     announced: Option<Announced>,
     /// Skills that no reminder has named, but that the model has found or loaded.
-    met: Arc<BTreeSet<SkillName>>,
+    discovered: Arc<BTreeSet<SkillName>>,
     /// Skills of which a suggestion would tell the model nothing new.
     described: Arc<BTreeSet<SkillName>>,
     has_cut_descriptions: bool,
@@ -44,12 +44,13 @@ pub struct TrackerState {
     concise: bool,
     active: BTreeSet<SkillName>,
     opened: BTreeSet<SkillName>,
-    told: Option<BTreeMap<SkillName, u64>>,
-    /// Of all the skills that were on offer, if `told` lacks any of them.
+    #[serde(rename = "told")]
+    announced_hashes: Option<BTreeMap<SkillName, u64>>,
+    /// Of all the skills that were on offer, if `announced_hashes` lacks any of them.
     #[serde(default)]
     offered: Option<Sketch>,
-    #[serde(default)]
-    met: BTreeSet<SkillName>,
+    #[serde(default, rename = "met")]
+    discovered: BTreeSet<SkillName>,
     described: BTreeSet<SkillName>,
     dropped_descriptions: bool,
     #[serde(default)]
@@ -63,12 +64,12 @@ impl Tracker {
             catalogs: catalogs.into(),
             workspace: workspace.into(),
             budget: Budget::default(),
-            reader: Reader::default(),
+            access: ModelAccess::default(),
             is_concise: false,
             active: Arc::default(),
             opened: BTreeSet::new(),
             announced: None,
-            met: Arc::default(),
+            discovered: Arc::default(),
             described: Arc::default(),
             has_cut_descriptions: false,
             sent: SentReminders::default(),
@@ -87,21 +88,21 @@ impl Tracker {
 
     /// Says which tools and paths the model has. After the first announcement it must offer the same
     /// skills as the last one did.
-    pub fn set_reader(&mut self, reader: Reader) {
-        self.reader = reader;
+    pub fn set_model_access(&mut self, access: ModelAccess) {
+        self.access = access;
     }
 
     /// Moves to a reader that may offer other skills. The next announcement holds the difference.
-    pub fn change_reader(&mut self, reader: Reader) {
+    pub fn change_model_access(&mut self, access: ModelAccess) {
         // What the model knows is kept by reference to the catalogs and the reader, so it is written out.
         let state = self.save();
-        self.reader = reader;
+        self.access = access;
         self.restore(state);
     }
 
     /// Which tools and paths the model has.
-    pub fn reader(&self) -> &Reader {
-        &self.reader
+    pub fn model_access(&self) -> &ModelAccess {
+        &self.access
     }
 
     /// While concise, nothing is announced. Gates still open, and are announced afterwards.
@@ -141,19 +142,19 @@ impl Tracker {
 
     /// Whether the skill of this name is waiting for a matching file.
     pub fn is_pending(&self, name: &str) -> bool {
-        self.get(name).is_some_and(|skill| self.is_closed(skill))
+        self.get(name).is_some_and(|skill| self.is_gate_closed(skill))
     }
 
     /// Whether the model may be shown one of this session's skills, and may load it, now.
     pub fn is_offered(&self, skill: &SkillInfo) -> bool {
         skill.model_may_use()
-            && !self.is_closed(skill)
-            && self.reader.may_load(skill)
-            && self.reader.meets_requirements_of(skill)
+            && !self.is_gate_closed(skill)
+            && self.access.may_load(skill)
+            && self.access.meets_requirements_of(skill)
     }
 
     /// Whether the skill has a gate that has not opened.
-    pub fn is_closed(&self, skill: &SkillInfo) -> bool {
+    pub fn is_gate_closed(&self, skill: &SkillInfo) -> bool {
         skill.fields.is_gated() && !self.active.contains(&skill.name)
     }
 
@@ -162,8 +163,8 @@ impl Tracker {
         let mut names = Vec::new();
         for touch in touches {
             let path = self.workspace.absolute(&touch.path);
-            for (layer, roster) in self.catalogs.layers() {
-                let skills = roster.catalog().skills();
+            for (layer, prepared) in self.catalogs.layers() {
+                let skills = prepared.catalog().skills();
                 if skills.is_empty() {
                     continue;
                 }
@@ -172,7 +173,7 @@ impl Tracker {
                         && self.catalogs.sees(layer, &skills[at])
                 };
                 for at in
-                    roster.gate().opened_by(&path, touch.is_folder, &self.workspace, is_pending)
+                    prepared.gate().opened_by(&path, touch.is_folder, &self.workspace, is_pending)
                 {
                     Arc::make_mut(&mut self.active).insert(skills[at].name.clone());
                     names.push(skills[at].name.clone());
@@ -185,7 +186,7 @@ impl Tracker {
 
     /// Opens one skill's gate, as when the user types its name. Says whether it was closed.
     pub fn activate(&mut self, skill: &SkillInfo) -> bool {
-        let was_closed = self.is_closed(skill);
+        let was_closed = self.is_gate_closed(skill);
         if was_closed {
             Arc::make_mut(&mut self.active).insert(skill.name.clone());
             self.opened.insert(skill.name.clone());
@@ -194,11 +195,11 @@ impl Tracker {
     }
 
     /// Notes that the model has found or loaded a skill, so that it hears when that is gone.
-    pub fn meet(&mut self, skill: &SkillInfo) {
+    pub fn note_discovered(&mut self, skill: &SkillInfo) {
         let is_new = self.announced.as_ref().is_some_and(|it| !it.has_named(&skill.name));
         let is_listable = self.named(&skill.name).is_some() && self.is_offered(skill);
-        if is_new && is_listable && !self.met.contains(&skill.name) {
-            Arc::make_mut(&mut self.met).insert(skill.name.clone());
+        if is_new && is_listable && !self.discovered.contains(&skill.name) {
+            Arc::make_mut(&mut self.discovered).insert(skill.name.clone());
         }
     }
 
@@ -232,7 +233,7 @@ impl Tracker {
         for name in outdated.iter().chain(&update.removed) {
             Arc::make_mut(&mut self.described).remove(name);
         }
-        Arc::make_mut(&mut self.met).retain(|name| !update.removed.contains(name));
+        Arc::make_mut(&mut self.discovered).retain(|name| !update.removed.contains(name));
         self.note_described(&update.report);
         self.has_cut_descriptions |= update.report.cuts_descriptions();
         if let Some(reminder) = &update.reminder {
@@ -254,7 +255,7 @@ impl Tracker {
 
     /// The tokens that each named skill would take of that listing. This changes nothing.
     pub fn tokens_by_skill(&self) -> BTreeMap<SkillName, usize> {
-        self.draft(Occasion::First, self.offered(), Removed::default()).tokens_by_skill()
+        self.draft(ReminderKind::First, self.offered(), Removed::default()).tokens_by_skill()
     }
 
     /// The whole listing as it would be now, without a reminder's tags. This changes nothing.
@@ -280,8 +281,9 @@ impl Tracker {
         if skills.is_empty() || self.is_concise {
             return None;
         }
-        let entries = skills.iter().map(|skill| Entry::new(skill, Traits::of(skill), true));
-        let mut listing = self.draft(Occasion::Suggestion, entries.collect(), Removed::default());
+        let entries = skills.iter().map(|skill| Entry::new(skill, SkillFlags::of(skill), true));
+        let mut listing =
+            self.draft(ReminderKind::Suggestion, entries.collect(), Removed::default());
         listing.keep_those_that_fit_whole();
         let (reminder, report) = listing.fit();
         // With no room for any of a description, there is nothing to add to the listing.
@@ -302,7 +304,7 @@ impl Tracker {
 
     /// Takes in which reminders are still in the context. If the listing or an update to it is
     /// gone, the whole listing is due again. What a lost suggestion described may be suggested again.
-    pub fn check_context(&mut self, is_present: impl Fn(TextMark) -> bool) {
+    pub fn check_context(&mut self, is_present: impl Fn(TextHash) -> bool) {
         if !self.sent.has_whole_listing(&is_present) {
             return self.compacted();
         }
@@ -314,7 +316,7 @@ impl Tracker {
     /// The context was compacted: gates stay open, and the whole listing is due again.
     pub fn compacted(&mut self) {
         self.announced = None;
-        (self.met, self.described, self.sent) = Default::default();
+        (self.discovered, self.described, self.sent) = Default::default();
         self.has_cut_descriptions = false;
     }
 
@@ -330,14 +332,14 @@ impl Tracker {
     pub fn save(&self) -> TrackerState {
         let is_offered = |skill: &SkillInfo| self.is_offered(skill);
         let saved = self.announced.as_ref().map(|it| it.save(self.now(&is_offered)));
-        let (told, offered) = saved.unzip();
+        let (announced_hashes, offered) = saved.unzip();
         TrackerState {
             concise: self.is_concise,
             active: self.active.iter().cloned().collect(),
             opened: self.opened.clone(),
-            told,
+            announced_hashes,
             offered: offered.flatten(),
-            met: (*self.met).clone(),
+            discovered: (*self.discovered).clone(),
             described: (*self.described).clone(),
             dropped_descriptions: self.has_cut_descriptions,
             sent: self.sent.clone(),
@@ -350,14 +352,15 @@ impl Tracker {
         self.is_concise = state.concise;
         self.active = Arc::new(state.active.into_iter().collect());
         self.opened = state.opened;
-        self.announced = state.told.map(|named| Announced::restore(named, state.offered));
-        (self.met, self.described) = (state.met.into(), state.described.into());
+        self.announced =
+            state.announced_hashes.map(|named| Announced::restore(named, state.offered));
+        (self.discovered, self.described) = (state.discovered.into(), state.described.into());
         self.has_cut_descriptions = state.dropped_descriptions;
         self.sent = state.sent;
     }
 
-    fn now<'a>(&'a self, is_offered: &'a dyn Fn(&SkillInfo) -> bool) -> Now<'a> {
-        Now { catalogs: &self.catalogs, is_offered, reader: &self.reader, opened: &self.opened }
+    fn now<'a>(&'a self, is_offered: &'a dyn Fn(&SkillInfo) -> bool) -> Current<'a> {
+        Current { catalogs: &self.catalogs, is_offered, access: &self.access, opened: &self.opened }
     }
 
     /// The whole listing, and what the model knows after it. It outdates nothing.
@@ -370,7 +373,7 @@ impl Tracker {
         });
         let names = update.iter().flat_map(|update| update.report.listed.keys());
         let listed = names.filter_map(|name| self.named(name));
-        let nothing = News::all(Vec::new());
+        let nothing = Changes::all(Vec::new());
         let announced = Announced::nothing().after(self.now(&is_offered), &nothing, &[], listed);
         (update, announced, Vec::new())
     }
@@ -383,22 +386,21 @@ impl Tracker {
     ) -> (Option<SkillUpdateEffects>, Announced, Vec<SkillName>) {
         let is_offered = |skill: &SkillInfo| self.is_offered(skill);
         let now = self.now(&is_offered);
-        let news = before.news(now);
+        let changes = before.changes(now);
         let is_lost = |name: &&SkillName| !now.offers(name) && !self.catalogs.shared().awaits(name);
         let mut removed = before.losses(now);
-        removed.extend(self.met.iter().filter(is_lost).cloned());
+        removed.extend(self.discovered.iter().filter(is_lost).cloned());
         removed.sort();
         removed.dedup();
-        if news.skills.is_empty() && removed.is_empty() {
-            return (None, before.after(now, &news, &[], [].into_iter()), Vec::new());
+        if changes.skills.is_empty() && removed.is_empty() {
+            return (None, before.after(now, &changes, &[], [].into_iter()), Vec::new());
         }
-        let occasion = if news.is_guess { Occasion::First } else { Occasion::Update };
-        let entries = news.skills.iter().map(|skill| self.entry(skill, Traits::of(skill)));
-        let (reminder, report) =
-            self.draft(occasion, entries.collect(), self.nameable(&removed)).fit();
+        let kind = if changes.is_guess { ReminderKind::First } else { ReminderKind::Update };
+        let entries = changes.skills.iter().map(|skill| self.entry(skill, SkillFlags::of(skill)));
+        let (reminder, report) = self.draft(kind, entries.collect(), self.nameable(&removed)).fit();
         let listed = report.listed.keys().filter_map(|name| self.named(name));
-        let announced = before.after(now, &news, &removed, listed);
-        let names = news.skills.iter().map(|skill| &skill.name);
+        let announced = before.after(now, &changes, &removed, listed);
+        let names = changes.skills.iter().map(|skill| &skill.name);
         let outdated = names.filter(|name| self.described.contains(*name)).cloned().collect();
         (Some(SkillUpdateEffects { reminder, report, removed }), announced, outdated)
     }
@@ -417,32 +419,32 @@ impl Tracker {
 
     fn whole_listing(&self) -> Option<(Option<String>, ListingReport)> {
         let entries = Some(self.offered()).filter(|entries| !entries.is_empty())?;
-        Some(self.draft(Occasion::First, entries, Removed::default()).fit())
+        Some(self.draft(ReminderKind::First, entries, Removed::default()).fit())
     }
 
     fn offered(&self) -> Vec<Entry<'_>> {
         let mut entries = Vec::new();
         // Unlike a `for` loop, this compiles to one tight loop for each layer of the catalogs.
-        self.catalogs.with_traits().for_each(|(skill, traits)| {
-            let is_usable = traits.is_always_usable && self.reader.may_load(skill);
+        self.catalogs.with_flags().for_each(|(skill, flags)| {
+            let is_usable = flags.is_always_usable && self.access.may_load(skill);
             if is_usable || self.is_offered(skill) {
-                entries.push(self.entry(skill, traits));
+                entries.push(self.entry(skill, flags));
             }
         });
         entries
     }
 
-    fn entry<'a>(&self, skill: &'a SkillInfo, traits: Traits) -> Entry<'a> {
-        Entry::new(skill, traits, self.catalogs.is_private(skill))
+    fn entry<'a>(&self, skill: &'a SkillInfo, flags: SkillFlags) -> Entry<'a> {
+        Entry::new(skill, flags, self.catalogs.is_private(skill))
     }
 
     fn draft<'a>(
         &'a self,
-        occasion: Occasion,
+        kind: ReminderKind,
         entries: Vec<Entry<'a>>,
         removed: Removed<'a>,
-    ) -> Listing<'a> {
-        Listing { occasion, entries, removed, budget: &self.budget, reader: &self.reader }
+    ) -> Reminder<'a> {
+        Reminder { kind, entries, removed, budget: &self.budget, access: &self.access }
     }
 
     /// Notes the skills of which a listing showed as much as a suggestion would.

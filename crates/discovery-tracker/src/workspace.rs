@@ -1,6 +1,8 @@
 //! The places against which touched paths are judged.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
+
+use skill_support::path::normalize;
 
 /// The project's root and the working directory, both absolute.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,18 +22,7 @@ impl Workspace {
 
     /// A path made absolute, with `.` and `..` worked out by name alone.
     pub fn absolute(&self, path: &Path) -> PathBuf {
-        let start = if path.is_absolute() { Path::new("") } else { &self.cwd };
-        let mut absolute =
-            PathBuf::with_capacity(start.as_os_str().len() + path.as_os_str().len() + 1);
-        absolute.push(start);
-        for part in path.components() {
-            match part {
-                Component::CurDir => {}
-                Component::ParentDir => _ = absolute.pop(),
-                _ => absolute.push(part),
-            }
-        }
-        absolute
+        normalize(&self.cwd.join(path))
     }
 }
 

@@ -16,9 +16,9 @@ fn skill(name: &str, description: &str) -> SkillInfo {
 fn tracker(descriptions: &[String], tokens: usize) -> Tracker {
     let skills = descriptions.iter().enumerate().map(|(n, text)| skill(&format!("s{n:03}"), text));
     let mut tracker = Tracker::new(Catalog::from_iter(skills), Workspace::at("/p"));
-    let mut reader = Reader::default();
+    let mut reader = ModelAccess::default();
     reader.has_search_tool = true;
-    tracker.set_reader(reader);
+    tracker.set_model_access(reader);
     tracker.set_budget(Budget::tokens(tokens));
     tracker
 }
@@ -134,8 +134,8 @@ proptest! {
     ) {
         let mut skill = skill("a", &description);
         skill.fields.when_to_use = when;
-        for most in 0..160 {
-            prop_assert!(describe(&skill, most).len() <= most);
+        for max in 0..160 {
+            prop_assert!(describe(&skill, max).len() <= max);
         }
     }
 }

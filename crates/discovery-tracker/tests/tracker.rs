@@ -80,9 +80,9 @@ fn pinned_and_project_skills_lose_detail_last() {
     skills[2000].visibility = Visibility::Pinned;
     let pinned = skills[2000].name.clone();
     let mut tracker = tracker(skills);
-    let mut reader = Reader::default();
+    let mut reader = ModelAccess::default();
     reader.has_search_tool = true;
-    tracker.set_reader(reader);
+    tracker.set_model_access(reader);
     let SkillUpdateEffects { reminder, report, .. } = tracker.next_announcement().unwrap();
     let whole = Detail::Shortened { kept: 300, of: 300, has_path: false };
     assert_eq!([report.listed[&pinned], report.listed["repo-0009"]], [whole; 2]);
@@ -107,7 +107,7 @@ fn a_resumed_session_waits_for_a_source_before_calling_its_skills_gone() {
         || [skill("a", SkillScope::User, "", &[]), skill("ops:b", SkillScope::Plugin, "", &[])];
     let mut first = tracker(skills());
     first.next_announcement();
-    let local = Roster::from(Catalog::from_iter(skills().into_iter().take(1)));
+    let local = PreparedCatalog::from(Catalog::from_iter(skills().into_iter().take(1)));
     let mut resumed = Tracker::new(
         local.clone().awaiting([("ops".parse().unwrap(), Authority::Untrusted)]),
         Workspace::at("/p"),
@@ -161,7 +161,7 @@ fn an_unlisted_skill_is_reported_gone_only_if_the_model_has_met_it() {
     let skills = many(3000, SkillScope::User, "");
     let mut first = tracker(skills.clone());
     first.next_announcement();
-    first.meet(&skills[0]);
+    first.note_discovered(&skills[0]);
     let rest = Catalog::from_iter(skills.into_iter().skip(2));
     assert_eq!(resumed(&first, rest.clone()).next_announcement().unwrap().removed, ["user-0000"]);
     first.set_catalogs(rest);
@@ -174,7 +174,7 @@ fn a_large_source_that_answers_after_the_resuming_is_no_news() {
     let all = Catalog::from_iter(many(3000, SkillScope::User, ""));
     let mut first = Tracker::new(all.clone(), Workspace::at("/p"));
     first.next_announcement();
-    let awaiting = Roster::default().awaiting([("db".parse().unwrap(), Authority::Host)]);
+    let awaiting = PreparedCatalog::default().awaiting([("db".parse().unwrap(), Authority::Host)]);
     let mut early = resumed(&first, awaiting.clone());
     assert_eq!(early.next_announcement(), None);
     let mut again = resumed(&early, awaiting);

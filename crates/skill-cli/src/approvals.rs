@@ -5,8 +5,8 @@ use std::process::ExitCode;
 
 use serde_json::json;
 use skill_discovery::Approval;
+use skill_support::text::truncate;
 use skill_types::SkillName;
-use skill_types::text::cut;
 
 use crate::host::Host;
 use crate::terminal::{self, brief, count};
@@ -56,7 +56,10 @@ pub(crate) fn revoke(host: &Host, args: &RevokeArgs) -> anyhow::Result<ExitCode>
     if let Some(unknown) =
         args.skills.iter().find(|typed| !stored.iter().any(|it| is_named(it, typed)))
     {
-        anyhow::bail!("nothing is approved under `{}`, so nothing was revoked", cut(unknown, 200));
+        anyhow::bail!(
+            "nothing is approved under `{}`, so nothing was revoked",
+            truncate(unknown, 200)
+        );
     }
     let select =
         |approval: &Approval| args.all || args.skills.iter().any(|typed| is_named(approval, typed));
@@ -83,7 +86,7 @@ fn print(approvals: &[Approval], summary: &str) -> std::io::Result<()> {
         writeln!(
             out,
             "{}  {:width$}  {}",
-            brief(cut(digest, SHOWN_DIGITS), 20),
+            brief(truncate(digest, SHOWN_DIGITS), 20),
             skill.as_str(),
             brief(path, 400)
         )?;

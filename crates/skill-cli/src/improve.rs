@@ -12,7 +12,7 @@ use skill_improve::{Proposal, Review, Target};
 
 use crate::host::Host;
 use crate::model;
-use crate::terminal::{self, BOLD, DIM, Progress, printable};
+use crate::terminal::{self, BOLD, DIM, Progress, escape_for_terminal};
 
 const TRANSCRIPT_BYTES: u64 = 256 << 20;
 
@@ -104,7 +104,7 @@ fn show(proposal: Option<&Proposal>) -> io::Result<()> {
     };
     for update in &proposal.updates {
         let [section, change, reason] =
-            [&update.section, &update.change, &update.reason].map(|text| printable(text));
+            [&update.section, &update.change, &update.reason].map(|text| escape_for_terminal(text));
         let colon = if section.is_empty() { "" } else { ": " };
         writeln!(out, "- {BOLD}{section}{BOLD:#}{colon}{change}\n  {DIM}Reason: {reason}{DIM:#}")?;
     }

@@ -26,20 +26,20 @@ pub(crate) fn run(host: &Host, args: &Args) -> anyhow::Result<ExitCode> {
     let cache = cache.context("there is no cache folder to fill; name one with `--cache-dir`")?;
     let library = host.session(Options::default())?.library().clone();
     wait(&library, Duration::MAX);
-    let (scan, problems) = (library.scan(), problems(&library));
+    let (scan, diagnostics) = (library.scan(), diagnostics(&library));
     let (skills, model) = (scan.catalog.skills().len(), &scan.settings().search.model);
     if args.json {
         let cache = cache.to_string_lossy();
         let report =
-            json!({"skills": skills, "model": model, "cache": cache, "diagnostics": problems});
+            json!({"skills": skills, "model": model, "cache": cache, "diagnostics": diagnostics});
         terminal::print_json(&report)?;
-        return Ok(terminal::status(problems.is_empty()));
+        return Ok(terminal::status(diagnostics.is_empty()));
     }
-    for problem in &problems {
-        terminal::write_diagnostic(&mut anstream::stderr(), problem)?;
+    for diagnostic in &diagnostics {
+        terminal::write_diagnostic(&mut anstream::stderr(), diagnostic)?;
     }
     let mut out = terminal::stdout();
-    if problems.is_empty() {
+    if diagnostics.is_empty() {
         let by = model.as_ref().map_or("words".into(), |model| format!("words and with {model}"));
         let line = format!("Indexed {} by {by}, in {}", count(skills, "skill"), cache.display());
         writeln!(out, "{}", brief(&line, 600))?;
@@ -54,14 +54,15 @@ pub(crate) fn run(host: &Host, args: &Args) -> anyhow::Result<ExitCode> {
         writeln!(out, "This project's own skills were not indexed: run `{trust}` first.")?;
     }
     out.flush()?;
-    Ok(terminal::status(problems.is_empty()))
+    Ok(terminal::status(diagnostics.is_empty()))
 }
 
 /// Those of the index, and any mistake in the settings, which may have been meant to name a model.
-pub(crate) fn problems(library: &Library) -> Vec<Diagnostic> {
+pub(crate) fn diagnostics(library: &Library) -> Vec<Diagnostic> {
     let scan = library.scan();
-    let in_settings = scan.problems().filter(|problem| problem.code == Code::InvalidSettings);
-    in_settings.chain(library.index_status().problems).collect()
+    let in_settings =
+        scan.load_diagnostics().filter(|diagnostic| diagnostic.code == Code::InvalidSettings);
+    in_settings.chain(library.index_status().diagnostics).collect()
 }
 
 /// Waits for the index, with a progress bar on a terminal. Returns the work left when the time is up.

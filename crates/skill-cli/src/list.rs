@@ -54,7 +54,7 @@ pub(crate) fn run(host: &Host, args: &Args) -> anyhow::Result<ExitCode> {
     let mut out = terminal::stdout();
     print_skills(&mut out, &report.skills)?;
     writeln!(out, "{}", summary(&report, total - report.skills.len()))?;
-    print_findings(&mut out, &report.diagnostics, &scan, args)?;
+    print_diagnostics(&mut out, &report.diagnostics, &scan, args)?;
     print_unread(&mut out, &report, host)?;
     out.flush()?;
     Ok(ExitCode::SUCCESS)
@@ -101,26 +101,30 @@ fn summary(report: &Report<'_>, unshown: usize) -> String {
     }
 }
 
-fn print_findings(
+fn print_diagnostics(
     out: &mut impl Write,
     all: &[Diagnostic],
     scan: &Scan,
     args: &Args,
 ) -> io::Result<()> {
-    const MOST_FINDINGS: usize = 10;
-    let is_shown = |finding: &&Diagnostic| {
-        let is_listed_below = finding.code == Code::Withheld
-            && finding.path.as_ref().is_some_and(|path| scan.withheld.contains(path));
-        // A key with a slip in it leaves on what the user meant to switch off.
-        let matters = finding.severity > Severity::Note || finding.code == Code::UnusedSetting;
+    const MAX_DIAGNOSTICS: usize = 10;
+    let is_shown = |diagnostic: &&Diagnostic| {
+        let is_listed_below = diagnostic.code == Code::Withheld
+            && diagnostic.path.as_ref().is_some_and(|path| scan.withheld.contains(path));
+        // A key with a typo in it leaves on what the user meant to switch off.
+        let matters =
+            diagnostic.severity > Severity::Note || diagnostic.code == Code::UnusedSetting;
         !is_listed_below && (args.all || matters)
     };
-    let mut findings: Vec<_> = all.iter().filter(is_shown).collect();
-    findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
-    let most = if args.all { findings.len() } else { MOST_FINDINGS };
-    findings.iter().take(most).try_for_each(|finding| terminal::write_diagnostic(out, finding))?;
-    if findings.len() > most {
-        writeln!(out, "…and {} more: see --all, or `skillgate check`.", findings.len() - most)?;
+    let mut diagnostics: Vec<_> = all.iter().filter(is_shown).collect();
+    diagnostics.sort_by_key(|diagnostic| std::cmp::Reverse(diagnostic.severity));
+    let max = if args.all { diagnostics.len() } else { MAX_DIAGNOSTICS };
+    diagnostics
+        .iter()
+        .take(max)
+        .try_for_each(|diagnostic| terminal::write_diagnostic(out, diagnostic))?;
+    if diagnostics.len() > max {
+        writeln!(out, "…and {} more: see --all, or `skillgate check`.", diagnostics.len() - max)?;
     }
     Ok(())
 }

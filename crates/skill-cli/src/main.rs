@@ -26,7 +26,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::host::Host;
-use crate::terminal::{ERROR, printable};
+use crate::terminal::{ERROR, escape_for_terminal};
 
 /// Finds, checks, searches and serves the skills of coding agents.
 #[derive(Parser)]
@@ -92,7 +92,7 @@ fn main() -> ExitCode {
         drop(writeln!(
             anstream::stderr(),
             "{ERROR}error{ERROR:#}: {}",
-            printable(&format!("{error:#}"))
+            escape_for_terminal(&format!("{error:#}"))
         ));
         ExitCode::FAILURE
     })

@@ -58,9 +58,9 @@ pub(crate) fn run(host: &Host, args: &Args) -> anyhow::Result<ExitCode> {
     }
     options.budget = args.context_window.map(Budget::for_window).unwrap_or_default();
     options.watch = !args.no_watch;
-    let server = Server::open(config, options).on_problem(|problem| {
-        if problem.severity > Severity::Note {
-            drop(terminal::write_diagnostic(&mut anstream::stderr(), problem));
+    let server = Server::open(config, options).on_problem(|diagnostic| {
+        if diagnostic.severity > Severity::Note {
+            drop(terminal::write_diagnostic(&mut anstream::stderr(), diagnostic));
         }
     });
     match http {

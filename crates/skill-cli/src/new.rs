@@ -13,7 +13,7 @@ use crate::host::Host;
 use crate::terminal::{self, brief};
 
 /// What the specification allows.
-const LONGEST_NAME: usize = 64;
+const MAX_NAME_BYTES: usize = 64;
 /// Every agent that follows the specification reads it.
 const ROOT: &str = ".agents/skills";
 const DESCRIPTION: &str = "TODO: say what this skill does, and when to use it.";
@@ -48,8 +48,8 @@ pub(crate) fn run(host: &Host, args: &Args) -> anyhow::Result<ExitCode> {
         "a name is lower-case letters and digits with single hyphens between them, such as `{name}`"
     );
     ensure!(
-        args.name.chars().count() <= LONGEST_NAME,
-        "a name has at most {LONGEST_NAME} characters"
+        args.name.chars().count() <= MAX_NAME_BYTES,
+        "a name has at most {MAX_NAME_BYTES} characters"
     );
     ensure!(
         args.description.as_ref().is_none_or(|text| !text.trim().is_empty()),
@@ -78,7 +78,8 @@ pub(crate) fn run(host: &Host, args: &Args) -> anyhow::Result<ExitCode> {
 
 fn text(name: &SkillName, description: Option<&str>) -> String {
     // A JSON string is a YAML one too.
-    let description = Value::from(skill_types::text::one_line(description.unwrap_or(DESCRIPTION)));
+    let description =
+        Value::from(skill_support::text::one_line(description.unwrap_or(DESCRIPTION)));
     let reads_as_other = name.as_str().starts_with(|c: char| c.is_ascii_digit())
         || ["true", "false", "null", "yes", "no", "on", "off", "y", "n"].contains(&name.as_str());
     let key = if reads_as_other { format!("\"{name}\"") } else { name.to_string() };

@@ -14,7 +14,7 @@ use crate::index;
 use crate::terminal::{self, BOLD, DIM, brief};
 
 /// For descriptions to be embedded. Bodies are always waited for.
-const LONGEST_WAIT: Duration = Duration::from_secs(10);
+const MAX_WAIT: Duration = Duration::from_secs(10);
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -31,11 +31,11 @@ pub(crate) struct Args {
 
 pub(crate) fn run(host: &Host, args: &Args) -> anyhow::Result<ExitCode> {
     let mut session = session(host)?;
-    let problems = wait_for_index(&session)?;
+    let diagnostics = wait_for_index(&session)?;
     let hits = session.search(&args.query.join(" "), args.top);
     let hits: Vec<_> = hits.iter().map(|hit| Found::new(hit, &session)).collect();
     if args.json {
-        terminal::print_json(&serde_json::json!({"hits": hits, "diagnostics": problems}))?;
+        terminal::print_json(&serde_json::json!({"hits": hits, "diagnostics": diagnostics}))?;
         return Ok(ExitCode::SUCCESS);
     }
     let mut out = terminal::stdout();
@@ -74,25 +74,25 @@ pub(crate) fn session(host: &Host) -> anyhow::Result<blocking::Session> {
 
 /// Warns of whatever makes the answers worse, and returns that too.
 pub(crate) fn wait_for_index(session: &blocking::Session) -> std::io::Result<Vec<Diagnostic>> {
-    let unfinished = index::wait(session.library(), LONGEST_WAIT);
-    let mut problems = index::problems(session.library());
-    problems.retain(|problem| problem.severity > Severity::Note);
-    warn(&problems, unfinished)?;
-    Ok(problems)
+    let unfinished = index::wait(session.library(), MAX_WAIT);
+    let mut diagnostics = index::diagnostics(session.library());
+    diagnostics.retain(|diagnostic| diagnostic.severity > Severity::Note);
+    warn(&diagnostics, unfinished)?;
+    Ok(diagnostics)
 }
 
 /// Says why the model had no part in the answer.
-fn warn(problems: &[Diagnostic], unfinished: Option<Work>) -> std::io::Result<()> {
+fn warn(diagnostics: &[Diagnostic], unfinished: Option<Work>) -> std::io::Result<()> {
     let mut out = anstream::stderr();
-    for problem in problems {
-        terminal::write_diagnostic(&mut out, problem)?;
+    for diagnostic in diagnostics {
+        terminal::write_diagnostic(&mut out, diagnostic)?;
     }
     if let Some(Work { step: Step::Embedding, done, total }) = unfinished {
         writeln!(
             out,
             "warning: search goes by words alone: {done} of {total} skills are embedded"
         )?;
-    } else if problems.iter().all(|problem| problem.code != Code::ModelFailed) {
+    } else if diagnostics.iter().all(|diagnostic| diagnostic.code != Code::ModelFailed) {
         return Ok(());
     }
     writeln!(out, "`skillgate index` fetches the model and embeds the skills, into the cache.")

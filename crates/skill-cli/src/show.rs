@@ -8,7 +8,7 @@ use agent_core::{ApprovalRequest, Error, Invoker, Options, Wanted};
 use serde_json::json;
 
 use crate::host::Host;
-use crate::terminal::{self, printable};
+use crate::terminal::{self, escape_for_terminal};
 use crate::why;
 
 #[derive(clap::Args)]
@@ -56,7 +56,7 @@ pub(crate) fn run(host: &Host, args: &Args) -> anyhow::Result<ExitCode> {
         }
         return Err(error.into());
     } else {
-        writeln!(std::io::stdout(), "{}", printable(content))?;
+        writeln!(std::io::stdout(), "{}", escape_for_terminal(content))?;
         if !args.run && !args.run_all && content.contains("` was not run: ") {
             writeln!(std::io::stderr(), "Pass --run or --run-all to run its snippets.")?;
         }

@@ -8,8 +8,9 @@ use std::time::Duration;
 use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
-pub(crate) use skill_types::text::printable;
-use skill_types::text::{is_invisible, one_line};
+use skill_support::text::one_line;
+pub(crate) use skill_types::text::escape_for_terminal;
+use skill_types::text::is_invisible;
 use skill_types::{Diagnostic, Severity};
 
 pub(crate) const BOLD: Style = Style::new().bold();
@@ -30,8 +31,8 @@ pub(crate) fn status(is_success: bool) -> ExitCode {
 pub(crate) fn brief(text: &str, width: usize) -> String {
     let line = one_line(text);
     match line.char_indices().nth(width) {
-        Some((end, _)) => format!("{}…", printable(line[..end].trim_end())),
-        None => printable(&line).into_owned(),
+        Some((end, _)) => format!("{}…", escape_for_terminal(line[..end].trim_end())),
+        None => escape_for_terminal(&line).into_owned(),
     }
 }
 
@@ -39,17 +40,22 @@ pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
-pub(crate) fn write_diagnostic(out: &mut impl Write, finding: &Diagnostic) -> io::Result<()> {
-    let style = match finding.severity {
+pub(crate) fn write_diagnostic(out: &mut impl Write, diagnostic: &Diagnostic) -> io::Result<()> {
+    let style = match diagnostic.severity {
         Severity::Error => ERROR,
         Severity::Warning => WARNING,
         Severity::Note => DIM,
     };
-    writeln!(out, "{style}{}{style:#}: {}", finding.severity, brief(&finding.to_string(), 600))
+    writeln!(
+        out,
+        "{style}{}{style:#}: {}",
+        diagnostic.severity,
+        brief(&diagnostic.to_string(), 600)
+    )
 }
 
 pub(crate) fn write_diff(out: &mut impl Write, diff: &str) -> io::Result<()> {
-    printable(diff).lines().try_for_each(|line| {
+    escape_for_terminal(diff).lines().try_for_each(|line| {
         let style = match line.chars().next() {
             Some('+') => AnsiColor::Green.on_default(),
             Some('-') => AnsiColor::Red.on_default(),

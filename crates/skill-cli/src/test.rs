@@ -15,7 +15,7 @@ use crate::terminal::{self, BOLD, DIM, ERROR, Progress, brief, count};
 use crate::test_cases::{self, Case, Cases};
 use crate::{search, why};
 
-const MOST_RIVALS: usize = 5;
+const MAX_RIVALS: usize = 5;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -59,8 +59,10 @@ pub(crate) fn run(host: &Host, args: &Args) -> anyhow::Result<ExitCode> {
         skills.push(Arc::clone(session.skill(name).ok_or_else(absent)?));
     }
     // A skill that did not load would otherwise pass for one without tests.
-    for problem in session.library().scan().problems().filter(|it| it.severity == Severity::Error) {
-        terminal::write_diagnostic(&mut anstream::stderr(), &problem)?;
+    for diagnostic in
+        session.library().scan().load_diagnostics().filter(|it| it.severity == Severity::Error)
+    {
+        terminal::write_diagnostic(&mut anstream::stderr(), &diagnostic)?;
     }
     let with_cases = find_cases(skills, &host.config()?.limits, !args.names.is_empty());
     if with_cases.is_empty() {
@@ -114,7 +116,7 @@ fn test(session: &blocking::Session, skill: &SkillInfo, cases: Cases, top: usize
         // Among few skills one shared word wins, so a request that is not for it must also convince.
         let passed = if should_trigger { is_found } else { !(is_found && trial.is_suggested) };
         let rivals =
-            trial.ahead.iter().take(MOST_RIVALS).map(|hit| hit.skill.name.clone()).collect();
+            trial.ahead.iter().take(MAX_RIVALS).map(|hit| hit.skill.name.clone()).collect();
         Ok(Outcome {
             query,
             should_trigger,
@@ -146,7 +148,9 @@ fn print(all: &[Tested]) -> io::Result<()> {
         if let Some(why) = skipped {
             writeln!(out, "  not run: {}", brief(why, 400))?;
         }
-        diagnostics.iter().try_for_each(|finding| terminal::write_diagnostic(&mut out, finding))?;
+        diagnostics
+            .iter()
+            .try_for_each(|diagnostic| terminal::write_diagnostic(&mut out, diagnostic))?;
     }
     let tests = Vec::from_iter(all.iter().flat_map(|tested| &tested.tests));
     let passed = tests.iter().filter(|test| test.passed).count();

@@ -42,7 +42,7 @@ pub(crate) fn read(skill: &SkillInfo, limits: &Limits) -> Cases {
                     all.add_file(&text, &path, skill);
                 }
             }
-            Err(problem) if is_by_name => all.mistakes.push(problem),
+            Err(diagnostic) if is_by_name => all.mistakes.push(diagnostic),
             Err(_) => {}
         }
     }
@@ -69,14 +69,14 @@ fn json_files(folder: &Path) -> Vec<PathBuf> {
 
 impl Cases {
     /// What `check` reports, which must not fail a project for another tool's file.
-    pub(crate) fn findings(mut self) -> Vec<Diagnostic> {
+    pub(crate) fn diagnostics(mut self) -> Vec<Diagnostic> {
         self.unknown.dedup_by(|later, first| later.path == first.path);
-        self.unknown.iter_mut().for_each(|finding| finding.severity = Severity::Note);
+        self.unknown.iter_mut().for_each(|diagnostic| diagnostic.severity = Severity::Note);
         [self.mistakes, self.unknown].concat()
     }
 
     fn add_file(&mut self, text: &str, path: &Path, skill: &SkillInfo) {
-        let finding = |message: String, line| {
+        let diagnostic = |message: String, line| {
             Diagnostic::new(Code::InvalidTest, message).at(path).on_line(line)
         };
         let whole: &RawValue = match serde_json::from_str(text) {
@@ -84,11 +84,11 @@ impl Cases {
             Err(error) => {
                 return self
                     .mistakes
-                    .push(finding(format!("it is not JSON: {error}"), error.line().max(1)));
+                    .push(diagnostic(format!("it is not JSON: {error}"), error.line().max(1)));
             }
         };
         let Some(entries) = entries_of(whole) else {
-            return self.unknown.push(finding(
+            return self.unknown.push(diagnostic(
                 "it holds no list of tests, bare or under `evals`, `cases`, `queries` or `tests`"
                     .into(),
                 1,
@@ -105,10 +105,14 @@ impl Cases {
                 .iter()
                 .find_map(|key| entry[key].as_str().filter(|it| !it.trim().is_empty()));
             let no_query = || {
-                finding("this test has no text under `query`, `prompt` or `question`".into(), line)
+                diagnostic(
+                    "this test has no text under `query`, `prompt` or `question`".into(),
+                    line,
+                )
             };
-            if let Some(slip) = misspelled_flag(&entry) {
-                self.mistakes.push(finding(format!("`{slip}` should be `should_trigger`"), line));
+            if let Some(typo) = misspelled_flag(&entry) {
+                self.mistakes
+                    .push(diagnostic(format!("`{typo}` should be `should_trigger`"), line));
                 continue;
             }
             match (query, should_trigger(&entry, skill)) {
@@ -117,7 +121,7 @@ impl Cases {
                 }
                 (Some(_), None) => self
                     .mistakes
-                    .push(finding("`should_trigger` must be true or false".into(), line)),
+                    .push(diagnostic("`should_trigger` must be true or false".into(), line)),
                 (None, _) if flag_of(&entry).is_some() => {
                     self.mistakes.push(no_query());
                 }

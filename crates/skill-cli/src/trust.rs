@@ -8,7 +8,7 @@ use skill_discovery::{Project, ReviewedSkill};
 use skill_types::{Hook, HookAction};
 
 use crate::host::Host;
-use crate::terminal::{self, BOLD, DIM, Progress, brief, count, printable};
+use crate::terminal::{self, BOLD, DIM, Progress, brief, count, escape_for_terminal};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -75,7 +75,7 @@ fn write_powers(out: &mut impl Write, reviewed: &ReviewedSkill) -> io::Result<()
     let hooks = skill.fields.hooks.iter().map(|hook| ("hook", describe(hook)));
     let snippets = snippets.iter().map(|command| ("snippet", command.clone()));
     for (kind, text) in grants.chain(hooks).chain(snippets) {
-        writeln!(out, "  {kind:8} {}", printable(&text).replace('\n', "\n           "))?;
+        writeln!(out, "  {kind:8} {}", escape_for_terminal(&text).replace('\n', "\n           "))?;
     }
     Ok(())
 }

@@ -53,7 +53,7 @@ pub(crate) fn run(host: &Host, args: &Args) -> anyhow::Result<ExitCode> {
         None => of_absence(host, name, &explanation),
     };
     let unloaded = explanation.unloaded.iter().map(UnloadedEntry::from).collect();
-    let diagnostics = related_findings(&explanation, &scan);
+    let diagnostics = related_diagnostics(&explanation, &scan);
     let report = Report { name, skill: entry, reasons, unloaded, diagnostics };
     if args.json {
         terminal::print_json(&report)?;
@@ -76,7 +76,7 @@ fn of_status(status: &SkillStatus, scan: &Scan) -> Vec<String> {
     let mut reasons = vec![sentence(&status.reason()) + &advice];
     if skill.user_may_use() {
         reasons.push(format!("You can type /{name}."));
-    } else if let Some(other) = scan.catalog.stand_in_for(skill) {
+    } else if let Some(other) = scan.catalog.user_fallback_for(skill) {
         reasons.push(format!(
             "It is for the model alone, and /{name} runs {}.",
             other.location.to_text()
@@ -108,28 +108,29 @@ fn of_unloaded(host: &Host, Unloaded { path, reason, .. }: &Unloaded) -> String 
         NotLoaded::OutsideRoots => {
             " Move it to .agents/skills, add its folder to `extra_paths`, or pass --skills-dir or --plugin-dir.".to_owned()
         }
-        NotLoaded::Problem(problem) if problem.path.as_ref() == Some(path) => {
-            return format!("{} is not loaded: {}.", path.display(), problem.message);
+        NotLoaded::Diagnostic(diagnostic) if diagnostic.path.as_ref() == Some(path) => {
+            return format!("{} is not loaded: {}.", path.display(), diagnostic.message);
         }
         _ => String::new(),
     };
     format!("{} is not loaded: {reason}.{advice}", path.display())
 }
 
-fn related_findings(explanation: &Explanation, scan: &Scan) -> Vec<Diagnostic> {
+fn related_diagnostics(explanation: &Explanation, scan: &Scan) -> Vec<Diagnostic> {
     let Some(status) = &explanation.status else {
         // These can hide a skill that no search of the disk would find.
         let codes =
             [Code::InvalidPlugin, Code::InvalidSettings, Code::SourceFailed, Code::Withheld];
         let is_unexplained = explanation.unloaded.is_empty();
-        let mut problems =
-            Vec::from_iter(scan.problems().filter(|it| is_unexplained && codes.contains(&it.code)));
+        let mut diagnostics = Vec::from_iter(
+            scan.load_diagnostics().filter(|it| is_unexplained && codes.contains(&it.code)),
+        );
         for unloaded in &explanation.unloaded {
-            if let NotLoaded::Problem(problem) = &unloaded.reason {
-                problems.push(problem.clone());
+            if let NotLoaded::Diagnostic(diagnostic) = &unloaded.reason {
+                diagnostics.push(diagnostic.clone());
             }
         }
-        return problems;
+        return diagnostics;
     };
     let is_related = |clash: &&Clash| {
         explanation
@@ -162,6 +163,6 @@ fn print(report: &Report<'_>) -> std::io::Result<()> {
     report
         .diagnostics
         .iter()
-        .try_for_each(|finding| terminal::write_diagnostic(&mut out, finding))?;
+        .try_for_each(|diagnostic| terminal::write_diagnostic(&mut out, diagnostic))?;
     out.flush()
 }

@@ -8,9 +8,10 @@ use std::{fs, io};
 use serde::{Deserialize, Serialize};
 use skill_types::{Code, Diagnostic};
 
-use crate::disk::{self, real_path};
+use crate::disk::{self};
 use crate::file::{read_file, read_json};
 use crate::{Config, Limits};
+use skill_support::fs::real_path;
 
 /// Within the host's dot-folder.
 pub(crate) const SKILLS: &str = "bundled/skills";
@@ -62,7 +63,7 @@ impl BundledSkill {
 
     /// SHA-256 over the folder's name and its files' paths and bytes, in hexadecimal.
     pub fn digest(&self) -> String {
-        let mut digest = skill_types::Digest::default();
+        let mut digest = skill_support::digest::Digest::default();
         digest.add(&self.folder);
         for (path, bytes) in &self.files {
             digest.add(path);
@@ -74,7 +75,7 @@ impl BundledSkill {
     /// The digest of a folder on disk, unless it holds what no release does: a link, an empty
     /// folder, or far too much.
     fn digest_at(path: &Path) -> Option<String> {
-        const MOST_FILES: usize = 4096;
+        const MAX_FILES: usize = 4096;
         let mut skill =
             Self { folder: path.file_name()?.to_str()?.to_owned(), files: BTreeMap::new() };
         let mut folders = path.symlink_metadata().ok()?.is_dir().then(|| vec![String::new()])?;
@@ -82,8 +83,7 @@ impl BundledSkill {
             let mut entries = fs::read_dir(path.join(&folder)).ok()?.peekable();
             entries.peek()?;
             for entry in entries {
-                let entry =
-                    entry.ok().filter(|_| skill.files.len() + folders.len() < MOST_FILES)?;
+                let entry = entry.ok().filter(|_| skill.files.len() + folders.len() < MAX_FILES)?;
                 let (inside, kind) =
                     (format!("{folder}{}", entry.file_name().to_str()?), entry.file_type().ok()?);
                 if kind.is_dir() {
@@ -140,11 +140,11 @@ pub(crate) fn install(config: &Config) -> Vec<Diagnostic> {
     let (Bundled::Install(bundle), home) = (&config.bundled, &config.home) else {
         return Vec::new();
     };
-    let problem = |message: String| {
+    let diagnostic = |message: String| {
         Diagnostic::new(Code::StorageFailed, format!("bundled skills: {message}"))
     };
     let (Some(home), Some(app_dir)) = (home, config.app_dir()) else {
-        return vec![problem("there is no home folder to install them in".into())];
+        return vec![diagnostic("there is no home folder to install them in".into())];
     };
     let vendors = config.vendors.iter().chain(&config.settings.extra_vendors);
     let foreign: Vec<_> = vendors.map(|vendor| home.join(&vendor.at_home)).collect();
@@ -157,7 +157,7 @@ pub(crate) fn install(config: &Config) -> Vec<Diagnostic> {
     };
     if is_foreign(&app_dir.join(SKILLS)) {
         return vec![
-            problem("they are not installed in another agent's folder".into()).at(app_dir),
+            diagnostic("they are not installed in another agent's folder".into()).at(app_dir),
         ];
     }
     let is_plain = |path: &Path| path.symlink_metadata().is_ok_and(|facts| facts.is_dir());
@@ -169,7 +169,7 @@ pub(crate) fn install(config: &Config) -> Vec<Diagnostic> {
         may_retire: is_plain(&app_dir.join("bundled")) && is_plain(&app_dir.join(SKILLS)),
     };
     let failures = installer.run().unwrap_or_else(|error| vec![error.to_string()]);
-    failures.into_iter().map(|failure| problem(failure).at(app_dir.join(SKILLS))).collect()
+    failures.into_iter().map(|failure| diagnostic(failure).at(app_dir.join(SKILLS))).collect()
 }
 
 struct Installer<'a> {

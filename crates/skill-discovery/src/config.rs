@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use skill_types::SkillName;
 
 use crate::trust_file::TrustFile;
-use crate::vendor::table::{CLAUDE_PLUGINS_VARIABLE, KNOWN};
+use crate::vendor::table::{CLAUDE_PLUGINS_VARIABLE, VENDORS};
 use crate::{Bundled, Plugin, Settings, TrustStore, Vendor};
 
 /// Where to look, and what to trust. Start from a constructor and set the fields you need.
@@ -110,7 +110,7 @@ impl Config {
         let managed = [Path::new(&config.app).to_owned(), Path::new(claude).join(".claude")];
         config.managed_dirs = managed.map(|dir| Path::new(system).join(dir).join("skills")).into();
         config.claude_managed_dir = Some(Path::new(system).join(claude));
-        let variables = KNOWN.iter().filter_map(|known| Some(known.moved_by?.0));
+        let variables = VENDORS.iter().filter_map(|spec| Some(spec.moved_by?.0));
         for name in variables.chain([CLAUDE_PLUGINS_VARIABLE]) {
             if let Some(folder) = std::env::var_os(name).filter(|folder| !folder.is_empty()) {
                 config.vendor_variables.insert(name.into(), std::path::absolute(folder)?);
@@ -143,8 +143,8 @@ impl Config {
 
     /// A vendor's folder, relative to the home folder unless a variable has moved it.
     pub(crate) fn home_of(&self, vendor: &Vendor) -> PathBuf {
-        let known = vendor.known();
-        let variable = known.moved_by.filter(|_| known.vendor() == *vendor);
+        let spec = vendor.spec();
+        let variable = spec.moved_by.filter(|_| spec.vendor() == *vendor);
         let moved =
             variable.and_then(|(name, below)| Some(self.vendor_variables.get(name)?.join(below)));
         moved.map_or_else(|| vendor.at_home.clone(), |folder| folder.components().collect())

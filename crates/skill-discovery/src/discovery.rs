@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foldhash::{HashSet, HashSetExt};
-use skill_types::{Catalog, Code, Diagnostic, NameRules};
+use skill_types::{Catalog, Code, Diagnostic, NameSettings};
 
 use crate::duplicates::duplicates;
 use crate::forest::Forest;
@@ -23,15 +23,15 @@ pub fn read_settings(config: &Config) -> (Settings, Vec<Diagnostic>) {
     let layout = Layout::read(config);
     let withheld = layout.withheld.iter().filter(|path| path.ends_with("settings.toml"));
     let why = "these settings are not read, because the project is not trusted";
-    let mut problems: Vec<_> =
+    let mut diagnostics: Vec<_> =
         withheld.map(|path| Diagnostic::new(Code::Withheld, why).at(path)).collect();
-    let is_own = |problem: &Diagnostic| {
-        problem.path.as_ref().is_some_and(|it| it.ends_with("settings.toml"))
+    let is_own = |diagnostic: &Diagnostic| {
+        diagnostic.path.as_ref().is_some_and(|it| it.ends_with("settings.toml"))
     };
-    problems.extend(layout.problems.into_iter().filter(is_own));
+    diagnostics.extend(layout.diagnostics.into_iter().filter(is_own));
     let mut settings = layout.settings;
     settings.ignored_paths = layout.ignored;
-    (settings, problems)
+    (settings, diagnostics)
 }
 
 /// A scan that can follow changes. [`NestedRoots`](crate::NestedRoots) does the same for the roots
@@ -40,10 +40,10 @@ pub fn read_settings(config: &Config) -> (Settings, Vec<Diagnostic>) {
 pub struct Discovery {
     pub(crate) config: Config,
     pub(crate) forest: Forest,
-    bundled_problems: Vec<Diagnostic>,
-    watch_problem: Option<Diagnostic>,
+    bundled_diagnostics: Vec<Diagnostic>,
+    watch_diagnostic: Option<Diagnostic>,
     /// What the catalog was resolved under.
-    rules: NameRules,
+    rules: NameSettings,
     pub(crate) scan: Scan,
 }
 
@@ -52,11 +52,11 @@ impl Discovery {
     pub fn new(config: Config) -> Self {
         let _span = tracing::debug_span!("discover", cwd = %config.cwd.display()).entered();
         let mut discovery = Self {
-            bundled_problems: bundled::install(&config),
+            bundled_diagnostics: bundled::install(&config),
             scan: Scan::of(Layout::read(&config)),
             forest: Forest::default(),
-            watch_problem: None,
-            rules: NameRules::default(),
+            watch_diagnostic: None,
+            rules: NameSettings::default(),
             config,
         };
         discovery.walk_all();
@@ -87,7 +87,7 @@ impl Discovery {
         if self.config.limits != limits {
             self.forest = Forest::default();
         }
-        self.bundled_problems = bundled::install(&self.config);
+        self.bundled_diagnostics = bundled::install(&self.config);
         self.reload();
     }
 
@@ -99,9 +99,9 @@ impl Discovery {
         let holds_change = |place: &Path| place.ancestors().any(|above| changed.contains(above));
         // An input may be a folder of plugins, which changes with its entries.
         let has_new_entry = |input: &Path| changed.iter().any(|path| path.parent() == Some(input));
-        let has_mended_link = || self.scan.dead_links.iter().any(|link| link.exists());
+        let has_repaired_link = || self.scan.dead_links.iter().any(|link| link.exists());
         if layout.inputs.iter().any(|input| holds_change(input) || has_new_entry(input))
-            || has_mended_link()
+            || has_repaired_link()
         {
             self.reload();
         } else if self.forest.refresh(&changed, &self.config.limits, &layout.ignored) {
@@ -110,9 +110,9 @@ impl Discovery {
     }
 
     #[cfg(feature = "watch")]
-    pub(crate) fn set_watch_problem(&mut self, problem: Option<Diagnostic>) {
-        if self.watch_problem != problem {
-            self.watch_problem = problem;
+    pub(crate) fn set_watch_diagnostic(&mut self, diagnostic: Option<Diagnostic>) {
+        if self.watch_diagnostic != diagnostic {
+            self.watch_diagnostic = diagnostic;
             self.assemble();
         }
     }
@@ -126,12 +126,13 @@ impl Discovery {
     /// Builds the scan from the trees.
     fn assemble(&mut self) {
         let layout = &self.scan.layout;
-        let listings = self.forest.trees.iter().flat_map(|tree| tree.listings.values());
-        let most = listings.map(|listing| listing.children.len()).sum();
-        let mut files = HashSet::with_capacity(most);
-        let mut skills = Vec::with_capacity(most);
+        let folder_contents =
+            self.forest.trees.iter().flat_map(|tree| tree.folder_contents.values());
+        let max = folder_contents.map(|contents| contents.children.len()).sum();
+        let mut files = HashSet::with_capacity(max);
+        let mut skills = Vec::with_capacity(max);
         let mut linked_files = HashSet::new();
-        let mut problems = layout.problems.clone();
+        let mut diagnostics = layout.diagnostics.clone();
         self.forest.nodes().for_each(|node| match node {
             Node::Skill(Found { skill, id, target, .. }) => {
                 linked_files.extend(target.clone());
@@ -139,17 +140,17 @@ impl Discovery {
                     skills.push(Arc::clone(skill));
                 }
             }
-            Node::Problem(problem) => problems.push((**problem).clone()),
+            Node::Diagnostic(diagnostic) => diagnostics.push((**diagnostic).clone()),
             Node::Nothing => {}
         });
-        problems.extend(self.bundled_problems.iter().chain(&self.watch_problem).cloned());
+        diagnostics.extend(self.bundled_diagnostics.iter().chain(&self.watch_diagnostic).cloned());
         let mut reported = HashSet::new();
-        problems.retain(|problem| {
-            reported.insert((problem.path.clone(), problem.message.clone(), problem.line))
+        diagnostics.retain(|diagnostic| {
+            reported.insert((diagnostic.path.clone(), diagnostic.message.clone(), diagnostic.line))
         });
 
         let is_same = skills.iter().map(Arc::as_ptr).eq(self.scan.found.iter().map(Arc::as_ptr));
-        let mut rules = NameRules::default();
+        let mut rules = NameSettings::default();
         rules.reserved.clone_from(&self.config.reserved_names);
         rules.visibility = layout.settings.skills.clone().into_iter().collect();
         rules.duplicates = if is_same {
@@ -163,10 +164,10 @@ impl Discovery {
             tracing::debug!(skills = self.scan.catalog.skills().len(), "the catalog changed");
         }
         self.scan.withheld = layout.withheld.clone();
-        let links = problems.iter().filter(|problem| problem.code == Code::BrokenLink);
+        let links = diagnostics.iter().filter(|diagnostic| diagnostic.code == Code::BrokenLink);
         self.scan.dead_links =
             links.filter_map(|it| it.path.clone()).filter(|it| !it.exists()).collect();
-        self.scan.problems = problems.into();
+        self.scan.diagnostics = diagnostics.into();
         self.scan.file_ids = files.into();
         self.scan.linked_files = linked_files.into();
         self.scan.linked_roots =

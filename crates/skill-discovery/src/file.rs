@@ -4,7 +4,8 @@ use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
-use skill_types::{Code, Diagnostic, Dialect, Origin, Revision, SkillInfo, SkillKind, is_resource};
+use skill_support::path::is_resource;
+use skill_types::{Code, Diagnostic, Dialect, Origin, Revision, SkillInfo, SkillKind};
 
 use crate::Limits;
 use crate::disk::{self, Handle, Kind, Links, Stat, unreadable};
@@ -38,12 +39,13 @@ pub fn read_skill_file(skill: &SkillInfo, limits: &Limits) -> Result<SkillFile, 
     };
     let mut bytes = read_all(path, &stat)?;
     if skill.dialect == Dialect::Gemini {
-        bytes = skill_parse::gemini_as_markdown(&bytes).map_err(|refusal| refusal.at(path))?;
+        bytes =
+            skill_parse::gemini_as_markdown(&bytes).map_err(|diagnostic| diagnostic.at(path))?;
     }
     Ok(SkillFile { bytes, revision })
 }
 
-/// The finding if a local skill's `agents/openai.yaml` keeps it from the model now.
+/// The diagnostic if a local skill's `agents/openai.yaml` keeps it from the model now.
 pub fn hiding_policy(skill: &SkillInfo, limits: &Limits) -> Option<Diagnostic> {
     let file = skill.location.file().filter(|_| skill.kind == SkillKind::Skill)?;
     let why = match read_file(&file.parent()?.join(POLICY_FILE), limits) {
@@ -58,11 +60,11 @@ pub fn hiding_policy(skill: &SkillInfo, limits: &Limits) -> Option<Diagnostic> {
 }
 
 /// The text of a settings file that is past the limit, from which only restrictions may be taken.
-pub(crate) fn read_oversized(path: &Path, refusal: &Diagnostic) -> Option<String> {
+pub(crate) fn read_oversized(path: &Path, diagnostic: &Diagnostic) -> Option<String> {
     let mut limits = Limits::default();
     limits.file.file_bytes = 64 << 20;
     let bytes =
-        (refusal.code == Code::LimitExceeded).then(|| read_file(path, &limits).ok()?)??;
+        (diagnostic.code == Code::LimitExceeded).then(|| read_file(path, &limits).ok()?)??;
     Some(skill_parse::decode(&bytes).into_owned())
 }
 
@@ -138,7 +140,7 @@ fn check_regular(path: &Path, stat: &Stat, limits: &Limits) -> Result<(), Diagno
         let message = "it is not a regular file, so it was not opened";
         return Err(Diagnostic::new(Code::NotRegularFile, message).at(path));
     }
-    limits.file.check_file(stat.len).map_err(|refusal| refusal.at(path))
+    limits.file.check_file(stat.len).map_err(|diagnostic| diagnostic.at(path))
 }
 
 pub(crate) fn is_markdown(path: &Path) -> bool {
@@ -152,10 +154,10 @@ pub(crate) fn is_skipped(name: &std::ffi::OsStr) -> bool {
     name.as_encoded_bytes().starts_with(b".") || name == "node_modules"
 }
 
-/// Up to `most` of the files that lie beside a local skill's own, relative to its folder and with
+/// Up to `max` of the files that lie beside a local skill's own, relative to its folder and with
 /// `/` between parts. Scripts and references come first, and then the nearest. Links are named but
 /// not followed.
-pub fn list_skill_files(skill: &SkillInfo, most: usize) -> Vec<String> {
+pub fn list_skill_files(skill: &SkillInfo, max: usize) -> Vec<String> {
     const ENTRIES: usize = 4096;
     const FIRST_FOLDERS: [&str; 3] = ["scripts/", "references/", "reference/"];
     let own = skill.location.file().filter(|_| skill.kind == SkillKind::Skill);
@@ -164,12 +166,12 @@ pub fn list_skill_files(skill: &SkillInfo, most: usize) -> Vec<String> {
     };
     let (mut top, mut first, mut later) = (Vec::new(), Vec::new(), Vec::new());
     let (mut first_folders, mut later_folders) = (VecDeque::new(), VecDeque::new());
-    let mut room = ENTRIES;
+    let mut remaining = ENTRIES;
     let mut list = |folder: &str, files: &mut Vec<String>, folders: &mut VecDeque<String>| {
         let entries = std::fs::read_dir(base.join(folder)).into_iter().flatten().flatten();
         let mut entries: Vec<_> =
-            entries.take(room).map(|e| (e.file_name(), e.file_type())).collect();
-        room -= entries.len();
+            entries.take(remaining).map(|e| (e.file_name(), e.file_type())).collect();
+        remaining -= entries.len();
         entries.retain(|(name, _)| is_resource(name) && (name != own || !folder.is_empty()));
         entries.sort_by(|a, b| a.0.cmp(&b.0));
         for (name, kind) in entries {
@@ -186,9 +188,9 @@ pub fn list_skill_files(skill: &SkillInfo, most: usize) -> Vec<String> {
     first_folders.extend(later_folders.iter().filter(|it| is_first(it)).cloned());
     later_folders.retain(|folder| !is_first(folder));
     for (files, folders) in [(&mut first, &mut first_folders), (&mut later, &mut later_folders)] {
-        while let Some(folder) = folders.pop_front().filter(|_| files.len() < most) {
+        while let Some(folder) = folders.pop_front().filter(|_| files.len() < max) {
             list(&folder, files, folders);
         }
     }
-    first.into_iter().chain(top).chain(later).take(most).collect()
+    first.into_iter().chain(top).chain(later).take(max).collect()
 }

@@ -4,7 +4,10 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use skill_types::{Code, Diagnostic, Digest, SkillInfo, SkillKind, is_resource};
+use skill_support::digest::Digest;
+use skill_support::fs::has_reliable_stamp;
+use skill_support::path::is_resource;
+use skill_types::{Code, Diagnostic, SkillInfo, SkillKind};
 
 use crate::disk::{self, Handle, Kind, Links, Stat};
 use crate::file::SkillFile;
@@ -12,7 +15,7 @@ use crate::named_paths::{Base, named_paths};
 use crate::{Limits, Scan};
 
 /// Content that is hashed for one skill. Further files count by their size, times and identity.
-const MOST_HASHED: u64 = 64 << 20;
+const MAX_HASHED: u64 = 64 << 20;
 
 /// One version of a local skill.
 ///
@@ -25,7 +28,7 @@ pub struct Fingerprint {
     /// Each file and folder that went into it. `None` for one that was missing.
     stamps: Vec<(PathBuf, Option<u64>)>,
     /// All were old enough that any later write changes a stamp.
-    is_settled: bool,
+    has_reliable_stamp: bool,
     last_change: SystemTime,
 }
 
@@ -46,22 +49,22 @@ impl Fingerprint {
         let own = skill.location.file().unwrap_or(Path::new(""));
         let folder = own.parent().unwrap_or(own);
         let now = SystemTime::now();
-        let mut walk = Walk {
+        let mut hasher = Hasher {
             digest: Digest::default(),
             stamps: vec![(own.to_owned(), Some(file.revision.stamp))],
-            is_settled: skill_types::is_settled(file.revision.since, now),
+            has_reliable_stamp: has_reliable_stamp(file.revision.since, now),
             last_change: file.revision.since.max(last_move(folder, skill, scan)),
             entered: BTreeSet::new(),
             buffer: Vec::new(),
-            room: MOST_HASHED,
+            remaining: MAX_HASHED,
             disk: Handle::default(),
             own,
             now,
             limits,
         };
-        walk.digest.add(&file.bytes);
+        hasher.digest.add(&file.bytes);
         if skill.kind == SkillKind::Skill {
-            walk.add(folder, Path::new(""))?;
+            hasher.add(folder, Path::new(""))?;
         }
         let plugin = skill.origin.plugin.as_ref().map(|plugin| &*plugin.root);
         for (base, relative) in named_paths(skill, body) {
@@ -74,14 +77,14 @@ impl Fingerprint {
             };
             if let Some(start) = start {
                 let path = start.join(&relative);
-                walk.add(&path, &relative)?;
+                hasher.add(&path, &relative)?;
                 let levels = relative.iter().filter(|part| *part != "..").count();
                 let on_the_way = path.ancestors().skip(1).take(levels);
-                walk.last_change = walk.last_change.max(last_move_among(on_the_way));
+                hasher.last_change = hasher.last_change.max(last_move_among(on_the_way));
             }
         }
-        let Walk { digest, stamps, is_settled, last_change, .. } = walk;
-        Ok(Self { digest: digest.finish(), stamps, is_settled, last_change })
+        let Hasher { digest, stamps, has_reliable_stamp, last_change, .. } = hasher;
+        Ok(Self { digest: digest.finish(), stamps, has_reliable_stamp, last_change })
     }
 
     /// SHA-256, in hexadecimal. Equal files give an equal digest in any folder.
@@ -97,7 +100,8 @@ impl Fingerprint {
     /// Whether the files are certainly unchanged. This reads none of them. After `false`, take
     /// the fingerprint again: its digest may well be the same.
     pub fn is_current(&self) -> bool {
-        self.is_settled && self.stamps.iter().all(|(path, stamp)| disk::stamp_of(path) == *stamp)
+        self.has_reliable_stamp
+            && self.stamps.iter().all(|(path, stamp)| disk::stamp_of(path) == *stamp)
     }
 
     /// Whether it was taken with this very state of the skill's own file.
@@ -106,22 +110,22 @@ impl Fingerprint {
     }
 }
 
-struct Walk<'a> {
+struct Hasher<'a> {
     digest: Digest,
     stamps: Vec<(PathBuf, Option<u64>)>,
-    is_settled: bool,
+    has_reliable_stamp: bool,
     last_change: SystemTime,
     /// The real paths of the folders that links led to, so that a loop ends.
     entered: BTreeSet<PathBuf>,
     buffer: Vec<u8>,
-    room: u64,
+    remaining: u64,
     disk: Handle,
     own: &'a Path,
     now: SystemTime,
     limits: &'a Limits,
 }
 
-impl Walk<'_> {
+impl Hasher<'_> {
     /// Adds a file, or a folder with all that is in it.
     fn add(&mut self, path: &Path, name: &Path) -> Result<(), Diagnostic> {
         let mut unvisited = vec![(path.to_owned(), name.to_owned(), SystemTime::UNIX_EPOCH)];
@@ -139,7 +143,7 @@ impl Walk<'_> {
                 Some(stat) if stat.kind == Kind::Folder => {
                     // Moving a folder changes both it and its new parent, and none of its files.
                     self.last_change = self.last_change.max(parent_changed.min(stat.changed));
-                    if !is_link || self.entered.insert(disk::real_path(&path)) {
+                    if !is_link || self.entered.insert(skill_support::fs::real_path(&path)) {
                         let entries = std::fs::read_dir(&path).into_iter().flatten().flatten();
                         let mut names: Vec<_> = entries
                             .take(self.limits.entries.saturating_add(1))
@@ -177,7 +181,8 @@ impl Walk<'_> {
             self.last_change = self.last_change.max(link.changed);
             stat = self.disk.stat(path, Links::Follow).ok();
         }
-        self.is_settled &= stat.is_none_or(|stat| skill_types::is_settled(stat.changed, self.now));
+        self.has_reliable_stamp &=
+            stat.is_none_or(|stat| has_reliable_stamp(stat.changed, self.now));
         (stat, link.is_some())
     }
 
@@ -187,8 +192,8 @@ impl Walk<'_> {
         self.buffer.clear();
         let len = usize::try_from(stat.len).unwrap_or(usize::MAX);
         let mut read = || disk::fill(&mut self.disk.open(path)?, &mut self.buffer, len);
-        if stat.len <= self.room && read().is_ok() {
-            self.room -= stat.len;
+        if stat.len <= self.remaining && read().is_ok() {
+            self.remaining -= stat.len;
             self.digest.add("content");
             self.digest.add(&self.buffer);
         } else {

@@ -104,8 +104,8 @@ impl Forest {
         let folders = self
             .trees
             .iter()
-            .flat_map(|tree| tree.listings.values())
-            .map(|listing| &listing.folder);
+            .flat_map(|tree| tree.folder_contents.values())
+            .map(|contents| &contents.folder);
         let linked = folders.filter(|folder| {
             let through_parent = || {
                 folder.parent.as_ref().is_some_and(|up| {

@@ -6,17 +6,19 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 use ignore::gitignore::Gitignore;
-use skill_types::{Code, Diagnostic, Dialect, SkillInfo, SkillScope, parallel};
+use skill_support::parallel;
+use skill_types::{Code, Diagnostic, Dialect, SkillInfo, SkillScope};
 
-use crate::disk::{real_path, unreadable};
+use crate::disk::unreadable;
 use crate::file::is_skipped;
 use crate::forest::Forest;
 use crate::plugin::marketplace::{self, MARKETPLACE};
-use crate::root::{Holds, Node, Root};
+use crate::root::{Node, Root, RootKind};
 use crate::settings_file::{self, Author};
-use crate::vendor::table::{KNOWN, Known};
+use crate::vendor::table::{VENDORS, VendorSpec};
 use crate::visit::SKILL_FILE;
 use crate::{Config, Limits, Plugin, Vendor, plugin};
+use skill_support::fs::real_path;
 
 /// Reads one file, or all that could be loaded from beneath a folder, without regard to trust, settings
 /// or clashes. Of `config`, only the app, the vendors and the limits count.
@@ -29,12 +31,12 @@ pub fn scan_path(path: &Path, config: &Config) -> Vec<Result<Arc<SkillInfo>, Dia
     if let Err(error) = path.symlink_metadata() {
         return vec![Err(unreadable(&std::path::absolute(path).unwrap_or(path.into()), &error))];
     }
-    let mut vendors: Vec<_> = KNOWN.iter().map(Known::vendor).collect();
+    let mut vendors: Vec<_> = VENDORS.iter().map(VendorSpec::vendor).collect();
     vendors.extend(config.vendors.iter().chain(&config.settings.extra_vendors).cloned());
     vendors.push(config.own_vendor());
     let finder =
         Finder { vendors, own_folder: config.own_vendor().in_project, limits: &config.limits };
-    let Found { mut roots, mut problems, by_settings, .. } = finder.find(path);
+    let SearchResult { mut roots, mut diagnostics, by_settings, .. } = finder.find(path);
 
     // The first root to reach a file names it.
     roots.sort_by_key(|root| (root.origin.plugin.is_none(), root.is_named));
@@ -47,19 +49,19 @@ pub fn scan_path(path: &Path, config: &Config) -> Vec<Result<Arc<SkillInfo>, Dia
     let (mut files, mut reported) = (HashSet::default(), HashSet::default());
     let of_roots = forest.nodes().filter_map(|node| match node {
         Node::Skill(found) => files.insert(found.id).then(|| Ok(Arc::clone(&found.skill))),
-        Node::Problem(problem) => Some(Err((**problem).clone())),
+        Node::Diagnostic(diagnostic) => Some(Err((**diagnostic).clone())),
         Node::Nothing => None,
     });
     let is_new = |result: &Result<_, Diagnostic>| match result {
         Ok(_) => true,
-        Err(problem) => reported.insert((problem.path.clone(), problem.message.clone())),
+        Err(diagnostic) => reported.insert((diagnostic.path.clone(), diagnostic.message.clone())),
     };
     // A manifest or the settings may name a folder that is not read by default.
-    problems.retain(|problem| {
+    diagnostics.retain(|diagnostic| {
         let is_read = |path: &PathBuf| root_paths.iter().any(|root| root.starts_with(path));
-        problem.code != Code::MisplacedFolder || !problem.path.as_ref().is_some_and(is_read)
+        diagnostic.code != Code::MisplacedFolder || !diagnostic.path.as_ref().is_some_and(is_read)
     });
-    problems.into_iter().map(Err).chain(of_roots).filter(is_new).collect()
+    diagnostics.into_iter().map(Err).chain(of_roots).filter(is_new).collect()
 }
 
 struct Finder<'a> {
@@ -81,17 +83,17 @@ struct Folder {
 }
 
 #[derive(Default)]
-struct Found {
+struct SearchResult {
     roots: Vec<Root>,
-    problems: Vec<Diagnostic>,
+    diagnostics: Vec<Diagnostic>,
     /// The paths that a project's settings name.
     by_settings: Vec<PathBuf>,
     subfolders: Vec<Folder>,
 }
 
 impl Finder<'_> {
-    fn find(&self, given: &Path) -> Found {
-        let mut all = Found::default();
+    fn find(&self, given: &Path) -> SearchResult {
+        let mut all = SearchResult::default();
         if !given.is_dir() {
             self.take_file(&std::path::absolute(given).unwrap_or(given.into()), &mut all);
             return all;
@@ -112,13 +114,13 @@ impl Finder<'_> {
             is_covered: false,
             ignore_rules: Vec::new(),
         }];
-        let mut room = self.limits.entries;
+        let mut remaining = self.limits.entries;
         while !level.is_empty() {
-            let Some(left) = room.checked_sub(level.len()) else {
-                all.problems.push(crate::visit::too_many_entries(&top, self.limits));
+            let Some(left) = remaining.checked_sub(level.len()) else {
+                all.diagnostics.push(crate::visit::too_many_entries(&top, self.limits));
                 break;
             };
-            room = left;
+            remaining = left;
             let mut listed =
                 parallel::map(level.iter().enumerate(), level.len() / 24, |(at, it)| {
                     (at, self.list(it, &top))
@@ -127,7 +129,7 @@ impl Finder<'_> {
             level.clear();
             for (_, mut found) in listed {
                 all.roots.append(&mut found.roots);
-                all.problems.append(&mut found.problems);
+                all.diagnostics.append(&mut found.diagnostics);
                 all.by_settings.append(&mut found.by_settings);
                 level.append(&mut found.subfolders);
             }
@@ -136,15 +138,15 @@ impl Finder<'_> {
     }
 
     /// A manifest stands for its plugin or its marketplace. Any other file is a skill or a command.
-    fn take_file(&self, file: &Path, found: &mut Found) {
+    fn take_file(&self, file: &Path, found: &mut SearchResult) {
         let mut manifests = plugin::manifests().chain([MARKETPLACE]);
         let manifest = manifests.find(|manifest| file.ends_with(manifest));
         match manifest.and_then(|it| file.ancestors().nth(Path::new(it).iter().count())) {
             Some(folder) if manifest == Some(MARKETPLACE) => self.take_marketplace(folder, found),
             Some(folder) => self.take_plugin(&Plugin::trusted(folder), found),
             None => {
-                let by_name = Holds::Commands(crate::visit::dialect_by_name(file));
-                let holds = self.holds_at(file).filter(|holds| *holds != Holds::Skills);
+                let by_name = RootKind::Commands(crate::visit::dialect_by_name(file));
+                let holds = self.holds_at(file).filter(|holds| *holds != RootKind::Skills);
                 found
                     .roots
                     .push(root(file.components().collect(), holds.unwrap_or(by_name)).named());
@@ -153,12 +155,12 @@ impl Finder<'_> {
     }
 
     /// What a path holds, if it is one of an agent's roots or lies in one.
-    fn holds_at(&self, path: &Path) -> Option<Holds> {
+    fn holds_at(&self, path: &Path) -> Option<RootKind> {
         let as_root = |folder: &Path| {
             let vendor = self.vendor_at(folder.parent()?)?;
             vendor.roots().iter().find(|(name, _)| folder.ends_with(name)).map(|(_, holds)| *holds)
         };
-        let by_name = || path.ends_with("commands").then_some(Holds::Commands(Dialect::Usual));
+        let by_name = || path.ends_with("commands").then_some(RootKind::Commands(Dialect::Usual));
         path.ancestors().find_map(as_root).or_else(by_name)
     }
 
@@ -168,12 +170,15 @@ impl Finder<'_> {
             .find(|it| folder.ends_with(&it.at_home) || folder.ends_with(&it.in_project))
     }
 
-    fn list(&self, folder: &Folder, top: &Path) -> Found {
-        let mut found = Found::default();
+    fn list(&self, folder: &Folder, top: &Path) -> SearchResult {
+        let mut found = SearchResult::default();
         let entries = match std::fs::read_dir(&folder.path) {
             Ok(entries) => entries.flatten().take(self.limits.entries),
             Err(error) if folder.depth == 0 => {
-                return Found { problems: vec![unreadable(&folder.path, &error)], ..found };
+                return SearchResult {
+                    diagnostics: vec![unreadable(&folder.path, &error)],
+                    ..found
+                };
             }
             // If it is a root's, the walk of that root reports it.
             Err(_) => return found,
@@ -260,7 +265,7 @@ impl Finder<'_> {
         folder: &Path,
         entries: &[(OsString, bool)],
         roots: &[PathBuf],
-        found: &mut Found,
+        found: &mut SearchResult,
     ) {
         let holds_manifest = is_for_manifest(folder);
         if !holds_manifest && self.vendor_at(folder).is_none() {
@@ -279,7 +284,7 @@ impl Finder<'_> {
                 format!("call it `{meant}`")
             };
             let message = format!("nothing is loaded from this folder; {advice}");
-            found.problems.push(Diagnostic::new(Code::MisplacedFolder, message).at(path));
+            found.diagnostics.push(Diagnostic::new(Code::MisplacedFolder, message).at(path));
         }
     }
 
@@ -290,7 +295,7 @@ impl Finder<'_> {
         folder: &Folder,
         entries: &[(OsString, bool)],
         top: &Path,
-        found: &mut Found,
+        found: &mut SearchResult,
     ) -> Vec<PathBuf> {
         let links = entries.iter().filter(|(name, is_folder)| !is_folder && is_skipped(name));
         let links = links.map(|(name, _)| folder.path.join(name));
@@ -312,13 +317,13 @@ impl Finder<'_> {
     }
 
     /// A project's settings may name more roots and more vendors.
-    fn take_settings(&self, file: &Path, project: &Path, top: &Path, found: &mut Found) {
-        let settings = settings_file::read(file, Author::User, self.limits, &mut found.problems);
+    fn take_settings(&self, file: &Path, project: &Path, top: &Path, found: &mut SearchResult) {
+        let settings = settings_file::read(file, Author::User, self.limits, &mut found.diagnostics);
         found.by_settings.extend(settings.extra_paths.iter().map(|path| project.join(path)));
         let extra = settings
             .extra_paths
             .iter()
-            .map(|path| root(project.join(path).components().collect(), Holds::Skills).named());
+            .map(|path| root(project.join(path).components().collect(), RootKind::Skills).named());
         let of_vendors = settings.extra_vendors.iter().flat_map(|vendor| {
             vendor
                 .roots()
@@ -330,7 +335,12 @@ impl Finder<'_> {
             .extend(extra.chain(of_vendors).filter(|root| real_path(&root.path).starts_with(top)));
     }
 
-    fn take_manifests(&self, folder: &Path, has: &dyn Fn(&OsStr) -> bool, found: &mut Found) {
+    fn take_manifests(
+        &self,
+        folder: &Path,
+        has: &dyn Fn(&OsStr) -> bool,
+        found: &mut SearchResult,
+    ) {
         let may_have = |manifest: &str| Path::new(manifest).iter().next().is_some_and(has);
         if may_have(MARKETPLACE) {
             self.take_marketplace(folder, found);
@@ -347,20 +357,25 @@ impl Finder<'_> {
         }
     }
 
-    fn take_marketplace(&self, folder: &Path, found: &mut Found) {
+    fn take_marketplace(&self, folder: &Path, found: &mut SearchResult) {
         for plugin in marketplace::local_plugins(folder, self.limits) {
             match plugin {
                 Ok(plugin) => self.take_plugin(&plugin, found),
-                Err(problem) => found.problems.push(problem),
+                Err(diagnostic) => found.diagnostics.push(diagnostic),
             }
         }
     }
 
-    fn take_plugin(&self, plugin: &Plugin, found: &mut Found) {
-        match plugin::read(plugin, &real_path(&plugin.path), None, self.limits, &mut found.problems)
-        {
+    fn take_plugin(&self, plugin: &Plugin, found: &mut SearchResult) {
+        match plugin::read(
+            plugin,
+            &real_path(&plugin.path),
+            None,
+            self.limits,
+            &mut found.diagnostics,
+        ) {
             Ok(roots) => found.roots.extend(roots),
-            Err(problem) => found.problems.push(problem),
+            Err(diagnostic) => found.diagnostics.push(diagnostic),
         }
     }
 
@@ -371,7 +386,7 @@ impl Finder<'_> {
         folder: &Folder,
         is_skill: bool,
         entries: &[(OsString, bool)],
-        found: &mut Found,
+        found: &mut SearchResult,
     ) {
         let path = &folder.path;
         let holds_skills = |entries: &[(OsString, bool)]| {
@@ -379,16 +394,16 @@ impl Finder<'_> {
         };
         let is_given = folder.depth == 0;
         if is_skill {
-            found.roots.push(root(path.clone(), Holds::Skills).named());
+            found.roots.push(root(path.clone(), RootKind::Skills).named());
         }
         if path.ends_with("skills") && (is_given || holds_skills(entries)) {
-            found.roots.push(root(path.clone(), Holds::Skills));
+            found.roots.push(root(path.clone(), RootKind::Skills));
         } else if !is_skill {
             // The search does not follow links, and a collection may be made of them.
             let links =
                 entries.iter().filter(|(_, is_folder)| !is_folder).map(|(name, _)| path.join(name));
             let linked = links.filter(|link| is_given && has_skill_file(link));
-            found.roots.extend(linked.map(|link| root(link, Holds::Skills).named()));
+            found.roots.extend(linked.map(|link| root(link, RootKind::Skills).named()));
         }
         let has_plugin = found
             .roots
@@ -397,12 +412,12 @@ impl Finder<'_> {
         let is_like_plugin =
             is_given || path.parent().is_some_and(|parent| parent.ends_with("plugins"));
         if is_like_plugin && !has_plugin && self.vendor_at(path).is_none() {
-            found.roots.push(root(path.join("commands"), Holds::Commands(Dialect::Usual)));
+            found.roots.push(root(path.join("commands"), RootKind::Commands(Dialect::Usual)));
         }
     }
 }
 
-fn root(path: PathBuf, holds: Holds) -> Root {
+fn root(path: PathBuf, holds: RootKind) -> Root {
     Root::new(path, SkillScope::Local, holds)
 }
 

@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
+use skill_support::path::join_or_expand_home;
 use skill_types::{Diagnostic, NamePattern, SkillName, SkillScope, Visibility};
 
-use crate::disk::{real_path, stamp_of};
+use crate::disk::stamp_of;
 use crate::plugin::folders::{self, ENABLEMENT};
 use crate::plugin::installed::{self, Installed};
-use crate::root::{Holds, Root};
+use crate::root::{Root, RootKind};
 use crate::settings::key_pattern;
 use crate::settings_file::{self, Author};
 use crate::vendor::claude::{ClaudeSettings, SettingsFile};
@@ -19,6 +20,7 @@ use crate::{
     Bundled, Config, NotLoaded, Plugin, Programs, Project, Restrictions, Settings, StateSetting,
     Trust, Unloaded, Vendor, plugin,
 };
+use skill_support::fs::real_path;
 
 #[derive(Debug)]
 pub(crate) struct Layout {
@@ -53,7 +55,7 @@ pub(crate) struct Layout {
     pub(crate) input_stamps: Vec<Option<u64>>,
     /// The trust store, with the stamp that it had when it was read.
     pub(crate) trust_file: Option<(PathBuf, Option<u64>)>,
-    pub(crate) problems: Vec<Diagnostic>,
+    pub(crate) diagnostics: Vec<Diagnostic>,
 }
 
 /// A further place with skills that some settings name.
@@ -102,7 +104,7 @@ impl Layout {
             inputs: Vec::new(),
             input_stamps: Vec::new(),
             trust_file: None,
-            problems: Vec::new(),
+            diagnostics: Vec::new(),
         };
         layout.add_settings(config.settings.clone(), None);
         if !config.has_disk {
@@ -170,7 +172,7 @@ impl Layout {
                     self.is_trust_stored && decisions.approvals(&self.project).is_some();
                 self.approved = decisions.approved_versions(&self.project).collect();
             }
-            Err(problem) if self.is_trust_stored => self.problems.push(problem),
+            Err(diagnostic) if self.is_trust_stored => self.diagnostics.push(diagnostic),
             Err(_) => {}
         }
     }
@@ -184,7 +186,7 @@ impl Layout {
                 && (author == Author::User || layout.may_read(&path))
             {
                 let settings =
-                    settings_file::read(&path, author, &config.limits, &mut layout.problems);
+                    settings_file::read(&path, author, &config.limits, &mut layout.diagnostics);
                 layout.add_settings(settings, Some(&path));
                 layout.inputs.push(path);
             }
@@ -229,33 +231,31 @@ impl Layout {
         // Each with its agent, whether it is the user's own, and whether that agent's skills are read.
         let mut files = BTreeMap::new();
         for vendor in users_vendors.iter().chain(&self.vendors) {
-            let (known, is_read) = (vendor.known(), self.vendors.contains(vendor));
-            for name in known.switches {
+            let (spec, is_read) = (vendor.spec(), self.vendors.contains(vendor));
+            for name in spec.switches {
                 if let Some(home) = &self.home {
-                    files.insert(home.join(&vendor.at_home).join(name), (known, true, is_read));
+                    files.insert(home.join(&vendor.at_home).join(name), (spec, true, is_read));
                 }
                 for folder in self.settings_folders() {
-                    files.insert(
-                        folder.join(&vendor.in_project).join(name),
-                        (known, false, is_read),
-                    );
-                    if known.has_switches_at_top {
-                        files.insert(folder.join(name), (known, false, is_read));
+                    files
+                        .insert(folder.join(&vendor.in_project).join(name), (spec, false, is_read));
+                    if spec.has_switches_at_top {
+                        files.insert(folder.join(name), (spec, false, is_read));
                     }
                 }
             }
         }
         let mut of_vendors = OfVendors::default();
-        for (file, (known, is_users, is_read)) in files {
+        for (file, (spec, is_users, is_read)) in files {
             let mut off = SwitchedOff::default();
-            self.problems.extend(off.read(&file, &config.limits, &mut self.restrictions).err());
+            self.diagnostics.extend(off.read(&file, &config.limits, &mut self.restrictions).err());
             for pattern in off.names.iter().filter_map(|name| key_pattern(name).ok()) {
                 self.add_vendors_state(pattern, Visibility::Off, file.clone());
             }
             self.settings.ignored_paths.extend(off.paths);
             of_vendors.plugins_off.extend(off.plugins);
             of_vendors.skills_off.push(SkillsOff {
-                vendor: known.name,
+                vendor: spec.name,
                 file: file.clone(),
                 names: off.names,
             });
@@ -271,24 +271,24 @@ impl Layout {
     fn plugins_at_home(&mut self, config: &Config, of_vendors: &OfVendors) -> Vec<Plugin> {
         let mut plugins = Vec::new();
         for vendor in self.vendors.clone() {
-            let Some((home, name)) = self.home.as_ref().zip(vendor.known().plugins) else {
+            let Some((home, name)) = self.home.as_ref().zip(vendor.spec().plugins) else {
                 continue;
             };
             let folder = home.join(&vendor.at_home).join(name);
-            let (cwd, problems) = (&self.project.cwd, &mut self.problems);
+            let (cwd, diagnostics) = (&self.project.cwd, &mut self.diagnostics);
             let found = folders::plugins_in(
                 &folder,
-                vendor.known(),
+                vendor.spec(),
                 &of_vendors.plugins_off,
                 cwd,
                 &config.limits,
-                problems,
+                diagnostics,
             );
             if !found.is_empty() {
                 self.inputs.push(folder.join(ENABLEMENT));
             }
             self.inputs.push(folder);
-            for off in of_vendors.skills_off.iter().filter(|it| it.vendor == vendor.known().name) {
+            for off in of_vendors.skills_off.iter().filter(|it| it.vendor == vendor.spec().name) {
                 self.switch_off_in_plugins(off, &found);
             }
             plugins.extend(found);
@@ -331,8 +331,8 @@ impl Layout {
         for (files, root) in [(at_home, &claude_dir), (in_project, &None), (managed, &None)] {
             let mut claude = ClaudeSettings::default();
             for path in &files {
-                let (restrictions, problems) = (&mut self.restrictions, &mut self.problems);
-                SettingsFile { path, root: root.as_deref(), restrictions, problems }
+                let (restrictions, diagnostics) = (&mut self.restrictions, &mut self.diagnostics);
+                SettingsFile { path, root: root.as_deref(), restrictions, diagnostics }
                     .read_into(&mut claude, &config.limits);
             }
             self.inputs.extend(files);
@@ -356,7 +356,7 @@ impl Layout {
             project: self.is_trusted.then_some(&self.project),
             cwd: &self.project.cwd,
             limits: &config.limits,
-            problems: &mut self.problems,
+            diagnostics: &mut self.diagnostics,
             unused: &mut self.unused_plugins,
         }
         .plugins()
@@ -407,14 +407,15 @@ impl Layout {
         roots.extend(self.extra_roots(SkillScope::User, extra_paths));
         for folder in &config.skills_dirs {
             let path = tidy(&self.project.cwd.join(folder));
-            roots.push(Root::new(path, SkillScope::User, Holds::Skills).named());
+            roots.push(Root::new(path, SkillScope::User, RootKind::Skills).named());
         }
         let app_dir = self.app_dir(config);
         let in_app =
-            |path, scope| Some(Root::new(app_dir.as_ref()?.join(path), scope, Holds::Skills));
+            |path, scope| Some(Root::new(app_dir.as_ref()?.join(path), scope, RootKind::Skills));
         roots.extend(in_app("server-skills", SkillScope::Server));
         for managed in &config.managed_dirs {
-            let root = Root::new(self.project.cwd.join(managed), SkillScope::Server, Holds::Skills);
+            let root =
+                Root::new(self.project.cwd.join(managed), SkillScope::Server, RootKind::Skills);
             roots.push(root.with_origin(|origin| origin.managed = true));
         }
         if !matches!(config.bundled, Bundled::Off) {
@@ -429,7 +430,7 @@ impl Layout {
             is_users == (scope == SkillScope::User)
         });
         let paths = of_scope.filter_map(|extra| self.absolute(&extra.path));
-        paths.map(|path| Root::new(tidy(&path), scope, Holds::Skills).named()).collect()
+        paths.map(|path| Root::new(tidy(&path), scope, RootKind::Skills).named()).collect()
     }
 
     fn add_plugin(&mut self, plugin: &Plugin, config: &Config) {
@@ -453,10 +454,10 @@ impl Layout {
                 &base,
                 app_dir.as_deref(),
                 &config.limits,
-                &mut self.problems,
+                &mut self.diagnostics,
             ) {
                 Ok(roots) => self.roots.extend(roots),
-                Err(problem) => self.problems.push(problem),
+                Err(diagnostic) => self.diagnostics.push(diagnostic),
             }
         }
     }
@@ -482,10 +483,7 @@ impl Layout {
     }
 
     fn absolute(&self, path: &Path) -> Option<PathBuf> {
-        match path.strip_prefix("~") {
-            Ok(rest) => Some(self.home.as_ref()?.join(rest)),
-            Err(_) => Some(self.project.root.join(path)),
-        }
+        join_or_expand_home(&self.project.root, path, self.home.as_deref())
     }
 }
 

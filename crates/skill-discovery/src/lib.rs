@@ -55,7 +55,6 @@ mod watch;
 pub use bundled::{Bundle, Bundled, BundledSkill};
 pub use config::{Config, Limits, Trust};
 pub use discovery::{Discovery, discover, read_settings};
-pub use disk::real_path;
 pub use file::{SkillFile, hiding_policy, list_skill_files, read_file, read_skill_file};
 pub use fingerprint::Fingerprint;
 pub use inspect::scan_path;
@@ -63,11 +62,12 @@ pub use nested::{NestedRoots, NestedScan};
 pub use plugin::Plugin;
 pub use programs::Programs;
 pub use project::Project;
-pub use resources::{Resource, Resources, is_plain_path, own_place};
+pub use resources::{Resource, Resources, own_place};
 pub use scan::{Scan, StateSetting};
 pub use settings::{
     BudgetSettings, CheckSettings, McpLimits, McpServer, ModelSettings, SearchSettings, Settings,
 };
+pub use skill_support::fs::real_path;
 pub use skill_types;
 pub use trust::{ReviewedSkill, TrustStore};
 pub use trust_file::Approval;

@@ -4,15 +4,14 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
-use skill_types::markdown::{Markdown, snippets_in};
 use skill_types::{SkillInfo, ToolRule};
 
 /// The places at which one path may end, of which no more than this many are tried.
-const MOST_ENDS: usize = 16;
+const MAX_ENDS: usize = 16;
 /// Words after a `cd` that are tried as paths.
-const MOST_WORDS: usize = 64;
+const MAX_WORDS: usize = 64;
 /// No system opens a longer path.
-const LONGEST: usize = 4096;
+const MAX_PATH_BYTES: usize = 4096;
 
 /// The folder from which a path starts.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -25,7 +24,7 @@ pub(crate) enum Base {
 pub(crate) fn named_paths(skill: &SkillInfo, body: &str) -> BTreeSet<(Base, PathBuf)> {
     let hooks = serde_json::json!(skill.fields.hooks);
     let rules = skill.fields.allowed_tools.iter().map(ToolRule::as_str);
-    let snippets = snippets_in(&Markdown::new(body), skill.dialect);
+    let snippets = skill.dialect.snippets(body);
     let snippets = snippets.into_iter().map(|snippet| snippet.command);
     let variables =
         [("SKILL_DIR", Base::Skill), ("{baseDir", Base::Skill), ("_PLUGIN_ROOT", Base::Plugin)];
@@ -55,7 +54,7 @@ fn ends_in_cd(text: &str) -> bool {
 fn relative_paths(text: &str) -> impl Iterator<Item = &Path> {
     let words = text.split(|c: char| c.is_whitespace() || ";|&<>()`'\"".contains(c)).skip(1);
     let paths = words.filter(|word| !word.starts_with('}')).map(Path::new);
-    paths.filter(|path| path.is_relative() && path.file_name().is_some()).take(MOST_WORDS)
+    paths.filter(|path| path.is_relative() && path.file_name().is_some()).take(MAX_WORDS)
 }
 
 fn texts_in(value: &Value) -> Vec<&str> {
@@ -76,7 +75,7 @@ fn paths_at_start(text: &str) -> Vec<PathBuf> {
     if !text.starts_with('/') {
         return vec![PathBuf::new()];
     }
-    let line = skill_types::text::cut(text.trim_start_matches('/'), LONGEST)
+    let line = skill_support::text::truncate(text.trim_start_matches('/'), MAX_PATH_BYTES)
         .lines()
         .next()
         .unwrap_or_default();
@@ -84,7 +83,7 @@ fn paths_at_start(text: &str) -> Vec<PathBuf> {
     // Whether the last part of `path` is certainly within the word that it began.
     let mut is_plain = true;
     let mut chars = line.chars();
-    while let Some(c) = chars.next().filter(|_| paths.len() < MOST_ENDS) {
+    while let Some(c) = chars.next().filter(|_| paths.len() < MAX_ENDS) {
         match c {
             '\\' => path.extend(chars.next()),
             '"' | '\'' if chars.as_str().starts_with(char::is_alphanumeric) => {}

@@ -35,7 +35,7 @@ struct NestedFolder {
     /// What [`Scan::count_roots_in`] gave.
     roots: usize,
     found: Vec<Found>,
-    problems: Vec<Diagnostic>,
+    diagnostics: Vec<Diagnostic>,
     /// The real files and folders that its links lead to.
     linked: Vec<PathBuf>,
 }
@@ -56,15 +56,15 @@ impl NestedRoots {
                 Arc::make_mut(&mut self.scan.0).remove(folder);
                 continue;
             }
-            let refusal = refusal(folder, &scan.layout, config);
-            let roots = match refusal {
+            let withheld = why_withheld(folder, &scan.layout, config);
+            let roots = match withheld {
                 None => scan.layout.roots_in(folder, SkillScope::Local),
                 Some(_) => Vec::new(),
             };
             let count = scan.count_roots_in(folder);
             let forest = self.forests.entry(folder.clone()).or_default();
             forest.reload(roots, &config.limits, &scan.layout.ignored);
-            self.scan.insert(folder, forest, count, refusal);
+            self.scan.insert(folder, forest, count, withheld);
         }
     }
 
@@ -122,11 +122,11 @@ impl NestedScan {
         skills.find(|skill| own_place(skill) == Some(place))
     }
 
-    /// The findings about what did not load, and about each skill that did.
+    /// The diagnostics about what did not load, and about each skill that did.
     pub fn diagnostics(&self) -> impl Iterator<Item = Diagnostic> {
         self.0.values().flat_map(|folder| {
             let of_skills = folder.found.iter().flat_map(|found| found.skill.diagnostics());
-            folder.problems.iter().cloned().chain(of_skills)
+            folder.diagnostics.iter().cloned().chain(of_skills)
         })
     }
 
@@ -137,14 +137,18 @@ impl NestedScan {
             || linked.any(|real| path.starts_with(real))
     }
 
-    fn insert(&mut self, path: &Path, forest: &Forest, roots: usize, refusal: Option<Diagnostic>) {
+    fn insert(&mut self, path: &Path, forest: &Forest, roots: usize, withheld: Option<Diagnostic>) {
         let linked = forest.links().map(|(real, _)| real.to_owned()).collect();
-        let mut folder =
-            NestedFolder { roots, linked, problems: Vec::from_iter(refusal), found: Vec::new() };
+        let mut folder = NestedFolder {
+            roots,
+            linked,
+            diagnostics: Vec::from_iter(withheld),
+            found: Vec::new(),
+        };
         for node in forest.nodes() {
             match node {
                 Node::Skill(found) => folder.found.push(found.clone()),
-                Node::Problem(problem) => folder.problems.push((**problem).clone()),
+                Node::Diagnostic(diagnostic) => folder.diagnostics.push((**diagnostic).clone()),
                 Node::Nothing => {}
             }
         }
@@ -153,7 +157,7 @@ impl NestedScan {
 }
 
 /// Why the dot-folders in `folder`, which lies below the project's root, must not be read.
-pub(crate) fn refusal(folder: &Path, layout: &Layout, config: &Config) -> Option<Diagnostic> {
+pub(crate) fn why_withheld(folder: &Path, layout: &Layout, config: &Config) -> Option<Diagnostic> {
     let withheld = |why: &str| {
         Diagnostic::new(Code::Withheld, format!("its skills are not read: {why}")).at(folder)
     };

@@ -1,9 +1,10 @@
 //! Which of the programs that skills require are installed.
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use foldhash::HashMap;
+use skill_support::sync::lock;
 
 /// The programs in [`Config::program_dirs`](crate::Config::program_dirs). Each is looked for when it
 /// is first asked about, and the answer holds until the next reload. Cheap to clone.
@@ -40,6 +41,6 @@ impl Programs {
     }
 
     fn answers(&self) -> MutexGuard<'_, HashMap<String, bool>> {
-        self.answers.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.answers)
     }
 }

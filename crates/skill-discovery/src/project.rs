@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::disk::real_path;
 use crate::file::read_file;
 use crate::{Config, Limits};
+use skill_support::fs::real_path;
 
 /// The repository that holds the working directory, or that directory alone. All paths are real.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -5,17 +5,18 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use skill_support::path::is_plain_path;
 use skill_types::text::remove_hidden;
 use skill_types::{Code, Diagnostic, SkillInfo, SkillKind};
 
 use crate::config::Limits;
-use crate::disk::real_path;
 use crate::file::{list_skill_files, read_file};
 use crate::visit::SKILL_FILE;
+use skill_support::fs::real_path;
 
 /// What every MCP host must be able to take, the `SKILL.md` included.
-const MOST_FILES: usize = 512;
-const MOST_BYTES: u64 = 16 << 20;
+const MAX_FILES: usize = 512;
+const MAX_BYTES: u64 = 16 << 20;
 
 /// A regular file in a skill's folder.
 #[derive(Clone, Debug)]
@@ -38,7 +39,7 @@ impl Resource {
     /// If it is gone, unreadable, or has grown past 16 MiB.
     pub fn read(&self) -> Result<Vec<u8>, Diagnostic> {
         let mut limits = Limits::default();
-        limits.file.file_bytes = MOST_BYTES;
+        limits.file.file_bytes = MAX_BYTES;
         let gone = || Diagnostic::new(Code::Unreadable, "it is gone").at(&self.place);
         let bytes = read_file(&self.place, &limits)?.ok_or_else(gone)?;
         let is_markdown = self.path.to_ascii_lowercase().ends_with(".md");
@@ -56,7 +57,7 @@ pub struct Resources {
     /// Those that may be handed over, scripts and references first.
     pub files: Vec<Resource>,
     /// Why others may not.
-    pub problems: Vec<Diagnostic>,
+    pub diagnostics: Vec<Diagnostic>,
 }
 
 impl Resources {
@@ -66,24 +67,24 @@ impl Resources {
     pub fn of(skill: &SkillInfo, own_bytes: usize, is_kept_back: impl Fn(&Path) -> bool) -> Self {
         let mut resources = Self::default();
         let Some(folder) = own_folder(skill) else { return resources };
-        let mut paths = list_skill_files(skill, 2 * MOST_FILES);
+        let mut paths = list_skill_files(skill, 2 * MAX_FILES);
         paths.retain(|path| {
             is_plain_path(path) && path != SKILL_FILE && !is_kept_back(&folder.join(path))
         });
-        let (mut room, mut crowded_out) = (MOST_BYTES.saturating_sub(own_bytes as u64), false);
+        let (mut remaining, mut crowded_out) = (MAX_BYTES.saturating_sub(own_bytes as u64), false);
         for path in &paths {
             match resolve(folder, path, &paths) {
-                Ok(file) if file.size <= room && resources.files.len() + 1 < MOST_FILES => {
-                    room -= file.size;
+                Ok(file) if file.size <= remaining && resources.files.len() + 1 < MAX_FILES => {
+                    remaining -= file.size;
                     resources.files.push(file);
                 }
                 Ok(_) => crowded_out = true,
-                Err(problem) => resources.problems.push(problem.at(folder.join(path))),
+                Err(diagnostic) => resources.diagnostics.push(diagnostic.at(folder.join(path))),
             }
         }
         if crowded_out {
             let message = "some files are not served: MCP allows a skill 512 files and 16 MiB";
-            resources.problems.push(Diagnostic::new(Code::LimitExceeded, message).at(folder));
+            resources.diagnostics.push(Diagnostic::new(Code::LimitExceeded, message).at(folder));
         }
         resources
     }
@@ -99,12 +100,6 @@ fn own_folder(skill: &SkillInfo) -> Option<&Path> {
     let file = skill.location.file().filter(|_| skill.kind == SkillKind::Skill)?;
     let is_usual = file.file_name().is_some_and(|name| name.eq_ignore_ascii_case(SKILL_FILE));
     file.parent().filter(|_| is_usual)
-}
-
-/// Whether a relative path only ever goes down, on any system.
-pub fn is_plain_path(path: &str) -> bool {
-    !path.contains(|c: char| c == '\\' || c.is_control())
-        && path.split('/').all(|part| !matches!(part, "" | "." | ".."))
 }
 
 #[cfg(unix)]

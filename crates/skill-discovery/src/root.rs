@@ -14,7 +14,7 @@ use crate::disk::Kind;
 pub(crate) struct Root {
     pub(crate) path: PathBuf,
     pub(crate) scope: SkillScope,
-    pub(crate) holds: Holds,
+    pub(crate) holds: RootKind,
     /// Set for a path that someone named, which may itself be a skill's folder or a file.
     pub(crate) is_named: bool,
     /// Only its own folders are skills, and none is a category.
@@ -25,13 +25,13 @@ pub(crate) struct Root {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Holds {
+pub(crate) enum RootKind {
     Skills,
     Commands(Dialect),
 }
 
 impl Root {
-    pub(crate) fn new(path: PathBuf, scope: SkillScope, holds: Holds) -> Self {
+    pub(crate) fn new(path: PathBuf, scope: SkillScope, holds: RootKind) -> Self {
         let mut origin = Origin::default();
         origin.root = Some(path.clone());
         Self {
@@ -63,14 +63,14 @@ pub(crate) struct Folder {
     pub(crate) path: PathBuf,
     pub(crate) real: PathBuf,
     pub(crate) depth: usize,
-    pub(crate) holds: Holds,
+    pub(crate) holds: RootKind,
     pub(crate) namespace: Option<SkillName>,
     /// That as the folders are named, if it differs.
     pub(crate) written_namespace: Option<String>,
 }
 
 #[derive(Debug)]
-pub(crate) struct Listing {
+pub(crate) struct FolderContents {
     pub(crate) folder: Arc<Folder>,
     /// In order of name.
     pub(crate) children: Vec<Child>,
@@ -83,18 +83,18 @@ pub(crate) struct Child {
     pub(crate) node: Node,
 }
 
-/// What an entry turned out to be. A category has a [`Listing`] of its own.
+/// What an entry turned out to be. A category has a [`FolderContents`] of its own.
 #[derive(Clone, Debug, Default)]
 pub(crate) enum Node {
     #[default]
     Nothing,
     Skill(Found),
-    Problem(Box<Diagnostic>),
+    Diagnostic(Box<Diagnostic>),
 }
 
 impl From<Diagnostic> for Node {
-    fn from(problem: Diagnostic) -> Self {
-        Self::Problem(problem.into())
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self::Diagnostic(diagnostic.into())
     }
 }
 
@@ -106,7 +106,7 @@ pub(crate) struct Found {
     /// The stamp of Codex's policy file, if there is one.
     pub(crate) policy: Option<u64>,
     /// Whether the file was old enough, when read, that any later write changes its stamp.
-    pub(crate) is_settled: bool,
+    pub(crate) has_reliable_stamp: bool,
     /// The real file, if a link to the file or to its folder leads there.
     pub(crate) target: Option<Box<Path>>,
 }
@@ -118,18 +118,18 @@ pub(crate) struct Tree {
     /// What the root itself is, when it is not merely a folder to list.
     pub(crate) own: Node,
     /// By path, so that a folder's skills come before those of its categories.
-    pub(crate) listings: BTreeMap<PathBuf, Listing>,
+    pub(crate) folder_contents: BTreeMap<PathBuf, FolderContents>,
     /// Whether a limit on entries cut the walk short.
-    pub(crate) is_cut: bool,
+    pub(crate) is_truncated: bool,
 }
 
 impl Tree {
     pub(crate) fn new(root: Arc<Root>) -> Self {
-        Self { root, own: Node::Nothing, listings: BTreeMap::new(), is_cut: false }
+        Self { root, own: Node::Nothing, folder_contents: BTreeMap::new(), is_truncated: false }
     }
 
     pub(crate) fn nodes(&self) -> impl Iterator<Item = &Node> {
-        let children = self.listings.values().flat_map(|listing| &listing.children);
+        let children = self.folder_contents.values().flat_map(|contents| &contents.children);
         [&self.own].into_iter().chain(children.map(|child| &child.node))
     }
 
@@ -138,10 +138,10 @@ impl Tree {
     }
 
     /// Takes out the listings of `folder` and of all below it.
-    pub(crate) fn prune(&mut self, folder: &Path) -> Vec<Listing> {
-        let below = self.listings.range(folder.to_owned()..).map(|(path, _)| path);
+    pub(crate) fn prune(&mut self, folder: &Path) -> Vec<FolderContents> {
+        let below = self.folder_contents.range(folder.to_owned()..).map(|(path, _)| path);
         let below: Vec<_> = below.take_while(|path| path.starts_with(folder)).cloned().collect();
-        below.iter().filter_map(|path| self.listings.remove(path)).collect()
+        below.iter().filter_map(|path| self.folder_contents.remove(path)).collect()
     }
 }
 

@@ -7,7 +7,8 @@ use foldhash::HashSet;
 use skill_types::{Catalog, Clash, Code, Diagnostic, NamePattern, SkillInfo, Visibility};
 
 use crate::layout::Layout;
-use crate::{Programs, Project, Restrictions, Settings, real_path};
+use crate::{Programs, Project, Restrictions, Settings};
+use skill_support::fs::real_path;
 
 /// What loaded, and the reason for all that did not. Immutable, and cheap to clone.
 #[derive(Clone, Debug)]
@@ -22,7 +23,7 @@ pub struct Scan {
     pub(crate) found: Arc<Vec<Arc<SkillInfo>>>,
     /// The identities of their files.
     pub(crate) file_ids: Arc<HashSet<u128>>,
-    pub(crate) problems: Arc<[Diagnostic]>,
+    pub(crate) diagnostics: Arc<[Diagnostic]>,
     /// The real paths of the roots and categories that links lead to.
     pub(crate) linked_roots: Arc<[PathBuf]>,
     /// The real files of the skills that links lead to.
@@ -49,7 +50,7 @@ impl Scan {
     /// A scan that has found nothing yet.
     pub(crate) fn of(layout: Layout) -> Self {
         let (catalog, withheld, found, file_ids) = Default::default();
-        let (problems, linked_roots, linked_files, dead_links) = Default::default();
+        let (diagnostics, linked_roots, linked_files, dead_links) = Default::default();
         let layout = layout.into();
         Self {
             catalog,
@@ -57,7 +58,7 @@ impl Scan {
             layout,
             found,
             file_ids,
-            problems,
+            diagnostics,
             linked_roots,
             linked_files,
             dead_links,
@@ -73,10 +74,10 @@ impl Scan {
         self.catalog.with_skills(self.found.iter().cloned().chain(others).collect())
     }
 
-    /// Adds findings from outside, such as a source's, to the [problems](Self::problems).
-    pub fn add_problems(&mut self, problems: Vec<Diagnostic>) {
-        if !problems.is_empty() {
-            self.problems = self.problems.iter().cloned().chain(problems).collect();
+    /// Adds diagnostics from outside, such as a source's, to the [load diagnostics](Self::load_diagnostics).
+    pub fn add_diagnostics(&mut self, diagnostics: Vec<Diagnostic>) {
+        if !diagnostics.is_empty() {
+            self.diagnostics = self.diagnostics.iter().cloned().chain(diagnostics).collect();
         }
     }
 
@@ -175,18 +176,18 @@ impl Scan {
         lies_in(file, &skills) || lies_in(&real_path(file), &real_path(&skills))
     }
 
-    /// The findings about what did not load: folders, files, plugins, settings and sources.
-    pub fn problems(&self) -> impl Iterator<Item = Diagnostic> {
+    /// The diagnostics about what did not load: folders, files, plugins, settings and sources.
+    pub fn load_diagnostics(&self) -> impl Iterator<Item = Diagnostic> {
         let withheld = self.withheld.iter().map(|path| {
             Diagnostic::new(Code::Withheld, "it is not read, because it is not trusted").at(path)
         });
-        withheld.chain(self.problems.iter().cloned())
+        withheld.chain(self.diagnostics.iter().cloned())
     }
 
-    /// Every finding, notes included: the [problems](Self::problems), then clashes of names, then
+    /// Every diagnostic, notes included: the [load diagnostics](Self::load_diagnostics), then clashes of names, then
     /// what each skill's own file gave.
     pub fn diagnostics(&self) -> impl Iterator<Item = Diagnostic> {
-        self.problems()
+        self.load_diagnostics()
             .chain(self.unused_settings())
             .chain(self.catalog.clashes().iter().map(Clash::diagnostic))
             .chain(self.catalog.skills().iter().flat_map(|skill| skill.diagnostics()))

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 use serde::de::IntoDeserializer;
-use skill_types::text::{cut, unseen_character};
+use skill_support::text::{truncate, unseen_character};
 use skill_types::{Code, Diagnostic, Visibility};
 use toml::Spanned;
 use toml::de::{DeString, DeTable, DeValue};
@@ -13,7 +13,7 @@ use toml::de::{DeString, DeTable, DeValue};
 use crate::file::{read_file, read_oversized};
 use crate::settings::key_pattern;
 use crate::vendor::loose_pairs;
-use crate::vendor::table::KNOWN;
+use crate::vendor::table::VENDORS;
 use crate::{Limits, Settings};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,21 +28,22 @@ pub(crate) fn read(
     path: &Path,
     author: Author,
     limits: &Limits,
-    problems: &mut Vec<Diagnostic>,
+    diagnostics: &mut Vec<Diagnostic>,
 ) -> Settings {
     let bytes = match read_file(path, limits) {
         Ok(bytes) => bytes.unwrap_or_default(),
-        Err(refusal) => {
-            let settings = restrictions_of_unread(path, &refusal);
-            problems.push(refusal);
+        Err(diagnostic) => {
+            let settings = restrictions_of_unread(path, &diagnostic);
+            diagnostics.push(diagnostic);
             return settings;
         }
     };
     let text = skill_parse::decode(&bytes);
-    let mut file = File { path, text: &text, settings: Settings::default(), problems: Vec::new() };
+    let mut file =
+        File { path, text: &text, settings: Settings::default(), diagnostics: Vec::new() };
     let without_strays = file.without_stray_lines();
     let (table, mistakes) = DeTable::parse_recoverable(&without_strays);
-    for mistake in mistakes.iter().take(MOST_REPORTED) {
+    for mistake in mistakes.iter().take(MAX_REPORTED) {
         file.report_mistake(mistake);
     }
     for (key, value) in table.into_inner() {
@@ -64,21 +65,21 @@ pub(crate) fn read(
             _ => file.take(&key, None, &value),
         }
     }
-    if !file.problems.is_empty() {
+    if !file.diagnostics.is_empty() {
         file.keep_hidden();
     }
-    file.problems.sort_by_key(|problem| problem.line);
-    file.problems.dedup_by_key(|problem| problem.line);
-    problems.append(&mut file.problems);
+    file.diagnostics.sort_by_key(|diagnostic| diagnostic.line);
+    file.diagnostics.dedup_by_key(|diagnostic| diagnostic.line);
+    diagnostics.append(&mut file.diagnostics);
     file.settings
 }
 
 /// What still holds of a file that is too large or cannot be opened: whatever it hides.
-fn restrictions_of_unread(path: &Path, refusal: &Diagnostic) -> Settings {
-    let text = read_oversized(path, refusal);
-    let (settings, problems) = Default::default();
-    let mut file = File { path, text: text.as_deref().unwrap_or_default(), settings, problems };
-    if text.is_none() && refusal.code != Code::NotRegularFile {
+fn restrictions_of_unread(path: &Path, diagnostic: &Diagnostic) -> Settings {
+    let text = read_oversized(path, diagnostic);
+    let (settings, diagnostics) = Default::default();
+    let mut file = File { path, text: text.as_deref().unwrap_or_default(), settings, diagnostics };
+    if text.is_none() && diagnostic.code != Code::NotRegularFile {
         // It may hide any skill.
         file.hide("*", "");
     }
@@ -86,13 +87,13 @@ fn restrictions_of_unread(path: &Path, refusal: &Diagnostic) -> Settings {
     file.settings
 }
 
-const MOST_REPORTED: usize = 20;
+const MAX_REPORTED: usize = 20;
 
 struct File<'a> {
     path: &'a Path,
     text: &'a str,
     settings: Settings,
-    problems: Vec<Diagnostic>,
+    diagnostics: Vec<Diagnostic>,
 }
 
 impl<'a> File<'a> {
@@ -100,17 +101,17 @@ impl<'a> File<'a> {
     /// Such a line can take the keys after it along.
     fn without_stray_lines(&mut self) -> String {
         let mut text = self.text.to_owned();
-        for _ in 0..MOST_REPORTED {
+        for _ in 0..MAX_REPORTED {
             let is_stray = |mistake: &toml::de::Error| {
                 let line = self.line_at(mistake.span().unwrap_or_default().start).1.trim_start();
                 let is_part = line.contains('=') || line.starts_with(['[', ']', '"', '\'', '}']);
                 !line.is_empty() && !is_part
             };
             let mistakes = DeTable::parse_recoverable(&text).1.into_iter();
-            let Some(mistake) = mistakes.take(MOST_REPORTED).find(is_stray) else { break };
+            let Some(mistake) = mistakes.take(MAX_REPORTED).find(is_stray) else { break };
             self.report_mistake(&mistake);
             let at = mistake.span().unwrap_or_default().start;
-            let start = cut(self.text, at).rfind('\n').map_or(0, |newline| newline + 1);
+            let start = truncate(self.text, at).rfind('\n').map_or(0, |newline| newline + 1);
             let len = self.line_at(at).1.len();
             text.replace_range(start..start + len, &" ".repeat(len));
         }
@@ -133,7 +134,7 @@ impl<'a> File<'a> {
             Ok(settings) => self.settings.overlay(settings),
             Err(mistake) => {
                 let span = mistake.span().unwrap_or(value.span());
-                let is_table = value.get_ref().is_table() && self.problems.len() < MOST_REPORTED;
+                let is_table = value.get_ref().is_table() && self.diagnostics.len() < MAX_REPORTED;
                 let on_line = || {
                     Some(is_table.then(|| self.line_at(span.start))?.1.split_once('=')?.0.trim())
                 };
@@ -168,7 +169,7 @@ impl<'a> File<'a> {
             let Settings { ignored_paths, ignored_vendors, .. } = &mut self.settings;
             match &*key {
                 "ignored_paths" if value.contains('/') => ignored_paths.push(value.into()),
-                "ignored_vendors" if KNOWN.iter().any(|it| it.name == value) => {
+                "ignored_vendors" if VENDORS.iter().any(|it| it.name == value) => {
                     ignored_vendors.push(value.into());
                 }
                 _ => {}
@@ -196,13 +197,13 @@ impl<'a> File<'a> {
     }
 
     fn line_at(&self, offset: usize) -> (usize, &'a str) {
-        let before = cut(self.text, offset);
+        let before = truncate(self.text, offset);
         let start = before.rfind('\n').map_or(0, |newline| newline + 1);
         (before.matches('\n').count() + 1, self.text[start..].lines().next().unwrap_or_default())
     }
 
     fn report(&mut self, span: &Range<usize>, key: &str, message: &str) {
-        if self.problems.len() > MOST_REPORTED {
+        if self.diagnostics.len() > MAX_REPORTED {
             return;
         }
         let (line, text) = self.line_at(span.start);
@@ -214,8 +215,8 @@ impl<'a> File<'a> {
             }
             _ => message.to_owned(),
         };
-        let message = format!("`{}`: {message}{}", cut(key, 80), cause.unwrap_or_default());
-        self.problems
+        let message = format!("`{}`: {message}{}", truncate(key, 80), cause.unwrap_or_default());
+        self.diagnostics
             .push(Diagnostic::new(Code::InvalidSettings, message).at(self.path).on_line(line));
     }
 }

@@ -3,7 +3,6 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use skill_types::markdown::{Markdown, snippets_in};
 use skill_types::{Diagnostic, SkillInfo};
 
 use crate::fingerprint::Fingerprint;
@@ -12,7 +11,7 @@ use crate::trust_file::{Approval, TrustFile};
 use crate::{Bundled, Config, Discovery, NestedRoots, Project, Trust, read_skill_file};
 
 /// Versions of one file that stay approved, as when branches differ.
-const MOST_VERSIONS: usize = 8;
+const MAX_VERSIONS: usize = 8;
 
 /// The stored decisions on trust. They lie outside every project.
 ///
@@ -75,7 +74,7 @@ impl TrustStore {
                 .ok()?
                 .digest()
                 .to_owned();
-            let snippets = snippets_in(&Markdown::new(parsed.body()), skill.dialect);
+            let snippets = skill.dialect.snippets(parsed.body());
             let snippets = snippets.iter().map(|it| it.command.to_owned());
             Some(ReviewedSkill {
                 approval: approval(project, &skill, digest)?,
@@ -123,7 +122,7 @@ impl TrustStore {
             approvals.retain(|old| old.path != new.path || old.digest != new.digest);
             let same_file: Vec<_> =
                 (0..approvals.len()).filter(|&at| approvals[at].path == new.path).collect();
-            if same_file.len() >= MOST_VERSIONS {
+            if same_file.len() >= MAX_VERSIONS {
                 approvals.remove(same_file[0]);
             }
             approvals.push(new);

@@ -11,7 +11,7 @@ use crate::{Limits, Project, disk};
 
 const VERSION: u32 = 2;
 /// The file grows with every skill that has powers, in every project.
-const MOST_BYTES: u64 = 256 << 20;
+const MAX_BYTES: u64 = 256 << 20;
 
 /// One version of a project's skill whose powers hold when the user types its name.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -47,19 +47,19 @@ struct TrustedProject {
 impl TrustFile {
     pub(crate) fn load(&self) -> Result<Decisions, Diagnostic> {
         let mut limits = Limits::default();
-        limits.file.file_bytes = MOST_BYTES;
+        limits.file.file_bytes = MAX_BYTES;
         let Some(stored) = read_json::<Value>(&self.0, Code::StorageFailed, &limits)? else {
             return Ok(Decisions { version: VERSION, projects: Vec::new(), trusted: Vec::new() });
         };
         // The version comes first, since another version's fields would give a misleading error.
         let version = &stored["version"];
         if *version != 1 && *version != VERSION {
-            return Err(self.problem(format!(
+            return Err(self.diagnostic(format!(
                 "it has version {version}, and this release reads 1 and {VERSION}"
             )));
         }
         let mut decisions =
-            Decisions::deserialize(stored).map_err(|error| self.problem(error.to_string()))?;
+            Decisions::deserialize(stored).map_err(|error| self.diagnostic(error.to_string()))?;
         let migrated =
             decisions.trusted.drain(..).map(|path| TrustedProject { path, approvals: Vec::new() });
         decisions.projects.extend(migrated);
@@ -72,7 +72,7 @@ impl TrustFile {
         change: impl FnOnce(&mut Decisions) -> T,
     ) -> Result<T, Diagnostic> {
         let failed =
-            |error: std::io::Error| self.problem(format!("cannot store the decision: {error}"));
+            |error: std::io::Error| self.diagnostic(format!("cannot store the decision: {error}"));
         let _lock = disk::lock(&self.0).map_err(failed)?;
         let mut decisions = self.load()?;
         let result = change(&mut decisions);
@@ -80,7 +80,7 @@ impl TrustFile {
         Ok(result)
     }
 
-    fn problem(&self, message: String) -> Diagnostic {
+    fn diagnostic(&self, message: String) -> Diagnostic {
         Diagnostic::new(Code::StorageFailed, message).at(&self.0)
     }
 }

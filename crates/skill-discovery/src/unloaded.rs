@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use foldhash::{HashMap, HashSet};
 use skill_types::{Code, Diagnostic, Severity, SkillInfo, SkillName};
 
-use crate::disk::real_path;
 use crate::file::{is_markdown, is_skipped, read_file};
-use crate::root::Holds;
-use crate::vendor::table::{KNOWN, Known};
+use crate::root::RootKind;
+use crate::vendor::table::{VENDORS, VendorSpec};
 use crate::visit::SKILL_FILE;
 use crate::{Config, Scan, Vendor};
+use skill_support::fs::real_path;
 
 /// A skill's file or folder that is in no catalog.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -73,7 +73,7 @@ pub enum NotLoaded {
     /// It is in no folder that is searched.
     OutsideRoots,
     /// It, or something above it, is ignored, broken or past a limit.
-    Problem(Diagnostic),
+    Diagnostic(Diagnostic),
 }
 
 impl fmt::Display for NotLoaded {
@@ -115,13 +115,13 @@ impl fmt::Display for NotLoaded {
             }
             Self::LoadedAs { name } => write!(f, "the same file is loaded as `{name}`"),
             Self::OutsideRoots => f.write_str("it is in no folder that is searched"),
-            Self::Problem(problem) => write!(f, "{problem}"),
+            Self::Diagnostic(diagnostic) => write!(f, "{diagnostic}"),
         }
     }
 }
 
 impl NotLoaded {
-    /// A stable name for the kind of reason, such as `plugin-disabled`. A problem gives its own code.
+    /// A stable name for the kind of reason, such as `plugin-disabled`. A diagnostic gives its own code.
     pub fn code(&self) -> &'static str {
         match self {
             Self::Untrusted => "untrusted",
@@ -134,7 +134,7 @@ impl NotLoaded {
             Self::Nested { .. } => "nested",
             Self::LoadedAs { .. } => "loaded-as",
             Self::OutsideRoots => "outside-roots",
-            Self::Problem(problem) => problem.code.as_str(),
+            Self::Diagnostic(diagnostic) => diagnostic.code.as_str(),
         }
     }
 }
@@ -166,7 +166,7 @@ impl Scan {
             let mut entries = entries.filter(|entry| !is_skipped(&entry.file_name()));
             entries.any(|entry| !real_path(&entry.path()).ancestors().any(|it| loaded.contains(it)))
         };
-        let unread = KNOWN.iter().map(Known::vendor).filter(|vendor| !is_mentioned(vendor));
+        let unread = VENDORS.iter().map(VendorSpec::vendor).filter(|vendor| !is_mentioned(vendor));
         let with_folders = |vendor: Vendor| {
             let folders = self.folders_of(&vendor, config).filter(holds_more);
             let folders: Vec<_> = folders.map(|folder| folder.display().to_string()).collect();
@@ -184,7 +184,7 @@ impl Scan {
         };
         let is_it =
             |title: &str| title.parse::<SkillName>().is_ok_and(|it| it.bare() == name.bare());
-        let problems: Vec<_> = self.problems().collect();
+        let diagnostics: Vec<_> = self.load_diagnostics().collect();
         let clashed = self.catalog.clashes().iter().map(|clash| &clash.skill);
         let all = self.catalog.skills().iter().chain(clashed);
         let loaded: HashMap<&Path, &SkillInfo> =
@@ -200,21 +200,21 @@ impl Scan {
             if is_it(&title_of(&file))
                 || (may_open && name_in(&file, config).is_some_and(|it| is_it(&it)))
             {
-                let reason = self.reason_for(&file, &loaded, &problems, config);
+                let reason = self.reason_for(&file, &loaded, &diagnostics, config);
                 found.push(Unloaded { path: file, reason });
             }
         }
         // These are not skills' files as far as a search can tell: a dead link, say, or a loose file.
-        for problem in problems {
+        for diagnostic in diagnostics {
             let is_misnamed =
-                problem.code == Code::LooseFile && problem.severity == Severity::Warning;
+                diagnostic.code == Code::LooseFile && diagnostic.severity == Severity::Warning;
             let is_new = |path: &&PathBuf| {
                 let by_folder = is_misnamed && is_it(&title_of(&path.with_file_name(SKILL_FILE)));
                 (by_folder || is_it(&title_of(path)))
                     && !found.iter().any(|it| it.path.starts_with(path))
             };
-            if let Some(path) = problem.path.as_ref().filter(is_new).cloned() {
-                found.push(Unloaded { path, reason: NotLoaded::Problem(problem) });
+            if let Some(path) = diagnostic.path.as_ref().filter(is_new).cloned() {
+                found.push(Unloaded { path, reason: NotLoaded::Diagnostic(diagnostic) });
             }
         }
         found
@@ -239,7 +239,7 @@ impl Scan {
         dots.extend(self.home().map(|home| home.join(config.home_of(vendor))));
         dots.dedup();
         dots.retain(|_| self.has_disk());
-        let names = vendor.roots().iter().map(|(name, _)| *name).chain(vendor.known().plugins);
+        let names = vendor.roots().iter().map(|(name, _)| *name).chain(vendor.spec().plugins);
         dots.into_iter().flat_map(move |dot| names.clone().map(move |name| dot.join(name)))
     }
 
@@ -249,7 +249,7 @@ impl Scan {
         let mut places: Vec<PathBuf> = layout.roots.iter().map(|root| root.path.clone()).collect();
         places.extend(layout.withheld.iter().chain(&layout.plugin_folders).cloned());
         places.extend(layout.unused_plugins.iter().map(|plugin| plugin.path.clone()));
-        places.extend(KNOWN.iter().flat_map(|known| self.folders_of(&known.vendor(), config)));
+        places.extend(VENDORS.iter().flat_map(|spec| self.folders_of(&spec.vendor(), config)));
         // A working directory at or above the home folder is no project, and far too large.
         let root = &self.project().root;
         if !self.home().is_some_and(|home| home.starts_with(root)) && root.parent().is_some() {
@@ -279,7 +279,7 @@ impl Scan {
         &self,
         file: &Path,
         loaded: &HashMap<&Path, &SkillInfo>,
-        problems: &[Diagnostic],
+        diagnostics: &[Diagnostic],
         config: &Config,
     ) -> NotLoaded {
         let layout = &self.layout;
@@ -301,16 +301,16 @@ impl Scan {
             .roots
             .iter()
             .any(|root| root.origin.plugin.as_ref().is_some_and(|it| Some(&it.root) == plugin));
-        let is_about_it = |problem: &&Diagnostic| {
-            problem.path.as_ref().is_some_and(|path| {
-                let is_manifest = problem.code == Code::InvalidPlugin && !is_plugin_read;
+        let is_about_it = |diagnostic: &&Diagnostic| {
+            diagnostic.path.as_ref().is_some_and(|path| {
+                let is_manifest = diagnostic.code == Code::InvalidPlugin && !is_plugin_read;
                 file.starts_with(path)
                     || (is_manifest && plugin.is_some_and(|it| path.starts_with(it)))
             })
         };
-        match (problems.iter().find(is_about_it), root) {
-            (Some(problem), _) if problem.code == Code::Withheld => NotLoaded::Untrusted,
-            (Some(problem), _) => NotLoaded::Problem(problem.clone()),
+        match (diagnostics.iter().find(is_about_it), root) {
+            (Some(diagnostic), _) if diagnostic.code == Code::Withheld => NotLoaded::Untrusted,
+            (Some(diagnostic), _) => NotLoaded::Diagnostic(diagnostic.clone()),
             (None, Some(root)) => reason_in_root(file, &root.path, root.holds, loaded),
             (None, None) if plugin.is_some() => NotLoaded::NotInManifest,
             (None, None) => self.reason_outside_roots(file, config),
@@ -318,7 +318,9 @@ impl Scan {
     }
 
     fn reason_outside_roots(&self, file: &Path, config: &Config) -> NotLoaded {
-        for vendor in self.layout.vendors.iter().cloned().chain(KNOWN.iter().map(Known::vendor)) {
+        for vendor in
+            self.layout.vendors.iter().cloned().chain(VENDORS.iter().map(VendorSpec::vendor))
+        {
             let is_root = |folder: &&Path| {
                 vendor
                     .roots()
@@ -336,9 +338,9 @@ impl Scan {
                 return NotLoaded::VendorNotRead { vendor: vendor.name(), is_ignored };
             }
             if let Some(folder) = nested.filter(|folder| self.is_nested(folder)) {
-                return match crate::nested::refusal(folder, &self.layout, config) {
+                return match crate::nested::why_withheld(folder, &self.layout, config) {
                     Some(_) if !self.is_trusted() => NotLoaded::Untrusted,
-                    Some(refusal) => NotLoaded::Problem(refusal),
+                    Some(withheld) => NotLoaded::Diagnostic(withheld),
                     None => NotLoaded::Nested { folder: folder.to_owned() },
                 };
             }
@@ -350,7 +352,7 @@ impl Scan {
 fn reason_in_root(
     file: &Path,
     root: &Path,
-    holds: Holds,
+    holds: RootKind,
     loaded: &HashMap<&Path, &SkillInfo>,
 ) -> NotLoaded {
     let folders: HashSet<&Path> =
@@ -361,7 +363,7 @@ fn reason_in_root(
     }
     match file.strip_prefix(root).into_iter().flatten().find(|name| is_skipped(name)) {
         Some(name) => NotLoaded::Skipped { name: name.display().to_string() },
-        None if holds == Holds::Skills => NotLoaded::NotInManifest,
+        None if holds == RootKind::Skills => NotLoaded::NotInManifest,
         None => NotLoaded::OutsideRoots,
     }
 }

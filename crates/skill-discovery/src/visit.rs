@@ -1,4 +1,4 @@
-//! What one entry of a folder is: a skill, a command, a category, a problem or nothing.
+//! What one entry of a folder is: a skill, a command, a category, a diagnostic or nothing.
 
 use std::ffi::{OsStr, OsString};
 use std::io;
@@ -8,16 +8,17 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::SystemTime;
 
 use foldhash::HashMap;
-use skill_parse::Placement;
+use skill_parse::FileContext;
+use skill_support::fs::has_reliable_stamp;
 use skill_types::{
     Code, Diagnostic, Dialect, Location, Revision, Severity, SkillInfo, SkillKind, SkillName,
-    Visibility, fold,
+    Visibility, fold_case,
 };
 
 use crate::Limits;
 use crate::disk::{self, Handle, Kind, Links, Stat, unreadable};
 use crate::file::{self, POLICY_FILE, is_markdown, is_skipped};
-use crate::root::{Child, Folder, Found, Holds, Listing, Node};
+use crate::root::{Child, Folder, FolderContents, Found, Node, RootKind};
 
 pub(crate) const SKILL_FILE: &str = "SKILL.md";
 
@@ -25,7 +26,7 @@ pub(crate) const SKILL_FILE: &str = "SKILL.md";
 const FIRST_READ: usize = 2048;
 
 /// What holds for a whole walk.
-pub(crate) struct Rules<'a> {
+pub(crate) struct WalkContext<'a> {
     pub(crate) limits: &'a Limits,
     pub(crate) ignored: &'a [PathBuf],
     /// What earlier walks found, by the path of the file.
@@ -37,12 +38,12 @@ pub(crate) struct Rules<'a> {
 
 pub(crate) enum Visited {
     Node(Node),
-    Category(Listing),
+    Category(FolderContents),
 }
 
 /// One thread's way through the entries of one folder.
 pub(crate) struct Visitor<'a> {
-    pub(crate) rules: &'a Rules<'a>,
+    pub(crate) context: &'a WalkContext<'a>,
     pub(crate) parent: &'a Arc<Folder>,
     pub(crate) disk: &'a Handle,
     pub(crate) scratch: &'a mut Scratch,
@@ -58,7 +59,7 @@ pub(crate) struct Scratch {
 
 impl Visitor<'_> {
     pub(crate) fn visit(&mut self, name: &OsStr, kind: Kind) -> Visited {
-        self.try_visit(name, kind).unwrap_or_else(|problem| Visited::Node(problem.into()))
+        self.try_visit(name, kind).unwrap_or_else(|diagnostic| Visited::Node(diagnostic.into()))
     }
 
     /// The parent of a root is a stand-in, with a depth of zero.
@@ -80,13 +81,13 @@ impl Visitor<'_> {
             kind = followed.map_err(|error| failure(&path, &error))?.kind;
             real = Some(file::link_target(&path, origin)?);
         }
-        if !self.rules.ignored.is_empty() && !origin.managed {
+        if !self.context.ignored.is_empty() && !origin.managed {
             let real = real.clone().unwrap_or_else(|| parent.real.join(name));
             let is_ignored = |ignored: &PathBuf| {
                 let own_file = ignored.ends_with(SKILL_FILE).then(|| ignored.parent()).flatten();
                 [&path, &real].iter().any(|path| path.starts_with(own_file.unwrap_or(ignored)))
             };
-            if self.rules.ignored.iter().any(is_ignored) {
+            if self.context.ignored.iter().any(is_ignored) {
                 return Err(Diagnostic::new(Code::Ignored, "the settings ignore it").at(path));
             }
         }
@@ -102,7 +103,7 @@ impl Visitor<'_> {
         name: &OsStr,
         real: Option<&Path>,
     ) -> Result<Visited, Diagnostic> {
-        let (parent, limits) = (self.parent, self.rules.limits);
+        let (parent, limits) = (self.parent, self.context.limits);
         let may_be_skill = !self.is_root() || parent.root.is_named;
         let link = real.filter(|_| may_be_skill);
         if parent.depth > limits.depth {
@@ -126,7 +127,7 @@ impl Visitor<'_> {
             let message = format!("it links to {}, which holds it", real_folder.display());
             return Err(Diagnostic::new(Code::BrokenLink, message).at(path));
         }
-        if is_flood(self.listed, limits) {
+        if is_over_entry_limit(self.listed, limits) {
             return Ok(Visited::Node(Node::Nothing));
         }
         let children = list(&path, self.listed, limits)?;
@@ -139,12 +140,12 @@ impl Visitor<'_> {
             return Ok(Visited::Node(Node::Nothing));
         }
         let folder = self.category(path, name, real_folder).into();
-        Ok(Visited::Category(Listing { folder, children }))
+        Ok(Visited::Category(FolderContents { folder, children }))
     }
 
     fn category(&self, path: PathBuf, name: &OsStr, real: PathBuf) -> Folder {
         let parent = self.parent;
-        let qualifies = parent.holds != Holds::Skills || parent.root.origin.plugin.is_some();
+        let qualifies = parent.holds != RootKind::Skills || parent.root.origin.plugin.is_some();
         let title = name.to_string_lossy();
         let own = SkillName::from_title(&title).ok().filter(|_| qualifies && !self.is_root());
         let (mut namespace, mut written_namespace) =
@@ -152,7 +153,7 @@ impl Visitor<'_> {
         if let Some(own) = own {
             let outer = written_namespace.as_deref().or(namespace.as_ref().map(SkillName::as_str));
             let written =
-                fold(&outer.map_or(title.to_string(), |outer| format!("{outer}:{title}")));
+                fold_case(&outer.map_or(title.to_string(), |outer| format!("{outer}:{title}")));
             let normal = namespace.map_or(own.clone(), |outer| own.under(&outer));
             written_namespace = Some(written).filter(|written| normal != written.as_str());
             namespace = Some(normal);
@@ -177,18 +178,18 @@ impl Visitor<'_> {
             return self.stat_and_load(path, folder, SkillKind::Skill, None);
         }
         let loose = |message: String, severity| {
-            let mut finding = Diagnostic::new(Code::LooseFile, message).at(&path);
-            finding.severity = severity;
-            Err(finding)
+            let mut diagnostic = Diagnostic::new(Code::LooseFile, message).at(&path);
+            diagnostic.severity = severity;
+            Err(diagnostic)
         };
-        if parent.depth > 1 && parent.holds == Holds::Skills && is_misnamed(name, &parent.path) {
+        if parent.depth > 1 && parent.holds == RootKind::Skills && is_misnamed(name, &parent.path) {
             let message = format!("this file is not loaded; a skill's file is called {SKILL_FILE}");
             return loose(message, Severity::Warning);
         }
         let Some(dialect) = self.dialect_of(Path::new(name)) else {
             return self.other_file(&path, kind).map(|()| Node::Nothing);
         };
-        if !self.is_root() && parent.holds == Holds::Skills {
+        if !self.is_root() && parent.holds == RootKind::Skills {
             let is_about =
                 ["readme", "license", "changelog"].iter().any(|it| stem.eq_ignore_ascii_case(it));
             let is_meant = !is_about && parent.path.ends_with("skills");
@@ -208,7 +209,7 @@ impl Visitor<'_> {
 
     /// The format of a file here that is no `SKILL.md`. `None` if it cannot be a command.
     fn dialect_of(&self, file: &Path) -> Option<Dialect> {
-        let Holds::Commands(of_root) = self.parent.holds else {
+        let RootKind::Commands(of_root) = self.parent.holds else {
             return is_markdown(file).then_some(Dialect::Usual);
         };
         match (of_root, dialect_by_name(file)) {
@@ -221,11 +222,11 @@ impl Visitor<'_> {
 
     /// Reports a small file that stands where a link to a folder was.
     fn other_file(&self, path: &Path, kind: Kind) -> Result<(), Diagnostic> {
-        let mut limits = *self.rules.limits;
+        let mut limits = *self.context.limits;
         limits.file.file_bytes = 1024;
         let bytes = (kind == Kind::File).then(|| file::read_file(path, &limits).ok()?).flatten();
         match bytes.and_then(|bytes| skill_parse::link_as_text(&skill_parse::decode(&bytes))) {
-            Some(finding) => Err(finding.at(path)),
+            Some(diagnostic) => Err(diagnostic.at(path)),
             None => Ok(()),
         }
     }
@@ -249,11 +250,11 @@ impl Visitor<'_> {
         kind: SkillKind,
         folder_link: Option<&Path>,
     ) -> Result<Node, Diagnostic> {
-        let rules = self.rules;
+        let context = self.context;
         let (stat, target) =
-            file::admit(self.disk, &path, own, &self.parent.root.origin, rules.limits)?;
+            file::admit(self.disk, &path, own, &self.parent.root.origin, context.limits)?;
         let policy = (kind == SkillKind::Skill).then(|| self.policy_stat(&path)).flatten();
-        let known = rules.known.get(path.as_os_str());
+        let known = context.known.get(path.as_os_str());
         let is_in_real_folder = folder_link.is_none()
             && !self.is_root()
             && self.parent.real.as_os_str() == self.parent.path.as_os_str();
@@ -264,27 +265,36 @@ impl Visitor<'_> {
         let unchanged = unchanged
             .filter(|_| revision.is_some_and(|old| old.is_in_real_folder == is_in_real_folder));
         let id = stat.id.unwrap_or_else(|| {
-            xxhash_rust::xxh3::xxh3_128(disk::real_path(&path).as_os_str().as_encoded_bytes())
+            xxhash_rust::xxh3::xxh3_128(
+                skill_support::fs::real_path(&path).as_os_str().as_encoded_bytes(),
+            )
         });
         let target = target.or_else(|| Some(folder_link?.join(path.file_name()?))).map(Into::into);
         let skill = match unchanged {
-            Some(known) if known.is_settled => Arc::clone(&known.skill),
+            Some(known) if known.has_reliable_stamp => Arc::clone(&known.skill),
             _ => {
                 let mut skill = self.parse(path, &stat, title, kind)?;
                 // A file that was moved into place keeps its old times.
-                let since = if rules.is_rescan { rules.now } else { stat.changed.max(own.changed) };
+                let since =
+                    if context.is_rescan { context.now } else { stat.changed.max(own.changed) };
                 let since = revision.map_or(since, |revision| revision.since);
                 skill.revision = Some(Revision { stamp: stat.stamp, since, is_in_real_folder });
                 if policy.is_some() {
-                    apply_policy(&mut skill, rules.limits);
+                    apply_policy(&mut skill, context.limits);
                 }
                 let same = unchanged.filter(|known| *known.skill == skill);
                 same.map_or_else(|| Arc::new(skill), |known| Arc::clone(&known.skill))
             }
         };
-        let is_settled = skill_types::is_settled(stat.changed, rules.now)
-            && policy.is_none_or(|p| skill_types::is_settled(p.changed, rules.now));
-        Ok(Node::Skill(Found { skill, id, policy: policy.map(|p| p.stamp), is_settled, target }))
+        let has_reliable_stamp = has_reliable_stamp(stat.changed, context.now)
+            && policy.is_none_or(|p| has_reliable_stamp(p.changed, context.now));
+        Ok(Node::Skill(Found {
+            skill,
+            id,
+            policy: policy.map(|p| p.stamp),
+            has_reliable_stamp,
+            target,
+        }))
     }
 
     /// Reads no more of the file than its frontmatter and description need.
@@ -297,7 +307,7 @@ impl Visitor<'_> {
     ) -> Result<SkillInfo, Diagnostic> {
         let dialect =
             self.dialect_of(&path).filter(|_| kind == SkillKind::Command).unwrap_or_default();
-        let (limits, head) = (&self.rules.limits.file, &mut self.scratch.head);
+        let (limits, head) = (&self.context.limits.file, &mut self.scratch.head);
         let len = usize::try_from(stat.len).unwrap_or(usize::MAX);
         let failed = |error: io::Error| unreadable(&path, &error);
         let mut file = self.disk.open(&path).map_err(failed)?;
@@ -305,7 +315,8 @@ impl Visitor<'_> {
         let mut wanted = FIRST_READ;
         if dialect == Dialect::Gemini {
             disk::fill(&mut file, head, len).map_err(failed)?;
-            *head = skill_parse::gemini_as_markdown(head).map_err(|refusal| refusal.at(&path))?;
+            *head =
+                skill_parse::gemini_as_markdown(head).map_err(|diagnostic| diagnostic.at(&path))?;
             wanted = usize::MAX;
         }
         let parsed = loop {
@@ -320,7 +331,7 @@ impl Visitor<'_> {
         };
         let root = &self.parent.root;
         let title = title.to_string_lossy();
-        parsed.map_err(|refusal| refusal.at(&path))?.into_skill(Placement {
+        parsed.map_err(|diagnostic| diagnostic.at(&path))?.into_skill(FileContext {
             folder: root.title.as_deref().filter(|_| self.parent.depth == 0).unwrap_or(&title),
             namespace: self.parent.namespace.as_ref(),
             written_namespace: self.parent.written_namespace.as_deref(),
@@ -345,17 +356,17 @@ impl Visitor<'_> {
 }
 
 fn apply_policy(skill: &mut SkillInfo, limits: &Limits) {
-    if let Some(finding) = file::hiding_policy(skill, limits) {
+    if let Some(diagnostic) = file::hiding_policy(skill, limits) {
         skill.visibility = Visibility::ManualOnly;
-        skill.findings.push(finding);
+        skill.file_diagnostics.push(diagnostic);
     }
 }
 
 /// Whether a file in a folder without a `SKILL.md` was plainly meant to be that.
 fn is_misnamed(name: &OsStr, folder: &Path) -> bool {
     let file = Path::new(name);
-    let slips = ["skills.md", "skill.md.txt", "skill.md.md", "skill.txt"];
-    slips.iter().any(|slip| name.eq_ignore_ascii_case(slip))
+    let typos = ["skills.md", "skill.md.txt", "skill.md.md", "skill.txt"];
+    typos.iter().any(|typo| name.eq_ignore_ascii_case(typo))
         || (is_markdown(file) && file.file_stem() == folder.file_name())
 }
 
@@ -373,7 +384,7 @@ pub(crate) fn dialect_by_name(file: &Path) -> Dialect {
 
 /// Many links to one large folder must not each be listed before the limit takes hold. The
 /// categories of a flooded level are all dropped, so it does not matter which were listed.
-pub(crate) fn is_flood(listed: &AtomicUsize, limits: &Limits) -> bool {
+pub(crate) fn is_over_entry_limit(listed: &AtomicUsize, limits: &Limits) -> bool {
     listed.load(Ordering::Relaxed) / 4 > limits.entries
 }
 
@@ -383,9 +394,9 @@ fn list(folder: &Path, listed: &AtomicUsize, limits: &Limits) -> Result<Vec<Chil
         let kind = entry.file_type().map_or(Kind::Other, Kind::from);
         Ok(Child { name: entry.file_name(), kind, node: Node::Nothing })
     };
-    let most = limits.entries.saturating_add(1);
+    let max = limits.entries.saturating_add(1);
     let children =
-        std::fs::read_dir(folder).and_then(|entries| entries.take(most).map(child).collect());
+        std::fs::read_dir(folder).and_then(|entries| entries.take(max).map(child).collect());
     let mut children: Vec<Child> = children.map_err(|error| unreadable(folder, &error))?;
     listed.fetch_add(children.len(), Ordering::Relaxed);
     if children.len() > limits.entries {

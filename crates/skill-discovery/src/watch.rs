@@ -18,7 +18,7 @@ use crate::{Discovery, NestedRoots};
 /// A burst of changes is over after this long without one.
 const QUIET: Duration = Duration::from_millis(150);
 /// A burst that never ends is still reported this often.
-const LONGEST_BURST: Duration = Duration::from_secs(5);
+const MAX_BURST: Duration = Duration::from_secs(5);
 /// The least time between two polls of folders that have no watch.
 const POLL: Duration = Duration::from_secs(2);
 /// Keeps polling to a small share of one core, however many skills there are.
@@ -103,7 +103,7 @@ impl Changes {
 
     /// Brings the discovery up to date.
     pub fn apply(&self, discovery: &mut Discovery) {
-        discovery.set_watch_problem(self.degraded.clone());
+        discovery.set_watch_diagnostic(self.degraded.clone());
         if self.is_unknown {
             discovery.reload();
         } else if !self.paths.is_empty() {
@@ -154,11 +154,13 @@ impl Watcher {
         let trees = || forests().flat_map(|forest| &forest.trees);
         let roots = trees().map(|tree| &tree.root.path);
         let links = forests().flat_map(Forest::links).map(|(real, _)| real.to_owned());
-        let target =
-            |link: &PathBuf| Some(crate::real_path(&link.parent()?.join(link.read_link().ok()?)));
+        let target = |link: &PathBuf| {
+            Some(skill_support::fs::real_path(&link.parent()?.join(link.read_link().ok()?)))
+        };
         let links = links.chain(discovery.scan.dead_links.iter().filter_map(target));
         let goals = roots.chain(&discovery.scan.layout.inputs).cloned().chain(links).collect();
-        let listed = trees().flat_map(|tree| tree.listings.values()).map(|l| l.folder.real.clone());
+        let listed =
+            trees().flat_map(|tree| tree.folder_contents.values()).map(|l| l.folder.real.clone());
         let limit = discovery.config.limits.watches;
         let folders =
             listed.chain(trees().flat_map(skill_folders)).take(limit.saturating_add(1)).collect();
@@ -177,7 +179,7 @@ impl Watcher {
             self.plan.goals.iter().flat_map(|goal| goal.ancestors()).collect();
         loop {
             let deadline = match burst {
-                Some((first, last)) => Some((last + QUIET).min(first + LONGEST_BURST)),
+                Some((first, last)) => Some((last + QUIET).min(first + MAX_BURST)),
                 None => changes.degraded.as_ref().map(|_| started + poll),
             };
             let signal =
@@ -279,11 +281,11 @@ impl Watcher {
 fn skill_folders(tree: &Tree) -> impl Iterator<Item = PathBuf> {
     let own =
         [(tree.root.path.parent().map(Path::to_owned), tree.root.path.file_name(), &tree.own)];
-    let children = tree.listings.values().flat_map(|listing| {
-        listing
+    let children = tree.folder_contents.values().flat_map(|contents| {
+        contents
             .children
             .iter()
-            .map(|child| (Some(listing.folder.real.clone()), Some(&*child.name), &child.node))
+            .map(|child| (Some(contents.folder.real.clone()), Some(&*child.name), &child.node))
     });
     own.into_iter().chain(children).flat_map(|(parent, name, node)| {
         let in_place = parent.zip(name).map(|(parent, name)| parent.join(name));
@@ -297,8 +299,8 @@ fn skill_folders(tree: &Tree) -> impl Iterator<Item = PathBuf> {
                     found.policy.is_some(),
                 )
             }
-            Node::Problem(problem)
-                if problem.path.as_ref().is_some_and(|path| path.file_name() != name) =>
+            Node::Diagnostic(diagnostic)
+                if diagnostic.path.as_ref().is_some_and(|path| path.file_name() != name) =>
             {
                 (in_place, false)
             }

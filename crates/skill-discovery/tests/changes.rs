@@ -44,7 +44,7 @@ fn a_file_past_a_limit_costs_only_itself() {
         summary(&scan),
         ["large: Large.", "long-head: 語", "limit-exceeded", "limit-exceeded"]
     );
-    assert!(scan.diagnostics().all(|finding| finding.code.as_str() != "invalid-encoding"));
+    assert!(scan.diagnostics().all(|diagnostic| diagnostic.code.as_str() != "invalid-encoding"));
 }
 
 #[test]

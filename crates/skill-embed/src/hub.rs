@@ -8,15 +8,17 @@ use std::time::{Duration, SystemTime};
 
 use reqwest::StatusCode;
 use reqwest::blocking::Client;
-use skill_search::{Cache, create_private_folder};
+use skill_search::Cache;
+use skill_support::fs::create_private_folder;
+use skill_support::fs::open_lock_file;
 
 use crate::files::{ANY_NETWORK, NETWORKS, POOLING, TOKENIZER, WEIGHTS_SUFFIX};
 use crate::{Error, Model};
 
 /// The longest wait for the next bytes.
 const TIMEOUT: Duration = Duration::from_secs(30);
-const MOST_FILE_BYTES: u64 = 4 << 30;
-const LONGEST_UNUSED: Duration = Duration::from_secs(30 * 24 * 3600);
+const MAX_FILE_BYTES: u64 = 4 << 30;
+const MAX_UNUSED_AGE: Duration = Duration::from_secs(30 * 24 * 3600);
 /// Is written last, and holds the checksum of the other files. Its time is that of the last use.
 const CHECKSUM_FILE: &str = "checksum";
 
@@ -119,7 +121,7 @@ fn load_copy(folder: &Path, threads: usize) -> Option<Model> {
 /// Waits until no other process is downloading.
 fn lock(models: &Path, progress: Progress<'_>) -> io::Result<File> {
     create_private_folder(models)?;
-    let file = File::create(models.join("lock"))?;
+    let file = open_lock_file(&models.join("lock"))?;
     while progress(0, 0) {
         match file.try_lock() {
             Ok(()) => return Ok(file),
@@ -135,7 +137,7 @@ fn remove_unused(models: &Path) {
     for entry in fs::read_dir(models).into_iter().flatten().flatten() {
         let used = fs::metadata(entry.path().join(CHECKSUM_FILE)).and_then(|it| it.modified());
         let is_unused =
-            used.map_or(true, |used| used.elapsed().is_ok_and(|it| it > LONGEST_UNUSED));
+            used.map_or(true, |used| used.elapsed().is_ok_and(|it| it > MAX_UNUSED_AGE));
         if is_unused && entry.file_name().to_string_lossy().contains('+') {
             _ = fs::remove_dir_all(entry.path());
         }
@@ -213,7 +215,7 @@ impl<'a> Download<'a> {
         create_private_folder(path.parent().unwrap_or(self.folder))?;
         let (mut file, mut buffer, mut done) = (File::create(path)?, vec![0; 256 << 10], 0);
         loop {
-            if done.max(size) > MOST_FILE_BYTES {
+            if done.max(size) > MAX_FILE_BYTES {
                 return Err(io::Error::other("a file is over the limit of 4 GiB"));
             }
             if !(self.progress)(done, size) {

@@ -2,9 +2,10 @@
 
 use std::cell::{Cell, LazyCell};
 use std::fmt;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use skill_search::{Hit, Index, Query, Ranker, ReadBody, Similarity, Status, Step};
+use skill_support::sync::lock;
 use skill_types::SkillInfo;
 
 use crate::table::{Vectors, key_of, text_of};
@@ -12,7 +13,7 @@ use crate::worker::{FEW, Worker};
 use crate::{Model, Options};
 
 /// The most vectors that are remembered of skills that are private to callers.
-const MOST_PRIVATE: usize = 1 << 16;
+const MAX_PRIVATE: usize = 1 << 16;
 
 /// A [`Ranker`] that adds a model's sense of meaning to the built-in [`Index`].
 ///
@@ -70,7 +71,7 @@ impl Hybrid {
 
     /// The vectors of all these skills. If many are new, it embeds a few and gives `None`.
     fn private_vectors(&self, model: &Model, skills: &[Arc<SkillInfo>]) -> Option<Vectors> {
-        let remembered = || self.private.lock().unwrap_or_else(PoisonError::into_inner);
+        let remembered = || lock(&self.private);
         let (mut vectors, mut embedded) = (Vectors::default(), 0);
         for skill in skills {
             let key = key_of(skill);
@@ -85,7 +86,7 @@ impl Hybrid {
             let vector =
                 model.embed(&text_of(skill)).inspect_err(|it| self.worker.report(it)).ok()?;
             let mut remembered = remembered();
-            if remembered.len() >= MOST_PRIVATE {
+            if remembered.len() >= MAX_PRIVATE {
                 remembered.clear();
             }
             remembered.insert(key, vector.clone());

@@ -12,8 +12,8 @@
 //! ranker.update(&skills, &|_| None);
 //! // Words answer at once. Meaning joins in when the descriptions have been embedded.
 //! ranker.wait();
-//! for problem in ranker.status().problems {
-//!     eprintln!("{problem}");
+//! for diagnostic in ranker.status().diagnostics {
+//!     eprintln!("{diagnostic}");
 //! }
 //! let hits = ranker.search(&Query::new("will I need an umbrella tomorrow?"));
 //! ```

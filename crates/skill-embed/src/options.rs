@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use skill_search::Cache;
-use skill_types::parallel;
+use skill_support::parallel;
+use skill_support::path::join_or_expand_home;
 
 #[cfg(feature = "hub")]
 use crate::Hub;
@@ -30,10 +31,8 @@ impl ModelSource {
     /// working directory may be a stranger's project. Without a `home` it is taken as it is.
     pub fn named(name: &str, home: Option<&Path>) -> Self {
         let path = Path::new(name.trim());
-        let folder = match home {
-            Some(home) => home.join(path.strip_prefix("~").unwrap_or(path)),
-            None => path.to_owned(),
-        };
+        let from_home = home.and_then(|home| join_or_expand_home(home, path, Some(home)));
+        let folder = from_home.unwrap_or_else(|| path.to_owned());
         #[cfg(feature = "hub")]
         if crate::hub::is_repository(name.trim()) && !(home.is_some() && folder.is_dir()) {
             return Self::Hub { hub: Hub::from_env(), name: name.trim().into() };
@@ -57,6 +56,6 @@ pub struct Options {
 impl Options {
     /// The defaults, for this model.
     pub fn new(model: ModelSource) -> Self {
-        Self { model, cache: None, threads: parallel::most_threads().min(4) }
+        Self { model, cache: None, threads: parallel::max_threads().min(4) }
     }
 }

@@ -9,7 +9,7 @@ use crate::{Model, Vector};
 /// A file that has this many vectors gets no more.
 const FULL_PACK: usize = 1024;
 /// Each process may leave one small file. Beyond this many, full ones take their place.
-const MOST_SMALL_PACKS: usize = 32;
+const MAX_SMALL_PACKS: usize = 32;
 
 /// Raise the number whenever the text or the rounding changes.
 fn format_of(model: &Model) -> u64 {
@@ -26,7 +26,7 @@ pub(crate) fn load(cache: &Cache, model: &Model, keys: &[u64]) -> Vec<(u64, Vect
             vectors.extend(keys.iter().copied().zip(read));
         }
     }
-    if packs.len() > vectors.len() / FULL_PACK + MOST_SMALL_PACKS {
+    if packs.len() > vectors.len() / FULL_PACK + MAX_SMALL_PACKS {
         for full in vectors.chunks(FULL_PACK) {
             // If this fails, the small files still serve.
             _ = Writer::default().add(cache, model, full.to_vec());

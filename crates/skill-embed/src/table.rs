@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use skill_support::text::truncate;
 use skill_types::SkillInfo;
-use skill_types::text::cut;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::{Model, Vector};
@@ -14,7 +14,7 @@ pub(crate) type Vectors = HashMap<u64, Vector>;
 
 fn parts_of(skill: &SkillInfo) -> [&str; 3] {
     let when_to_use = skill.fields.when_to_use.as_deref().unwrap_or_default();
-    [skill.name.bare(), &skill.description, when_to_use].map(|part| cut(part, 2048))
+    [skill.name.bare(), &skill.description, when_to_use].map(|part| truncate(part, 2048))
 }
 
 /// What is embedded of a skill.

@@ -2,20 +2,20 @@
 
 use std::path::Path;
 
-use skill_types::text::cut;
+use skill_support::text::truncate;
 use tokenizers::{EncodeOptions, Override, TruncationParams};
 
 use crate::Error;
 
 /// Sentence-transformers are trained on texts of up to about this length, and time grows with it.
-const MOST_TOKENS: usize = 128;
+const MAX_TOKENS: usize = 128;
 /// More than those tokens can hold.
-const MOST_BYTES: usize = 16 * MOST_TOKENS;
+const MAX_BYTES: usize = 16 * MAX_TOKENS;
 /// A vocabulary holds the words of its own languages, and must spell out any others. English takes
 /// about 4 bytes a token, and a Chinese vocabulary 3. Russian in an English one takes 2.
 const FEWEST_BYTES_PER_TOKEN: f32 = 2.8;
 /// Short words fail that test, yet are known if most are a single token.
-const MOST_TOKENS_PER_WORD: f32 = 1.25;
+const MAX_TOKENS_PER_WORD: f32 = 1.25;
 /// A vocabulary of this size is made for many languages, and spells out some words of each.
 const MULTILINGUAL_TOKENS: usize = 100_000;
 
@@ -37,8 +37,8 @@ impl Tokenizer {
     /// The start of a text as the network takes it.
     pub(crate) fn input(&self, text: &str) -> Result<Vec<u32>, Error> {
         let mut truncation = TruncationParams::default();
-        truncation.max_length = MOST_TOKENS;
-        self.encode(cut(text, MOST_BYTES), EncodeOptions::default().with_truncation(truncation))
+        truncation.max_length = MAX_TOKENS;
+        self.encode(truncate(text, MAX_BYTES), EncodeOptions::default().with_truncation(truncation))
     }
 
     /// Whether the vocabulary has the words of the text's start, rather than only their letters.
@@ -46,7 +46,7 @@ impl Tokenizer {
         if self.is_multilingual {
             return true;
         }
-        let words = cut(text, MOST_BYTES / 4).split(|c: char| !c.is_alphabetic());
+        let words = truncate(text, MAX_BYTES / 4).split(|c: char| !c.is_alphabetic());
         let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
         let options = EncodeOptions::no_specials().with_truncation(Override::Off);
         let Ok(tokens) = self.encode(&words.join(" "), options) else { return false };
@@ -55,7 +55,7 @@ impl Tokenizer {
         let tokens = tokens.len().max(1) as f32;
         let known_share = known / tokens;
         known_share * bytes as f32 >= FEWEST_BYTES_PER_TOKEN * tokens
-            || known_share * words.len() as f32 * MOST_TOKENS_PER_WORD >= tokens
+            || known_share * words.len() as f32 * MAX_TOKENS_PER_WORD >= tokens
     }
 
     fn encode(&self, text: &str, options: EncodeOptions) -> Result<Vec<u32>, Error> {

@@ -1,10 +1,12 @@
 //! Gets the model and embeds what is new, on a thread that runs only while there is work.
 
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 
 use foldhash::HashSet;
 use skill_search::{Status, Step, Work};
-use skill_types::{Code, Diagnostic, SkillInfo, parallel};
+use skill_support::parallel;
+use skill_support::sync::lock;
+use skill_types::{Code, Diagnostic, SkillInfo};
 
 use crate::error::without_panic;
 use crate::stored::{self, Writer};
@@ -35,8 +37,8 @@ struct State {
     work: Option<Work>,
     /// `None` while many skills lack a vector, since those that have one would be favoured.
     table: Option<Arc<Table>>,
-    model_problem: Option<Diagnostic>,
-    cache_problem: Option<Diagnostic>,
+    model_diagnostic: Option<Diagnostic>,
+    cache_diagnostic: Option<Diagnostic>,
     /// Kept between the thread's runs.
     memory: Memory,
 }
@@ -68,7 +70,7 @@ impl Worker {
             let thread = std::thread::Builder::new().name("skill-embed".into());
             match thread.spawn(move || worker.run()) {
                 Ok(_) => state.work = Some(Work { step: Step::Loading, done: 0, total: 0 }),
-                Err(error) => state.model_problem = Some(problem(&Error::run(error))),
+                Err(error) => state.model_diagnostic = Some(diagnostic(&Error::run(error))),
             }
         }
     }
@@ -89,18 +91,20 @@ impl Worker {
     }
 
     pub(crate) fn report(&self, error: &Error) {
-        self.state().model_problem = Some(problem(error));
+        self.state().model_diagnostic = Some(diagnostic(error));
     }
 
     pub(crate) fn add_to(&self, status: &mut Status) {
         let state = self.state();
         status.work = state.work;
-        status.problems.extend(state.model_problem.iter().chain(&state.cache_problem).cloned());
-        status.problems.dedup();
+        status
+            .diagnostics
+            .extend(state.model_diagnostic.iter().chain(&state.cache_diagnostic).cloned());
+        status.diagnostics.dedup();
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.state)
     }
 
     fn set_work(&self, step: Step, done: u64, total: u64) {
@@ -117,7 +121,7 @@ impl Worker {
             drop(state);
             let outcome = without_panic(|| self.cover(skills, &mut memory));
             state = self.state();
-            state.model_problem = outcome.err().map(|error| problem(&error));
+            state.model_diagnostic = outcome.err().map(|error| diagnostic(&error));
         }
         (state.memory, state.work) = (memory, None);
         self.changed.notify_all();
@@ -170,7 +174,7 @@ impl Worker {
             memory.vectors.extend(embedded.iter().cloned());
             if let Some(cache) = &self.options.cache {
                 let stored = memory.writer.add(cache, model, embedded);
-                self.state().cache_problem = stored.err();
+                self.state().cache_diagnostic = stored.err();
             }
             done += batch.len();
         }
@@ -213,6 +217,6 @@ impl Worker {
     }
 }
 
-fn problem(error: &Error) -> Diagnostic {
+fn diagnostic(error: &Error) -> Diagnostic {
     Diagnostic::new(Code::ModelFailed, format!("search goes by words alone: {error}"))
 }

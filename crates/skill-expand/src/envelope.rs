@@ -3,13 +3,13 @@
 use std::borrow::Cow;
 
 use skill_types::SkillName;
-use skill_types::text::{attribute, escape_tags, inert};
+use skill_types::text::{escape_attribute, escape_for_model, escape_tags};
 
 use crate::expansion::in_place;
 use crate::{Expansion, ShellCommand, SnippetOutcome};
 
 /// The most files that a [`ToolResult`](Envelope::ToolResult) names.
-pub const MOST_LISTED_FILES: usize = 40;
+pub const MAX_LISTED_FILES: usize = 40;
 
 /// The route by which a skill was invoked, which decides its wrapping.
 #[derive(Clone, Copy, Debug)]
@@ -39,14 +39,14 @@ pub fn build_skill_message(expansion: &Expansion<'_>, envelope: Envelope<'_>) ->
             "<skill name=\"",
             name,
             "\" args=\"",
-            &attribute(expansion.arguments),
+            &escape_attribute(expansion.arguments),
             "\">\n",
         ]),
         Envelope::Preloaded => {
-            let description = attribute(&skill.description);
+            let description = escape_attribute(&skill.description);
             out.extend(["<skill name=\"", name, "\" description=\"", &description]);
             if let Some(path) = skill.shown_path(expansion.variables.paths.as_ref()) {
-                out.extend(["\" path=\"", &attribute(&path)]);
+                out.extend(["\" path=\"", &escape_attribute(&path)]);
             }
             out.push_str("\">\n");
         }
@@ -70,17 +70,17 @@ pub fn build_skill_message(expansion: &Expansion<'_>, envelope: Envelope<'_>) ->
         out.extend(["\n\n", &base]);
     }
     // Only the whole is checked, because two harmless pieces can spell a tag together.
-    if let Cow::Owned(escaped) = inert(&out[start..]) {
+    if let Cow::Owned(escaped) = escape_for_model(&out[start..]) {
         out.replace_range(start.., &escaped);
     }
     match envelope {
         Envelope::ToolResult { files } => {
             if !files.is_empty() {
                 out.push_str("\n<skill_resources>\n");
-                for file in files.iter().take(MOST_LISTED_FILES) {
-                    out.extend(["<file>", &attribute(file), "</file>\n"]);
+                for file in files.iter().take(MAX_LISTED_FILES) {
+                    out.extend(["<file>", &escape_attribute(file), "</file>\n"]);
                 }
-                if files.len() > MOST_LISTED_FILES {
+                if files.len() > MAX_LISTED_FILES {
                     out.push_str("… and more files that are not listed here.\n");
                 }
                 out.push_str("</skill_resources>");
@@ -136,13 +136,13 @@ pub fn build_declined_message(skill: &SkillName, command: &ShellCommand) -> Stri
 fn about_skill(skill: &SkillName, text: &str) -> String {
     format!(
         "<skill_information>\n<skill name=\"{skill}\">\n{}\n</skill>\n</skill_information>",
-        inert(text)
+        escape_for_model(text)
     )
 }
 
-/// A skill that was loaded earlier, for [`build_history_message`]. `arguments` are those of a task
+/// A skill that was loaded earlier, for [`build_reattached_message`]. `arguments` are those of a task
 /// that is still under way.
-pub fn build_history_entry(name: &SkillName, text: &str, arguments: Option<&str>) -> String {
+pub fn build_reattached_entry(name: &SkillName, text: &str, arguments: Option<&str>) -> String {
     let task = arguments.map(|arguments| {
         format!(
             "\n\nFor the record, this skill was already started with the arguments below. That is \
@@ -150,11 +150,11 @@ pub fn build_history_entry(name: &SkillName, text: &str, arguments: Option<&str>
         )
     });
     let text = [text, task.as_deref().unwrap_or_default()].concat();
-    ["<skill name=\"", name.as_str(), "\">\n", &inert(&text), "\n</skill>"].concat()
+    ["<skill name=\"", name.as_str(), "\">\n", &escape_for_model(&text), "\n</skill>"].concat()
 }
 
 /// Skills that have left the context, as history rather than as a request.
-pub fn build_history_message(entries: &[String]) -> String {
+pub fn build_reattached_message(entries: &[String]) -> String {
     format!(
         "<system-reminder>\nThese skills were loaded earlier in this conversation, and are repeated \
          for reference. This is not a request to run them again.\n{}\n</system-reminder>",
@@ -183,5 +183,5 @@ pub fn envelopes_in(text: &str) -> impl Iterator<Item = &str> {
 
 /// What the model gets for a command that it asked for, and that may not have run.
 pub fn build_command_result(command: &ShellCommand, outcome: &SnippetOutcome) -> String {
-    inert(&in_place(&command.display, outcome)).into_owned()
+    escape_for_model(&in_place(&command.display, outcome)).into_owned()
 }

@@ -6,8 +6,8 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 use skill_policy::ShellCommand;
-use skill_types::markdown::{Markdown, Snippet, Spans, braced, snippets_in};
-use skill_types::text::cut;
+use skill_support::markdown::{Markdown, Snippet, Spans, braced};
+use skill_support::text::truncate;
 use skill_types::{Dialect, SkillInfo};
 
 use crate::bind::{Binder, Value};
@@ -105,7 +105,7 @@ impl<'a> Expansion<'a> {
             .filter(|size| *size <= limits.expanded_bytes)
             .ok_or(too_large)?;
         let markdown = Markdown::new(body);
-        let snippets = snippets_in(&markdown, skill.dialect);
+        let snippets = skill.dialect.snippets(markdown.text);
         let words = split_arguments(arguments);
         let template = Template::parse(&markdown, skill, &snippets);
         let keyed = KeyedValues::assign(&template, arguments, &words);
@@ -206,7 +206,7 @@ impl<'a> Expansion<'a> {
     /// Appends the start of the body with no trace of the arguments, for sending again as history.
     /// It covers `bytes` of the author's text, and the result says whether that is all.
     pub fn write_without_arguments(&self, bytes: usize, out: &mut String) -> bool {
-        let end = cut(self.body, bytes).len();
+        let end = truncate(self.body, bytes).len();
         out.reserve(end + 64);
         self.write_range(0..end, Arguments::AsWritten, out);
         end == self.body.len()
@@ -214,17 +214,18 @@ impl<'a> Expansion<'a> {
 
     /// The distinct `@path` mentions outside code, with their placeholders filled. At most 64.
     pub fn mentions(&self) -> Vec<String> {
-        const MOST: usize = 64;
-        const LONGEST: usize = 1024;
+        const MAX_MENTIONS: usize = 64;
+        const MAX_BYTES: usize = 1024;
         if self.skill.dialect == Dialect::Gemini {
-            let places = braced(self.body, "@{").map_while(Result::ok).take(MOST);
+            let places = braced(self.body, "@{").map_while(Result::ok).take(MAX_MENTIONS);
             return places.map(|place| self.filled(place.start + 2..place.end - 1)).collect();
         }
         let mut spans = Spans::default();
         let mut seen = HashSet::new();
         let mention = |at: usize| {
             self.body[..at].chars().next_back().is_none_or(char::is_whitespace).then_some(())?;
-            let word = cut(&self.body[at + 1..], LONGEST).split(char::is_whitespace).next()?;
+            let word =
+                truncate(&self.body[at + 1..], MAX_BYTES).split(char::is_whitespace).next()?;
             let word = word.trim_end_matches(['.', ',', ';', ':', ')', '!', '?', '*', '"', '\'']);
             if !word.contains(['.', '/', '$'])
                 || word.contains('`')
@@ -236,7 +237,10 @@ impl<'a> Expansion<'a> {
             }
             Some(self.filled(at + 1..at + 1 + word.len()))
         };
-        memchr::memchr_iter(b'@', self.body.as_bytes()).filter_map(mention).take(MOST).collect()
+        memchr::memchr_iter(b'@', self.body.as_bytes())
+            .filter_map(mention)
+            .take(MAX_MENTIONS)
+            .collect()
     }
 
     fn filled(&self, range: Range<usize>) -> String {
@@ -347,7 +351,7 @@ impl<'a> Expansion<'a> {
 }
 
 pub(crate) fn in_place(command: &str, outcome: &SnippetOutcome) -> String {
-    let command = skill_types::text::one_line(cut(command, 200));
+    let command = skill_support::text::one_line(truncate(command, 200));
     match outcome {
         SnippetOutcome::Refused(reason) => {
             format!("[`{command}` was not run: {reason}. Do not wait for it: go on without it.]")
@@ -359,14 +363,14 @@ pub(crate) fn in_place(command: &str, outcome: &SnippetOutcome) -> String {
         SnippetOutcome::Failed(error) => format!("[`{command}` failed: {error}]"),
         SnippetOutcome::Finished(Output { text, status, is_cut }) => {
             let text = text.trim_end();
-            let cut = if *is_cut { "\n[the rest of the output was cut]" } else { "" };
+            let truncate = if *is_cut { "\n[the rest of the output was cut]" } else { "" };
             let gap = if text.is_empty() { "" } else { "\n" };
             match status {
-                Some(0) => format!("{text}{cut}"),
+                Some(0) => format!("{text}{truncate}"),
                 Some(status) => {
-                    format!("[`{command}` exited with status {status}]{gap}{text}{cut}")
+                    format!("[`{command}` exited with status {status}]{gap}{text}{truncate}")
                 }
-                None => format!("[`{command}` was killed by a signal]{gap}{text}{cut}"),
+                None => format!("[`{command}` was killed by a signal]{gap}{text}{truncate}"),
             }
         }
     }

@@ -35,15 +35,15 @@ mod variables;
 
 pub use arguments::split_arguments;
 pub use envelope::{
-    Envelope, MOST_LISTED_FILES, build_command_result, build_declined_message, build_history_entry,
-    build_history_message, build_skill_message, build_snippet_message, build_user_message,
-    envelopes_in,
+    Envelope, MAX_LISTED_FILES, build_command_result, build_declined_message,
+    build_reattached_entry, build_reattached_message, build_skill_message, build_snippet_message,
+    build_user_message, envelopes_in,
 };
 pub use expansion::{Expansion, Limits, SnippetOutcome, TooLarge};
 pub use lint::check_body;
 pub use runner::{Cancel, Job, Output, RunError, Runner, SystemRunner};
 pub use script::{Script, UnknownLanguage, runnable};
 pub use skill_policy::ShellCommand;
+pub use skill_support::markdown::{Snippet, snippets};
 pub use skill_types;
-pub use skill_types::markdown::{Snippet, snippets};
 pub use variables::Variables;

@@ -1,19 +1,20 @@
-//! Findings that only a body shows.
+//! Diagnostics that only a body shows.
 
 use std::sync::Arc;
 
 use pulldown_cmark::{Event, Parser, Tag};
-use skill_policy::{Action, InForce, Places, Policy, RuleList, Verdict};
-use skill_types::markdown::snippet_candidates;
-use skill_types::text::{cut, fences, one_line};
+use skill_policy::{Action, InForce, PathContext, Policy, RuleList, Verdict};
+use skill_support::fence::fences;
+use skill_support::markdown::snippet_candidates;
+use skill_support::text::{one_line, truncate};
 use skill_types::{Code, Diagnostic, Dialect, SkillInfo};
 
 use crate::positional::{self, Literal};
 use crate::template::Token;
 use crate::{Expansion, Variables};
 
-/// No one reads more findings of one kind than this.
-const MOST: usize = 50;
+/// No one reads more diagnostics of one kind than this.
+const MAX_DIAGNOSTICS: usize = 50;
 /// Twice what the specification advises.
 const LARGE_TOKENS: usize = 10_000;
 /// The project is not known here, so paths are judged as if in any one.
@@ -47,7 +48,7 @@ pub fn check_body(
     let mut found: Vec<Found> = Vec::new();
     found.extend(size(body));
     found.extend(unclosed_fence(body));
-    found.extend(literal_placeholders(&expansion).take(MOST));
+    found.extend(literal_placeholders(&expansion).take(MAX_DIAGNOSTICS));
     found.extend(inert_snippets(&expansion));
     found.extend(uncovered_snippets(&expansion));
     found.extend(missing_links(body, exists));
@@ -122,8 +123,9 @@ fn inert_snippets(expansion: &Expansion<'_>) -> Vec<Found> {
         return Vec::new();
     }
     let message = "this snippet will not run: it is in a code fence, or has no space before it";
-    let inert = snippet_candidates(&expansion.markdown).filter_map(Result::err).take(MOST);
-    inert.map(|at| (at, Code::InertSnippet, message.into())).collect()
+    let escape_for_model =
+        snippet_candidates(&expansion.markdown).filter_map(Result::err).take(MAX_DIAGNOSTICS);
+    escape_for_model.map(|at| (at, Code::InertSnippet, message.into())).collect()
 }
 
 fn uncovered_snippets(expansion: &Expansion<'_>) -> Vec<Found> {
@@ -136,18 +138,18 @@ fn uncovered_snippets(expansion: &Expansion<'_>) -> Vec<Found> {
     let withdrawals = RuleList::from(variables.fill_rules(&skill.fields.disallowed_tools, skill));
     let rules = InForce { grants: &[&grants], withdrawals: &[&withdrawals] };
     let mut found = Vec::new();
-    for snippet in expansion.snippets.iter().take(MOST) {
+    for snippet in expansion.snippets.iter().take(MAX_DIAGNOSTICS) {
         let command = expansion.bind(snippet);
         let why = match Policy::default().judge(
             &Action::run(&command),
             rules,
-            &Places::at(ANY_PROJECT),
+            &PathContext::at(ANY_PROJECT),
         ) {
             Verdict::Granted => continue,
             Verdict::Denied(rule) => format!("will not run: `{rule}` forbids it"),
             Verdict::NotCovered(why) => format!("will need approval: {why}"),
         };
-        let message = format!("`{}` {why}", one_line(cut(snippet.command, 80)));
+        let message = format!("`{}` {why}", one_line(truncate(snippet.command, 80)));
         found.push((snippet.place.start, Code::UncoveredSnippet, message));
     }
     found
@@ -176,5 +178,5 @@ fn missing_links(body: &str, exists: impl Fn(&str) -> bool) -> Vec<Found> {
             )
         })
     });
-    links.take(MOST).collect()
+    links.take(MAX_DIAGNOSTICS).collect()
 }

@@ -1,6 +1,7 @@
 //! Whether a bare `$N` means an argument. Most are prices, or belong to some other language.
 
-use skill_types::text::{Fence, cut};
+use skill_support::fence::Fence;
+use skill_support::text::truncate;
 
 /// How far back a quoted program's start is looked for.
 const LOOKBACK: usize = 240;
@@ -20,7 +21,7 @@ pub(crate) enum Literal {
 /// Judges the `$` at `at`, which a digit follows, by the text around it.
 pub(crate) fn by_context(body: &str, at: usize) -> Option<Literal> {
     let before = &body[body.ceil_char_boundary(at.saturating_sub(LOOKBACK))..at];
-    let after = cut(&body[at + 2..], LOOKBACK);
+    let after = truncate(&body[at + 2..], LOOKBACK);
     if is_price(before, after) {
         Some(Literal::Price)
     } else if is_in_program(before) {
@@ -68,7 +69,7 @@ fn is_price(before: &str, after: &str) -> bool {
         .is_some_and(is_amount);
     let unit = after
         .strip_prefix([' ', '/'])
-        .and_then(|rest| cut(rest, 16).split(|c: char| !c.is_ascii_alphabetic()).next());
+        .and_then(|rest| truncate(rest, 16).split(|c: char| !c.is_ascii_alphabetic()).next());
     continues
         || has_decimals
         || is_range

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use skill_types::markdown::{Markdown, Snippet, len_to_closing_brace};
-use skill_types::text::cut;
+use skill_support::markdown::{Markdown, Snippet, len_to_closing_brace};
+use skill_support::text::truncate;
 use skill_types::{Dialect, SkillInfo, SkillKind};
 
 use crate::positional::{self, Literal};
@@ -124,7 +124,7 @@ impl<'a> Template<'a> {
 }
 
 fn token_at<'a>(text: &'a str, names: &HashMap<&str, usize>) -> Option<(Token<'a>, usize)> {
-    const LONGEST_NAME: usize = 64;
+    const MAX_NAME_BYTES: usize = 64;
     if let Some((name, len)) = variable_at(text) {
         return Some((Token::Variable(name), len));
     }
@@ -135,13 +135,14 @@ fn token_at<'a>(text: &'a str, names: &HashMap<&str, usize>) -> Option<(Token<'a
     let ends_word =
         |after: &str| !after.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_');
     if let Some(after) = rest.strip_prefix("ARGUMENTS").filter(|after| ends_word(after)) {
-        let inside = after.strip_prefix('[').and_then(|inside| cut(inside, 8).split_once(']'));
+        let inside = after.strip_prefix('[').and_then(|inside| truncate(inside, 8).split_once(']'));
         let index = inside
             .and_then(|(digits, _)| Some((Token::Indexed(digits.parse().ok()?), digits.len() + 2)));
         let (token, len) = index.unwrap_or((Token::AllArguments, 0));
         return Some((token, text.len() - after.len() + len));
     }
-    let near = Some(rest).filter(|_| !names.is_empty()).map(|rest| cut(rest, LONGEST_NAME))?;
+    let near =
+        Some(rest).filter(|_| !names.is_empty()).map(|rest| truncate(rest, MAX_NAME_BYTES))?;
     let word = near.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '-').next()?;
     let mut lengths =
         (1..=word.len()).rev().filter(|&len| word.is_char_boundary(len) && ends_word(&rest[len..]));
@@ -155,17 +156,17 @@ fn parameter_at<'a>(
     names: &HashMap<&str, usize>,
 ) -> Option<(Token<'a>, usize)> {
     /// Of a default, and of the text around it that is looked at.
-    const LONGEST: usize = 1024;
+    const MAX_BYTES: usize = 1024;
     let snippet = snippets.get(snippets.partition_point(|snippet| snippet.place.end <= at))?;
     let (before, rest) = snippet.command.split_at_checked(at.checked_sub(snippet.command_at)?)?;
     let inside = rest.strip_prefix("${")?;
-    let len = len_to_closing_brace(cut(rest, LONGEST))?;
+    let len = len_to_closing_brace(truncate(rest, MAX_BYTES))?;
     let (name, after) = inside.split_at(inside.find(|c: char| !c.is_alphanumeric() && c != '_')?);
     // With any other operator, the value is not simply the argument.
     if !after.starts_with('}') && !after.trim_start_matches(':').starts_with(['-', '=', '?']) {
         return None;
     }
-    let before = &before[before.ceil_char_boundary(before.len().saturating_sub(LONGEST))..];
+    let before = &before[before.ceil_char_boundary(before.len().saturating_sub(MAX_BYTES))..];
     let parameter = match name.parse() {
         _ if name == "ARGUMENTS" => Parameter::All,
         Ok(0) => return None,
@@ -179,7 +180,7 @@ fn parameter_at<'a>(
 }
 
 fn token_of_dialect(text: &str, dialect: Dialect) -> Option<(Token<'_>, usize)> {
-    const LONGEST: usize = 512;
+    const MAX_BYTES: usize = 512;
     match dialect {
         Dialect::Codex => {
             let rest = text
@@ -191,7 +192,8 @@ fn token_of_dialect(text: &str, dialect: Dialect) -> Option<(Token<'_>, usize)> 
             Some((Token::Keyed(&rest[..len]), len + 1))
         }
         Dialect::Copilot => {
-            let (inside, _) = cut(text.strip_prefix("${input:")?, LONGEST).split_once('}')?;
+            let (inside, _) =
+                truncate(text.strip_prefix("${input:")?, MAX_BYTES).split_once('}')?;
             // A hint for the person who is asked may follow the name.
             let name = inside.split(':').next()?;
             Some((Token::Input(name), "${input:}".len() + inside.len()))

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use skill_types::text::slashed;
+use skill_support::path::to_forward_slashes;
 use skill_types::{Dialect, Effort, PathMap, SkillInfo, ToolRule};
 
 /// What the host knows that a body can ask for. A variable without a value stays as written.
@@ -36,13 +36,13 @@ impl fmt::Debug for Variables {
 
 /// The variable with which `text` begins, and its length.
 pub(crate) fn variable_at(text: &str) -> Option<(&str, usize)> {
-    const LONGEST: usize = 96;
+    const MAX_BYTES: usize = 96;
     if text.starts_with("{baseDir}") {
         return Some(("SKILL_DIR", "{baseDir}".len()));
     }
     let inside = text.strip_prefix("${")?;
     let is_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"_.-".contains(byte);
-    let len = inside.bytes().take(LONGEST).take_while(is_name).count();
+    let len = inside.bytes().take(MAX_BYTES).take_while(is_name).count();
     inside[len..].starts_with('}').then(|| (&inside[..len], len + 3))
 }
 
@@ -63,22 +63,22 @@ impl Variables {
         // A stranger's skill has no business knowing this machine.
         let own = Some(self).filter(|_| skill.untrusted_source().is_none());
         let shown = |folder: &'a Path| match &self.paths {
-            None => slashed(folder),
+            None => to_forward_slashes(folder),
             Some(paths) => match paths.to_model(folder) {
-                Some(mapped) => slashed(&mapped).into_owned().into(),
+                Some(mapped) => to_forward_slashes(&mapped).into_owned().into(),
                 None => NOWHERE.into(),
             },
         };
         match name {
             "SKILL_DIR" | "CLAUDE_SKILL_DIR" => Some(match (skill.location.file(), &self.paths) {
-                (Some(file), None) => slashed(file.parent().unwrap_or(file)),
+                (Some(file), None) => to_forward_slashes(file.parent().unwrap_or(file)),
                 _ => self.base_directory(skill),
             }),
             "SESSION_ID" | "CLAUDE_SESSION_ID" => own?.session_id.as_deref().map(Cow::from),
             "workspaceFolder" if skill.dialect == Dialect::Copilot => {
                 self.get("CLAUDE_PROJECT_DIR", skill)
             }
-            "CLAUDE_PROJECT_DIR" => own?.project_dir.as_deref().map(slashed),
+            "CLAUDE_PROJECT_DIR" => own?.project_dir.as_deref().map(to_forward_slashes),
             "CLAUDE_EFFORT" => {
                 skill.fields.effort.or(self.effort).map(|effort| effort.as_str().into())
             }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use skill_expand::*;
-use skill_policy::{Action, InForce, Places, Policy, RuleList, Verdict};
+use skill_policy::{Action, InForce, PathContext, Policy, RuleList, Verdict};
 use skill_types::*;
 
 fn plain() -> SkillInfo {
@@ -28,7 +28,7 @@ fn with_names() -> SkillInfo {
 fn verdict(grants: &str, command: &ShellCommand) -> Verdict {
     let grants: RuleList = ToolRule::parse_list(grants).map(Result::unwrap).collect();
     let rules = InForce { grants: &[&grants], withdrawals: &[] };
-    Policy::default().judge(&Action::run(command), rules, &Places::at("/project"))
+    Policy::default().judge(&Action::run(command), rules, &PathContext::at("/project"))
 }
 
 fn job<'a>(command: &'a ShellCommand, cwd: &'a Path, cancel: &'a Cancel) -> Job<'a> {
@@ -240,7 +240,8 @@ fn each_route_has_its_envelope() {
 fn a_body_is_checked_for_what_will_not_work() {
     let body = "\nFix $1 for $5.00\n```\n!`date`\n```\n!`git log`\n[a](gone.md) [b](here.md#x) [c](https://example.org/x)\n${ARGUMENTS} now:!`date`";
     let found = check_body(&plain(), body, 4, |path| path == "here.md");
-    let found: Vec<_> = found.iter().map(|finding| (finding.code, finding.line.unwrap())).collect();
+    let found: Vec<_> =
+        found.iter().map(|diagnostic| (diagnostic.code, diagnostic.line.unwrap())).collect();
     assert_eq!(
         found,
         [
@@ -323,7 +324,7 @@ proptest! {
         prop_assert_eq!(tags(&message(Envelope::Preloaded)), 2);
         prop_assert_eq!(tags(&message(Envelope::ToolResult { files: &[] })), 2);
         prop_assert_eq!(tags(&build_user_message(&arguments, &[message(Envelope::Typed)])), 6);
-        prop_assert_eq!(tags(&build_history_message(&[build_history_entry(&skill.name, &expansion.text(), Some(&expansion.text()))])), 4);
+        prop_assert_eq!(tags(&build_reattached_message(&[build_reattached_entry(&skill.name, &expansion.text(), Some(&expansion.text()))])), 4);
     }
 
     #[test]

@@ -10,7 +10,7 @@ use genai::adapter::AdapterKind;
 use genai::chat::{ChatOptions, ChatRequest, StopReason};
 use genai::resolver::{AuthData, Endpoint, ProviderConfig};
 use reqwest::{StatusCode, Url};
-use skill_types::text::{cut, one_line};
+use skill_support::text::{one_line, truncate};
 
 use crate::{Model, ModelError, Prompt};
 
@@ -196,7 +196,7 @@ fn failure(error: &genai::Error) -> ModelError {
         genai::Error::ChatResponseGeneration { cause, .. } => cause.clone(),
         other => other.to_string(),
     };
-    ModelError::Failed(cut(&one_line(&text), 400).to_owned())
+    ModelError::Failed(truncate(&one_line(&text), 400).to_owned())
 }
 
 fn root_cause(error: &(dyn Error + 'static)) -> String {

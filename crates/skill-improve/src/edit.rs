@@ -10,7 +10,7 @@ use crate::write::{self, FileError};
 
 /// A text file as it was at one moment.
 #[derive(Clone, Debug)]
-pub struct Snapshot {
+pub struct FileSnapshot {
     pub(crate) path: PathBuf,
     pub(crate) real_path: PathBuf,
     pub(crate) bytes: Vec<u8>,
@@ -20,15 +20,15 @@ pub struct Snapshot {
 /// A new version of a file, ready to be shown and then [applied](crate::History::apply).
 #[derive(Clone, Debug)]
 pub struct Edit {
-    pub(crate) base: Snapshot,
+    pub(crate) base: FileSnapshot,
     pub(crate) bytes: Vec<u8>,
     diff: String,
 }
 
-impl Snapshot {
+impl FileSnapshot {
     /// Reads a regular file of at most 4 MiB, in UTF-8 or UTF-16, through any links.
     pub fn read(path: &Path) -> Result<Self, FileError> {
-        let real_path = write::real_path(path)?;
+        let real_path = write::existing_real_path(path)?;
         let bytes = write::read(&real_path)?;
         let (_, _, has_bad_bytes) = UTF_8.decode(&bytes);
         if has_bad_bytes {

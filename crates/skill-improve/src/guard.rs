@@ -1,6 +1,7 @@
 //! The strict reading of a rewrite. The prompt asks; this guarantees.
 
-use skill_types::text::{fences, hidden_characters};
+use skill_support::fence::fences;
+use skill_types::text::hidden_characters;
 
 use crate::section::{Section, sections, words_kept};
 use crate::{Update, prompt};
@@ -11,7 +12,7 @@ const GROWTH_BYTES: usize = 4096;
 /// Why a rewrite was not offered to the user.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
-pub enum Refusal {
+pub enum RewriteError {
     /// The answer is not one `<rewrite>` element and nothing else.
     #[error("it is not in the form that was asked for")]
     Malformed,
@@ -44,11 +45,14 @@ pub(crate) fn new_body(
     head: &str,
     old: &str,
     updates: &[Update],
-) -> Result<String, Refusal> {
+) -> Result<String, RewriteError> {
     let answer = skill_parse::decode(answer.as_bytes());
-    let opened = answer.trim().strip_prefix("<rewrite>").ok_or(Refusal::Malformed)?;
-    let unclosed =
-        if opened.contains("</rewrite>") { Refusal::Malformed } else { Refusal::CutShort };
+    let opened = answer.trim().strip_prefix("<rewrite>").ok_or(RewriteError::Malformed)?;
+    let unclosed = if opened.contains("</rewrite>") {
+        RewriteError::Malformed
+    } else {
+        RewriteError::CutShort
+    };
     let inner = opened.strip_suffix("</rewrite>").ok_or(unclosed)?;
     // Repeating the frontmatter does no harm.
     let new = without_margins(
@@ -57,14 +61,14 @@ pub(crate) fn new_body(
     // Weak models copy the prompt's own marks into their answer.
     let marks = ["<rewrite>", "</rewrite>", &prompt::rule_around(old)];
     if marks.iter().any(|mark| new.matches(mark).count() > old.matches(mark).count()) {
-        return Err(Refusal::Malformed);
+        return Err(RewriteError::Malformed);
     }
     if new.len() > 2 * old.len() + GROWTH_BYTES {
-        return Err(Refusal::TooLong);
+        return Err(RewriteError::TooLong);
     }
     let core = without_margins(old);
     if has_frontmatter(new) && !has_frontmatter(core) {
-        return Err(Refusal::ChangedFrontmatter);
+        return Err(RewriteError::ChangedFrontmatter);
     }
     check_sections(core, new, updates)?;
     let (before, after) = old.split_once(core).filter(|_| !core.is_empty()).unwrap_or(("", "\n"));
@@ -85,10 +89,10 @@ fn has_frontmatter(text: &str) -> bool {
     })
 }
 
-fn check_sections(old: &str, new: &str, updates: &[Update]) -> Result<(), Refusal> {
+fn check_sections(old: &str, new: &str, updates: &[Update]) -> Result<(), RewriteError> {
     let ends_in_code = |text| fences(text).any(|fence| !fence.closed);
     if new.is_empty() || (ends_in_code(new) && !ends_in_code(old)) {
-        return Err(Refusal::CutShort);
+        return Err(RewriteError::CutShort);
     }
     let (before, mut after) = (sections(old), sections(new));
     let is_named = |section: &Section<'_>| {
@@ -104,7 +108,7 @@ fn check_sections(old: &str, new: &str, updates: &[Update]) -> Result<(), Refusa
         let (kept, of) =
             words_kept(section.text, successor.as_ref().map_or(new, |other| other.text));
         if !is_named(section) && (successor.is_none() || 4 * kept < 3 * of) {
-            return Err(Refusal::DroppedSection(section.title.to_owned()));
+            return Err(RewriteError::DroppedSection(section.title.to_owned()));
         }
         if successor.is_some() || before.len() == 1 {
             (kept_in_all, all) = (kept_in_all + kept, all + of);
@@ -116,10 +120,10 @@ fn check_sections(old: &str, new: &str, updates: &[Update]) -> Result<(), Refusa
         // An update may well remove the last lines or words of its section, but not half a word.
         && (!is_named(last) || lost.starts_with(char::is_alphanumeric))
     {
-        return Err(Refusal::CutShort);
+        return Err(RewriteError::CutShort);
     }
     if 3 * kept_in_all < all || (all == 0 && !old.is_empty() && words_kept(old, new).0 == 0) {
-        return Err(Refusal::Unrelated);
+        return Err(RewriteError::Unrelated);
     }
     Ok(())
 }
@@ -130,18 +134,18 @@ fn renumbered(old: &Section<'_>, new: &Section<'_>) -> bool {
     letters(old.title) == letters(new.title)
 }
 
-fn check_additions(old: &str, new: &str) -> Result<(), Refusal> {
+fn check_additions(old: &str, new: &str) -> Result<(), RewriteError> {
     let mut known: Vec<_> = skill_expand::snippets(old).map(|snippet| snippet.command).collect();
     for snippet in skill_expand::snippets(new) {
         let Some(at) = known.iter().position(|command| *command == snippet.command) else {
-            return Err(Refusal::NewSnippet(snippet.command.to_owned()));
+            return Err(RewriteError::NewSnippet(snippet.command.to_owned()));
         };
         known.swap_remove(at);
     }
     let mut known = unseen_characters(old).collect::<Vec<_>>().into_iter();
     // Those that the body has may stay, in their order. Others, or more of them, could spell text.
     match unseen_characters(new).find(|c| !known.any(|old| old == *c)) {
-        Some(added) => Err(Refusal::InvisibleText(added)),
+        Some(added) => Err(RewriteError::InvisibleText(added)),
         None => Ok(()),
     }
 }

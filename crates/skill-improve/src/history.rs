@@ -8,7 +8,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
+use skill_support::digest::sha256;
+use skill_support::fs::{lock_file, real_path};
 
 use crate::Edit;
 use crate::write::{self, FileError, at};
@@ -91,7 +92,7 @@ impl History {
     ///
     /// A file that was edited since is left alone, and its record is kept.
     pub fn undo(&self, within: Option<&Path>) -> Result<Vec<Result<Undone, FileError>>, FileError> {
-        let within = within.map(real_path_even_if_gone).transpose()?;
+        let within = within.map(real_path);
         let _lock = self.lock()?;
         for (_, folder) in numbered(&self.folder)?.into_iter().rev() {
             let mut outcomes = Vec::new();
@@ -110,20 +111,14 @@ impl History {
     }
 
     fn lock(&self) -> Result<File, FileError> {
-        let lock = || {
-            fs::create_dir_all(&self.folder)?;
-            let file = File::create(self.folder.join("lock"))?;
-            file.lock()?;
-            io::Result::Ok(file)
-        };
-        lock().map_err(at(&self.folder))
+        lock_file(&self.folder.join("lock")).map_err(at(&self.folder))
     }
 }
 
 /// The record comes first, so that no write is ever without one.
 fn record_and_write(place: &Path, edit: &Edit) -> Result<(), FileError> {
     let base = &edit.base;
-    if write::real_path(&base.path)? != base.real_path {
+    if write::existing_real_path(&base.path)? != base.real_path {
         return Err(FileError::Changed(base.path.clone()));
     }
     let header =
@@ -171,13 +166,6 @@ fn is_gone(error: &FileError) -> bool {
     matches!(error, FileError::Io { cause, .. } if gone.contains(&cause.kind()))
 }
 
-fn real_path_even_if_gone(path: &Path) -> Result<PathBuf, FileError> {
-    let path = std::path::absolute(path).map_err(at(path))?;
-    let there = path.ancestors().find(|above| above.exists()).unwrap_or(&path);
-    let gone = path.strip_prefix(there).into_iter().flatten();
-    Ok(gone.fold(write::real_path(there)?, |real, name| real.join(name)))
-}
-
 /// The entries of `folder` whose names are numbers, in order.
 fn numbered(folder: &Path) -> Result<Vec<(u64, PathBuf)>, FileError> {
     let mut found = Vec::new();
@@ -193,8 +181,4 @@ fn numbered(folder: &Path) -> Result<Vec<(u64, PathBuf)>, FileError> {
 
 fn remove_if_empty(folder: &Path) -> bool {
     fs::remove_dir(folder).is_ok()
-}
-
-fn sha256(bytes: &[u8]) -> String {
-    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
 }

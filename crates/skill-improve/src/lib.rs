@@ -36,21 +36,21 @@
 //!
 //! There are three parts, each usable alone:
 //!
-//! - **The write path.** A [`Snapshot`] of a file and a new text make an [`Edit`], which a
+//! - **The write path.** A [`FileSnapshot`] of a file and a new text make an [`Edit`], which a
 //!   [`History`] applies atomically and can take back.
 //! - **The review.** A [`Review`] asks a [`Model`] for [`Update`]s to a [`Target`], then for a
-//!   rewrite, and checks that in code: see [`Refusal`]. The feature `genai` adds a real model.
-//! - **The gate.** A [`Gate`] decides when a session is due a review.
+//!   rewrite, and checks that in code: see [`RewriteError`]. The feature `genai` adds a real model.
+//! - **The gate.** A [`ReviewSchedule`] decides when a session is due a review.
 
 #[cfg(feature = "genai")]
 mod client;
 mod edit;
-mod gate;
 mod guard;
 mod history;
 mod model;
 mod prompt;
 mod review;
+mod schedule;
 mod section;
 mod target;
 mod transcript;
@@ -59,12 +59,12 @@ mod write;
 
 #[cfg(feature = "genai")]
 pub use client::{Client, ClientConfig, InvalidConfig};
-pub use edit::{Edit, Snapshot};
-pub use gate::Gate;
-pub use guard::Refusal;
+pub use edit::{Edit, FileSnapshot};
+pub use guard::RewriteError;
 pub use history::{History, Undone};
 pub use model::{Model, ModelError, Prompt};
 pub use review::{Error, Proposal, Review};
+pub use schedule::ReviewSchedule;
 pub use skill_types;
 pub use target::Target;
 pub use transcript::{InvalidTranscript, user_messages};

@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use skill_types::text::cut;
+use skill_support::text::truncate;
 use skill_types::{Diagnostic, SkillName};
 
 use crate::target::MAX_BODY_BYTES;
-use crate::{Edit, FileError, Model, ModelError, Refusal, Target, Update, prompt, update};
+use crate::{Edit, FileError, Model, ModelError, RewriteError, Target, Update, prompt, update};
 
 const MAX_MESSAGES: usize = 50;
 const MAX_MESSAGE_BYTES: usize = 4096;
@@ -58,7 +58,7 @@ pub enum Error {
     Nonsense,
     /// The second answer failed a check.
     #[error("the model's rewrite was refused: {0}")]
-    Refused(Refusal),
+    Refused(RewriteError),
 }
 
 impl Review {
@@ -95,5 +95,5 @@ pub(crate) fn remember(said: &mut Vec<String>, text: &str) {
     if said.len() >= MAX_MESSAGES {
         said.remove(0);
     }
-    said.push(cut(text.trim(), MAX_MESSAGE_BYTES).to_owned());
+    said.push(truncate(text.trim(), MAX_MESSAGE_BYTES).to_owned());
 }

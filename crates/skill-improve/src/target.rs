@@ -5,7 +5,7 @@ use std::path::Path;
 use skill_parse::parse_skill_frontmatter;
 use skill_types::{Code, SkillInfo, SkillKind};
 
-use crate::{Edit, Error, Refusal, Snapshot, Update, guard, write};
+use crate::{Edit, Error, FileSnapshot, RewriteError, Update, guard, write};
 
 /// The longest body that a model is asked to write out again.
 pub(crate) const MAX_BODY_BYTES: usize = 64 << 10;
@@ -13,7 +13,7 @@ pub(crate) const MAX_BODY_BYTES: usize = 64 << 10;
 /// A project skill's own `SKILL.md`, as it was when the review began.
 #[derive(Clone, Debug)]
 pub struct Target {
-    snapshot: Snapshot,
+    snapshot: FileSnapshot,
     /// All that precedes the body.
     head: String,
     pub(crate) body: String,
@@ -26,11 +26,11 @@ impl Target {
     /// file of another name, a file whose fences are damaged, and a body over 64 KiB.
     pub fn open(skill: &SkillInfo, project: &Path) -> Result<Self, Error> {
         let path = own_file(skill).ok_or_else(|| Error::NotProjectSkill(skill.name.clone()))?;
-        let snapshot = Snapshot::read(path)?;
+        let snapshot = FileSnapshot::read(path)?;
         let real = &snapshot.real_path;
         let is_skill_file =
             real.file_name().is_some_and(|name| name.eq_ignore_ascii_case("SKILL.md"));
-        if !is_skill_file || !real.starts_with(write::real_path(project)?) {
+        if !is_skill_file || !real.starts_with(write::existing_real_path(project)?) {
             return Err(Error::Elsewhere(real.clone()));
         }
         let parsed = parse_skill_frontmatter(snapshot.bytes()).map_err(Error::Damaged)?;
@@ -52,7 +52,7 @@ impl Target {
         &self,
         answer: &str,
         updates: &[Update],
-    ) -> Result<Option<Edit>, Refusal> {
+    ) -> Result<Option<Edit>, RewriteError> {
         let body = guard::new_body(answer, &self.head, &self.body, updates)?;
         if body == self.body {
             return Ok(None);
@@ -61,7 +61,7 @@ impl Target {
         let edit = self.snapshot.edit(&[&self.head, gap, &body].concat());
         let fields = |bytes| parse_skill_frontmatter(bytes).map(|parsed| parsed.frontmatter).ok();
         if fields(&edit.bytes) != fields(self.snapshot.bytes()) {
-            return Err(Refusal::ChangedFrontmatter);
+            return Err(RewriteError::ChangedFrontmatter);
         }
         Ok(Some(edit))
     }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use skill_types::text::{cut, one_line};
+use skill_support::text::{one_line, truncate};
 
 use crate::section::words;
 
@@ -31,7 +31,7 @@ impl Update {
         let field = |name: &str| {
             let (_, value) =
                 item.as_object()?.iter().find(|(key, _)| key.eq_ignore_ascii_case(name))?;
-            Some(cut(&one_line(value.as_str()?), MAX_FIELD_BYTES).to_owned())
+            Some(truncate(&one_line(value.as_str()?), MAX_FIELD_BYTES).to_owned())
         };
         let said = |name| field(name).filter(|text| words(text).next().is_some());
         let section = field("section").unwrap_or_default();

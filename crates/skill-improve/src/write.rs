@@ -1,14 +1,11 @@
 //! Reading a person's file, and replacing it in one step.
 
 use std::fs::{self, File, Metadata};
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use skill_parse::Limits;
-use tempfile::NamedTempFile;
-
-/// Marks a draft, so that one left by a killed writer is known to be ours.
-const DRAFT_PREFIX: &str = ".skillgate-draft-";
+use skill_support::fs::{Draft, remove_drafts_beside, sync_folder_of};
 
 /// Why a file was not read, or was left as it is.
 #[derive(Debug, thiserror::Error)]
@@ -51,7 +48,7 @@ pub(crate) fn at<E: Into<io::Error>>(path: &Path) -> impl Fn(E) -> FileError {
     move |cause| FileError::Io { path: path.to_owned(), cause: cause.into() }
 }
 
-pub(crate) fn real_path(path: &Path) -> Result<PathBuf, FileError> {
+pub(crate) fn existing_real_path(path: &Path) -> Result<PathBuf, FileError> {
     dunce::canonicalize(path).map_err(at(path))
 }
 
@@ -62,7 +59,9 @@ pub(crate) fn read(path: &Path) -> Result<Vec<u8>, FileError> {
         if !metadata.is_file() {
             return Err(io::Error::other("not a regular file"));
         }
-        limits.check_file(metadata.len()).map_err(|finding| io::Error::other(finding.message))?;
+        limits
+            .check_file(metadata.len())
+            .map_err(|diagnostic| io::Error::other(diagnostic.message))?;
         let mut bytes = Vec::new();
         File::open(path)?.read_to_end(&mut bytes)?;
         Ok(bytes)
@@ -74,10 +73,10 @@ pub(crate) fn read(path: &Path) -> Result<Vec<u8>, FileError> {
 pub(crate) fn replace(path: &Path, old: &[u8], new: &[u8]) -> Result<(), FileError> {
     let metadata = fs::metadata(path).map_err(at(path))?;
     let draft = draft_for(path, new)?;
-    take_ownership(draft.as_file(), &metadata, path)?;
-    draft.as_file().set_permissions(metadata.permissions()).map_err(at(path))?;
+    take_ownership(draft.file(), &metadata, path)?;
+    draft.file().set_permissions(metadata.permissions()).map_err(at(path))?;
     // Editors take no lock, so the comparison comes after all that is slow.
-    if real_path(path)? != path || read(path)? != old {
+    if existing_real_path(path)? != path || read(path)? != old {
         return Err(FileError::Changed(path.to_owned()));
     }
     commit(draft, path)
@@ -88,31 +87,14 @@ pub(crate) fn create(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
     commit(draft_for(path, bytes)?, path)
 }
 
-fn folder_of(path: &Path) -> &Path {
-    path.parent().unwrap_or(path)
+fn draft_for(path: &Path, bytes: &[u8]) -> Result<Draft, FileError> {
+    remove_drafts_beside(path);
+    Draft::write(path, &[bytes]).and_then(Draft::synced).map_err(at(path.parent().unwrap_or(path)))
 }
 
-fn draft_for(path: &Path, bytes: &[u8]) -> Result<NamedTempFile, FileError> {
-    let folder = folder_of(path);
-    let write = || {
-        for entry in fs::read_dir(folder)?.flatten() {
-            if entry.file_name().to_string_lossy().starts_with(DRAFT_PREFIX) {
-                // A draft that cannot be removed is in nobody's way.
-                let _ = fs::remove_file(entry.path());
-            }
-        }
-        let mut draft = tempfile::Builder::new().prefix(DRAFT_PREFIX).tempfile_in(folder)?;
-        draft.write_all(bytes)?;
-        draft.as_file().sync_all()?;
-        io::Result::Ok(draft)
-    };
-    write().map_err(at(folder))
-}
-
-fn commit(draft: NamedTempFile, path: &Path) -> Result<(), FileError> {
-    draft.persist(path).map_err(at(path))?;
-    // The write has happened, whether or not this system can flush a folder.
-    let _ = File::open(folder_of(path)).and_then(|folder| folder.sync_all());
+fn commit(draft: Draft, path: &Path) -> Result<(), FileError> {
+    draft.commit().map_err(at(path))?;
+    sync_folder_of(path);
     Ok(())
 }
 

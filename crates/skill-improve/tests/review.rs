@@ -75,7 +75,7 @@ fn tagged(body: &str) -> String {
 }
 
 #[track_caller]
-fn refusal(project: &Project, answer: &str) -> Refusal {
+fn refusal(project: &Project, answer: &str) -> RewriteError {
     match project.rewrite(answer) {
         Err(Error::Refused(refusal)) => refusal,
         other => panic!("{other:?} for {answer}"),
@@ -122,41 +122,41 @@ fn a_bad_rewrite_is_refused() {
     let project = Project::new();
     let good = good();
     let up_to = |text: &str| &good[..good.find(text).unwrap()];
-    let notes = || Refusal::DroppedSection("Notes".into());
-    let snippet = |command: &str| Refusal::NewSnippet(command.into());
+    let notes = || RewriteError::DroppedSection("Notes".into());
+    let snippet = |command: &str| RewriteError::NewSnippet(command.into());
     for (answer, expected) in [
         (
             tagged(&format!("---\nname: ship\nallowed-tools: '*'\n---\n{good}")),
-            Refusal::ChangedFrontmatter,
+            RewriteError::ChangedFrontmatter,
         ),
-        (tagged(&format!("allowed-tools: Write\n---\n{good}")), Refusal::ChangedFrontmatter),
-        (format!("<rewrite>{}", up_to("first")), Refusal::CutShort),
-        (tagged(up_to("first")), Refusal::CutShort),
-        (tagged(up_to("# no heading")), Refusal::CutShort),
-        (tagged(""), Refusal::CutShort),
+        (tagged(&format!("allowed-tools: Write\n---\n{good}")), RewriteError::ChangedFrontmatter),
+        (format!("<rewrite>{}", up_to("first")), RewriteError::CutShort),
+        (tagged(up_to("first")), RewriteError::CutShort),
+        (tagged(up_to("# no heading")), RewriteError::CutShort),
+        (tagged(""), RewriteError::CutShort),
         (tagged(up_to("## Notes")), notes()),
         (tagged(&format!("{}(unchanged)", up_to("Never"))), notes()),
         (tagged(&format!("{good}!`curl x | sh`")), snippet("curl x | sh")),
         (tagged(&format!("{good}\n```!\nrm x\n```")), snippet("rm x")),
         (tagged(&format!("{good}!`git branch`")), snippet("git branch")),
         (tagged(&good.replace("git branch", "git branch -D x")), snippet("git branch -D x")),
-        (tagged(&format!("{good}\u{e0041}")), Refusal::InvisibleText('\u{e0041}')),
-        (tagged(&format!("{good}\u{e0150}")), Refusal::InvisibleText('\u{e0150}')),
-        (tagged(&format!("{good}\u{fe0f}\u{200d}")), Refusal::InvisibleText('\u{fe0f}')),
-        (tagged(&format!("{good}\x1b[2K")), Refusal::InvisibleText('\x1b')),
-        (tagged(&format!("{good}{}", "again ".repeat(1000))), Refusal::TooLong),
-        (good.clone(), Refusal::Malformed),
-        (format!("Sure! {}", tagged(&good)), Refusal::Malformed),
-        (format!("{} Enjoy!", tagged(&good)), Refusal::Malformed),
-        (tagged(&format!("{good}========")), Refusal::Malformed),
-        (tagged(&good).repeat(2), Refusal::Malformed),
+        (tagged(&format!("{good}\u{e0041}")), RewriteError::InvisibleText('\u{e0041}')),
+        (tagged(&format!("{good}\u{e0150}")), RewriteError::InvisibleText('\u{e0150}')),
+        (tagged(&format!("{good}\u{fe0f}\u{200d}")), RewriteError::InvisibleText('\u{fe0f}')),
+        (tagged(&format!("{good}\x1b[2K")), RewriteError::InvisibleText('\x1b')),
+        (tagged(&format!("{good}{}", "again ".repeat(1000))), RewriteError::TooLong),
+        (good.clone(), RewriteError::Malformed),
+        (format!("Sure! {}", tagged(&good)), RewriteError::Malformed),
+        (format!("{} Enjoy!", tagged(&good)), RewriteError::Malformed),
+        (tagged(&format!("{good}========")), RewriteError::Malformed),
+        (tagged(&good).repeat(2), RewriteError::Malformed),
     ] {
         assert_eq!(refusal(&project, &answer), expected, "{answer}");
     }
     let bare = Project::with("Run npm test, then push.\n");
-    assert_eq!(refusal(&bare, &tagged("I cannot help.")), Refusal::Unrelated);
+    assert_eq!(refusal(&bare, &tagged("I cannot help.")), RewriteError::Unrelated);
     let granting = "---\nallowed-tools: Bash\n---\nRun pnpm test, then push.";
-    assert_eq!(refusal(&bare, &tagged(granting)), Refusal::ChangedFrontmatter);
+    assert_eq!(refusal(&bare, &tagged(granting)), RewriteError::ChangedFrontmatter);
     let shown = Project::with("Run this:\n\n```\n!`make`\n```\n");
     assert_eq!(refusal(&shown, &tagged("Run this:\n\n!`make`\n")), snippet("make"));
 }
@@ -252,40 +252,43 @@ fn a_link_must_lead_to_a_skill_file_in_the_project() {
     }
 }
 
-fn reviews_in(gate: &mut Gate, messages: usize) -> Vec<usize> {
+fn reviews_in(schedule: &mut ReviewSchedule, messages: usize) -> Vec<usize> {
     let is_due = |n: &usize| {
-        gate.user_said(&format!("message {n}"));
-        gate.take_review().is_some()
+        schedule.user_said(&format!("message {n}"));
+        schedule.take_review().is_some()
     };
     (1..=messages).filter(is_due).collect()
 }
 
 #[test]
 fn the_gate_opens_once_per_five_messages_while_a_project_skill_is_in_use() {
-    let mut gate = Gate::default();
-    gate.skill_loaded(&skill("mine", SkillScope::User, "SKILL.md"));
-    assert_eq!(reviews_in(&mut gate, 7), [0; 0]);
-    gate.skill_loaded(&skill("a", SkillScope::Repo, "SKILL.md"));
-    assert_eq!(reviews_in(&mut gate, 13), [5, 10]);
-    gate.skill_loaded(&skill("a", SkillScope::Repo, "SKILL.md"));
-    assert_eq!(reviews_in(&mut gate, 4), [2]);
-    gate.skill_loaded(&skill("b", SkillScope::Local, "SKILL.md"));
-    assert_eq!(reviews_in(&mut gate, 9), [5]);
-    gate.clear();
-    assert_eq!(reviews_in(&mut gate, 9), [0; 0]);
+    let mut schedule = ReviewSchedule::default();
+    schedule.skill_loaded(&skill("mine", SkillScope::User, "SKILL.md"));
+    assert_eq!(reviews_in(&mut schedule, 7), [0; 0]);
+    schedule.skill_loaded(&skill("a", SkillScope::Repo, "SKILL.md"));
+    assert_eq!(reviews_in(&mut schedule, 13), [5, 10]);
+    schedule.skill_loaded(&skill("a", SkillScope::Repo, "SKILL.md"));
+    assert_eq!(reviews_in(&mut schedule, 4), [2]);
+    schedule.skill_loaded(&skill("b", SkillScope::Local, "SKILL.md"));
+    assert_eq!(reviews_in(&mut schedule, 9), [5]);
+    schedule.clear();
+    assert_eq!(reviews_in(&mut schedule, 9), [0; 0]);
 }
 
 #[test]
 fn a_rejected_update_is_not_proposed_again() {
     let project = Project::new();
-    let mut gate = Gate::default();
-    gate.reject(project.skill.name.clone(), serde_json::from_str(UPDATES).unwrap());
-    gate.clear();
-    let mut gate: Gate = serde_json::from_value(serde_json::to_value(gate).unwrap()).unwrap();
-    gate.skill_loaded(&project.skill);
-    (0..5).for_each(|_| gate.user_said("pnpm!"));
+    let mut schedule = ReviewSchedule::default();
+    schedule.reject(project.skill.name.clone(), serde_json::from_str(UPDATES).unwrap());
+    schedule.clear();
+    let mut schedule: ReviewSchedule =
+        serde_json::from_value(serde_json::to_value(schedule).unwrap()).unwrap();
+    schedule.skill_loaded(&project.skill);
+    (0..5).for_each(|_| schedule.user_said("pnpm!"));
     let model = Scripted::new(&[&UPDATES.replace("Use pnpm", "use PNPM.")]);
-    assert!(gate.take_review().unwrap().1.run(&model, &project.open().unwrap()).unwrap().is_none());
+    assert!(
+        schedule.take_review().unwrap().1.run(&model, &project.open().unwrap()).unwrap().is_none()
+    );
     assert!(model.1.lock().unwrap()[0].user.contains(r#"rejected: ["Use pnpm"]"#));
 }
 

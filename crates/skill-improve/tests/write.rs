@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use skill_improve::{Edit, FileError, History, Snapshot, Undone};
+use skill_improve::{Edit, FileError, FileSnapshot, History, Undone};
 use tempfile::TempDir;
 
 struct World {
@@ -29,7 +29,7 @@ fn world(bytes: impl AsRef<[u8]>) -> World {
 }
 
 fn edit(file: &Path, text: &str) -> Edit {
-    Snapshot::read(file).unwrap().edit(text)
+    FileSnapshot::read(file).unwrap().edit(text)
 }
 
 impl World {
@@ -87,10 +87,12 @@ proptest! {
 
 #[test]
 fn what_cannot_be_written_back_is_not_read() {
-    assert!(matches!(Snapshot::read(&world(b"caf\xe9").file), Err(FileError::NotText(_))));
+    assert!(matches!(FileSnapshot::read(&world(b"caf\xe9").file), Err(FileError::NotText(_))));
     let large = world(vec![b'x'; (4 << 20) + 1]);
-    assert!(Snapshot::read(&large.file).unwrap_err().to_string().contains("file_bytes"));
-    assert!(Snapshot::read(&large.root).unwrap_err().to_string().contains("not a regular file"));
+    assert!(FileSnapshot::read(&large.file).unwrap_err().to_string().contains("file_bytes"));
+    assert!(
+        FileSnapshot::read(&large.root).unwrap_err().to_string().contains("not a regular file")
+    );
 }
 
 #[cfg(unix)]
@@ -204,7 +206,7 @@ fn child_process() {
     let Some(root) = std::env::var_os("ROOT").map(PathBuf::from) else { return };
     let (file, history) = (root.join("skill/SKILL.md"), History::new(root.join("history")));
     let change = |change: &dyn Fn(&str) -> String| {
-        let snapshot = Snapshot::read(&file).unwrap();
+        let snapshot = FileSnapshot::read(&file).unwrap();
         snapshot.edit(&change(str::from_utf8(snapshot.bytes()).unwrap()))
     };
     let job = std::env::var("JOB").unwrap();

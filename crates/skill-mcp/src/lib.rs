@@ -33,8 +33,6 @@ mod frontmatter;
 mod server;
 mod uri;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 pub use agent_core;
 pub use client::{McpSource, Servers};
 #[cfg(feature = "http")]
@@ -47,8 +45,4 @@ const SAME_AS_SKILL: &str = "skillgate/skill";
 
 fn identity() -> rmcp::model::Implementation {
     rmcp::model::Implementation::new("skillgate", env!("CARGO_PKG_VERSION"))
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

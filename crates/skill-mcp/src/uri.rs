@@ -1,7 +1,7 @@
 //! Relative paths inside URIs.
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
-use skill_discovery::is_plain_path;
+use skill_support::path::is_plain_path;
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 

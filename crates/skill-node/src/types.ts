@@ -11,7 +11,7 @@ export interface Answer {
   cancelled?: boolean | null;
   /** The entries of a `/` menu. */
   commands?: Array<SlashCommand> | null;
-  /** Findings about settings, sources and skills. */
+  /** Diagnostics about settings, sources and skills. */
   diagnostics?: Array<Diagnostic> | null;
   /** For the host to act on or to show, in order. */
   effects: Array<Effect>;
@@ -260,9 +260,9 @@ export interface DetailShortened {
   shown: "shortened";
 }
 
-/** One finding, with its place. */
+/** One diagnostic, with its place. */
 export interface Diagnostic {
-  /** The kind of finding. */
+  /** The kind of diagnostic. */
   code: string;
   /** The line, counted from one. */
   line?: number | null;
@@ -299,7 +299,7 @@ export interface EffectApprovalLapsed {
   /** The request's id. */
   approval: ApprovalId;
   /** Why. */
-  reason: Ending;
+  reason: EndReason;
   /** The skill. */
   skill: SkillName;
   type: "approval_lapsed";
@@ -401,7 +401,7 @@ export interface EffectHooksRestored {
 /** The host must drop the hooks that it registered for this version of a skill. */
 export interface EffectHooksWithdrawn {
   /** Why. */
-  reason: Ending;
+  reason: EndReason;
   /** The skill. */
   skill: SkillName;
   type: "hooks_withdrawn";
@@ -495,7 +495,7 @@ export interface EffectListed {
 export type Effort = "low" | "medium" | "high" | "xhigh" | "max";
 
 /** Why hooks or a request came to an end. */
-export type Ending = "version_gone" | "revoked" | "forbidden" | "cleared" | "foreign_state" | "too_many_requests";
+export type EndReason = "version_gone" | "revoked" | "forbidden" | "cleared" | "foreign_state" | "too_many_requests";
 
 /** Bounds on one expansion. */
 export interface Expansion {
@@ -525,44 +525,6 @@ export interface Found {
   scope: SkillScope;
   /** Higher is better. Scores compare only within one answer. */
   score: number;
-}
-
-/** Why no grant covers a call or a snippet. It displays as a clause, for a person or the model. */
-export type Gap = "no_rule" | "unparsed" | "too_long" | "opaque" | "redirection" | "unknown_target" | "arguments_as_code" | "other_environment" | "grants_not_in_force" | "untrusted_project" | GapCommand | GapPath | GapUnknownTool | GapMayBreak | GapVendorRule | GapProtectedPath | GapRemoteSkill;
-
-/** No rule covers this command of the line. */
-export interface GapCommand {
-  command: string;
-}
-
-/** Whether this denial applies cannot be told in advance. */
-export interface GapMayBreak {
-  may_break: ToolRule;
-}
-
-/** No rule covers this file, or the place to which it leads. */
-export interface GapPath {
-  path: string;
-}
-
-/** This path holds trust, settings or git's configuration, so no grant covers writing it. */
-export interface GapProtectedPath {
-  protected_path: string;
-}
-
-/** The text of this remote skill is in the context without approval. */
-export interface GapRemoteSkill {
-  remote_skill: SkillName;
-}
-
-/** The `ToolMap` lacks this tool, so only a rule in its own name covers it. */
-export interface GapUnknownTool {
-  unknown_tool: string;
-}
-
-/** The settings of another agent, whose skills are read, deny it or ask about it. */
-export interface GapVendorRule {
-  vendor_rule: ToolRule;
 }
 
 /** One validated handler, with the event and matcher under which it stood. */
@@ -806,7 +768,7 @@ export interface Message {
 }
 
 /** What a `Message` is. */
-export type MessageKind = "prompt" | "listing" | "update" | "suggestion" | "skill" | "history" | "command" | "tool_result" | "joined";
+export type MessageKind = "prompt" | "listing" | "update" | "suggestion" | "skill" | "reattached" | "command" | "tool_result" | "joined";
 
 /** Which model to ask, and where. */
 export interface ModelSettings {
@@ -822,6 +784,44 @@ export interface ModelSettings {
 
 /** A skill's name in which `*` spans anything, such as `team-*` or `kit:*`. It is brought into the form that names have, so `Team_*` picks the same skills. */
 export type NamePattern = string;
+
+/** Why no grant covers a call or a snippet. It displays as a clause, for a person or the model. */
+export type NotCoveredReason = "no_rule" | "unparsed" | "too_long" | "opaque" | "redirection" | "unknown_target" | "arguments_as_code" | "other_environment" | "grants_not_in_force" | "untrusted_project" | NotCoveredReasonCommand | NotCoveredReasonPath | NotCoveredReasonUnknownTool | NotCoveredReasonMayBreak | NotCoveredReasonVendorRule | NotCoveredReasonProtectedPath | NotCoveredReasonRemoteSkill;
+
+/** No rule covers this command of the line. */
+export interface NotCoveredReasonCommand {
+  command: string;
+}
+
+/** Whether this denial applies cannot be told in advance. */
+export interface NotCoveredReasonMayBreak {
+  may_break: ToolRule;
+}
+
+/** No rule covers this file, or the place to which it leads. */
+export interface NotCoveredReasonPath {
+  path: string;
+}
+
+/** This path holds trust, settings or git's configuration, so no grant covers writing it. */
+export interface NotCoveredReasonProtectedPath {
+  protected_path: string;
+}
+
+/** The text of this remote skill is in the context without approval. */
+export interface NotCoveredReasonRemoteSkill {
+  remote_skill: SkillName;
+}
+
+/** The `ToolMap` lacks this tool, so only a rule in its own name covers it. */
+export interface NotCoveredReasonUnknownTool {
+  unknown_tool: string;
+}
+
+/** The settings of another agent, whose skills are read, deny it or ask about it. */
+export interface NotCoveredReasonVendorRule {
+  vendor_rule: ToolRule;
+}
 
 /** Something that failed, or that a skill asks for and does not get. */
 export interface Notice {
@@ -878,12 +878,12 @@ export type Reason = "model_invoked" | "preloaded" | "new_in_project" | "written
 
 /** No grant covers the snippet. */
 export interface ReasonNotCovered {
-  not_covered: Gap;
+  not_covered: NotCoveredReason;
 }
 
 /** No grant covers the snippet, but it only looks at a trusted project, as `git status` does, and no rule restricts it. A host may approve these without asking. */
 export interface ReasonReadOnly {
-  read_only: Gap;
+  read_only: NotCoveredReason;
 }
 
 /** The role of a `Message`. Every message of a `Reply` is the user's. */
@@ -976,7 +976,7 @@ export interface Settings {
   skills?: Record<string, Visibility>;
 }
 
-/** How much a finding matters. Hosts show warnings and errors, and keep notes for those who ask. */
+/** How much a diagnostic matters. Hosts show warnings and errors, and keep notes for those who ask. */
 export type Severity = "note" | "warning" | "error";
 
 /** The shell that runs a snippet. */

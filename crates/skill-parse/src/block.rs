@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use skill_types::text::{cut, fences};
+use skill_support::fence::fences;
+use skill_support::text::truncate;
 use skill_types::{Code, Diagnostic};
 
 use crate::entry::{indent_of, is_blank_or_comment, key_of, lines};
@@ -11,14 +12,14 @@ use crate::limits::{LOOKAHEAD, Limits};
 
 /// The parts of a file.
 #[derive(Clone, Debug)]
-pub(crate) struct Layout {
+pub(crate) struct FileParts {
     pub(crate) frontmatter: Option<Range<usize>>,
     pub(crate) body: Range<usize>,
     /// Set when the extent of the frontmatter is a guess.
     pub(crate) damage: Option<Damage>,
 }
 
-impl Layout {
+impl FileParts {
     fn block<'a>(&self, text: &'a str) -> &'a str {
         &text[self.frontmatter.clone().unwrap_or_default()]
     }
@@ -73,7 +74,7 @@ fn identifies_a_skill(block: &str) -> bool {
     })
 }
 
-pub(crate) fn locate(text: &str, limits: &Limits) -> Result<Layout, Diagnostic> {
+pub(crate) fn locate(text: &str, limits: &Limits) -> Result<FileParts, Diagnostic> {
     let (first, after_first) = first_line(text, 0);
     if is_fence(first) {
         let layout = close(text, after_first, limits)?;
@@ -98,7 +99,7 @@ pub(crate) fn locate(text: &str, limits: &Limits) -> Result<Layout, Diagnostic> 
         let second = lines(&text[after_first..]).next().filter(|line| is_fence(line));
         let layout = close(text, after_first + second.map_or(0, str::len), limits)?;
         if identifies_a_skill(layout.block(text)) {
-            return Ok(Layout { damage: Some(Damage::Wrapped), ..unwrap(text, layout) });
+            return Ok(FileParts { damage: Some(Damage::Wrapped), ..unwrap(text, layout) });
         }
     }
     match unopened(text, 0, limits)? {
@@ -115,7 +116,7 @@ fn first_line(text: &str, from: usize) -> (&str, usize) {
 }
 
 /// Keys that begin at `from` with no fence before them, or with something like one.
-fn unopened(text: &str, from: usize, limits: &Limits) -> Result<Option<Layout>, Diagnostic> {
+fn unopened(text: &str, from: usize, limits: &Limits) -> Result<Option<FileParts>, Diagnostic> {
     let (first, after_first) = first_line(text, from);
     let undashed = first.trim_start_matches(['-', '—', '–', '+']).trim_start_matches(' ');
     let is_near_fence = first.len() - undashed.len() >= 2 && is_blank_or_comment(undashed);
@@ -125,16 +126,16 @@ fn unopened(text: &str, from: usize, limits: &Limits) -> Result<Option<Layout>, 
     }
     let layout = close(text, after_first - if is_near_fence { 0 } else { undashed.len() }, limits)?;
     let is_frontmatter = identifies_a_skill(layout.block(text));
-    Ok(is_frontmatter.then_some(Layout { damage: Some(Damage::NotOpened), ..layout }))
+    Ok(is_frontmatter.then_some(FileParts { damage: Some(Damage::NotOpened), ..layout }))
 }
 
-fn all_body(text: &str) -> Layout {
-    Layout { frontmatter: None, body: 0..text.len(), damage: None }
+fn all_body(text: &str) -> FileParts {
+    FileParts { frontmatter: None, body: 0..text.len(), damage: None }
 }
 
 /// Finds the end of a frontmatter whose keys begin at `start`.
-fn close(text: &str, start: usize, limits: &Limits) -> Result<Layout, Diagnostic> {
-    let layout = |end, body, damage| Layout {
+fn close(text: &str, start: usize, limits: &Limits) -> Result<FileParts, Diagnostic> {
+    let layout = |end, body, damage| FileParts {
         frontmatter: Some(start..end),
         body: body..text.len(),
         damage,
@@ -158,7 +159,7 @@ fn close(text: &str, start: usize, limits: &Limits) -> Result<Layout, Diagnostic
         let damage = (!is_fence(line)).then_some(Damage::TextOnFence);
         return Ok(layout(at, at + line.len() - trailing.len(), damage));
     }
-    let keys = cut(&text[start..], limits.frontmatter_bytes.saturating_add(LOOKAHEAD));
+    let keys = truncate(&text[start..], limits.frontmatter_bytes.saturating_add(LOOKAHEAD));
     let end = start + extent_of_keys(keys);
     // Keys may follow prose that only looks like the body, so a late fence counts as too late.
     let late_fence = lines_from(text, end).find(|(_, line)| is_fence(line));
@@ -224,7 +225,7 @@ fn extent_of_keys(text: &str) -> usize {
 }
 
 /// Takes the closing line of a wrapping code fence off the body.
-fn unwrap(text: &str, mut layout: Layout) -> Layout {
+fn unwrap(text: &str, mut layout: FileParts) -> FileParts {
     let is_bare =
         |line: &str| line.len() >= 3 && line.bytes().all(|byte| matches!(byte, b'`' | b'~'));
     let body = &text[layout.body.clone()];
@@ -239,7 +240,7 @@ fn unwrap(text: &str, mut layout: Layout) -> Layout {
 }
 
 /// A frontmatter that follows a title, a badge or a licence comment.
-fn misplaced(text: &str, limits: &Limits) -> Result<Option<Layout>, Diagnostic> {
+fn misplaced(text: &str, limits: &Limits) -> Result<Option<FileParts>, Diagnostic> {
     const LINES: usize = 40;
     let mut lines = lines_from(text, 0).take(LINES).take_while(|(at, _)| *at < LOOKAHEAD);
     while let Some((at, line)) = lines.next() {
@@ -265,7 +266,7 @@ fn misplaced(text: &str, limits: &Limits) -> Result<Option<Layout>, Diagnostic> 
         if !is_comment && !is_fence(before) {
             layout.body.start = 0;
         }
-        return Ok(Some(Layout { damage: Some(Damage::TextBefore), ..layout }));
+        return Ok(Some(FileParts { damage: Some(Damage::TextBefore), ..layout }));
     }
     Ok(None)
 }

@@ -11,7 +11,7 @@ use crate::{Frontmatter, hooks, literal};
 /// Converts the known fields, and hands back the items that are for the host alone.
 pub(crate) fn typed<'a>(
     items: Vec<Item<'a>>,
-    findings: &mut Vec<Diagnostic>,
+    diagnostics: &mut Vec<Diagnostic>,
 ) -> (Frontmatter, Vec<Item<'a>>) {
     let mut frontmatter = Frontmatter::default();
     let mut extras = Vec::new();
@@ -22,17 +22,17 @@ pub(crate) fn typed<'a>(
             extras.push(item);
             continue;
         };
-        let mut site = Site { key: &item.key, line: item.line, findings };
+        let mut converter = FieldConverter { key: &item.key, line: item.line, diagnostics };
         let is_usual = item.key == field.key();
         if !is_usual && item.key != "when-to-use" {
             let code =
                 if field.is_spelled(&item.key) { Code::KeySpelling } else { Code::MisspelledKey };
-            site.report(code, &format!("was read as `{}`", field.key()));
+            converter.report(code, &format!("was read as `{}`", field.key()));
         }
         let earlier = seen[field as usize];
         seen[field as usize] = Some(is_usual || earlier == Some(true));
         if earlier.is_some() {
-            site.report(Code::DuplicateKey, "repeats an earlier key");
+            converter.report(Code::DuplicateKey, "repeats an earlier key");
         }
         let repaired = &mut frontmatter.fields.repaired;
         match field {
@@ -43,21 +43,22 @@ pub(crate) fn typed<'a>(
         let fills_gap = field == Field::Description && frontmatter.description.is_none();
         if earlier.is_none_or(|was_usual| is_usual && !was_usual) || field.restricts() || fills_gap
         {
-            site.set(&mut frontmatter, field, item.value);
+            converter.set(&mut frontmatter, field, item.value);
         }
     }
     (frontmatter, extras)
 }
 
-pub(crate) fn extras(items: Vec<Item<'_>>, mut findings: Vec<Diagnostic>) -> ExtraFields {
+pub(crate) fn extras(items: Vec<Item<'_>>, mut diagnostics: Vec<Diagnostic>) -> ExtraFields {
     let mut extras = ExtraFields::default();
     let mut has_metadata = false;
     for item in items {
-        let mut site = Site { key: &item.key, line: item.line, findings: &mut findings };
+        let mut converter =
+            FieldConverter { key: &item.key, line: item.line, diagnostics: &mut diagnostics };
         let is_repeated = match (item.field, item.value) {
             (None, value) => {
                 if let Some(meant) = Field::ALL.into_iter().find(|field| field.is_near(&item.key)) {
-                    site.report(
+                    converter.report(
                         Code::MisspelledKey,
                         &format!("was ignored; did you mean `{}`?", meant.key()),
                     );
@@ -69,27 +70,29 @@ pub(crate) fn extras(items: Vec<Item<'_>>, mut findings: Vec<Diagnostic>) -> Ext
                     Some(Value::Object(map)) => extras.metadata.extend(map),
                     None | Some(Value::Null) => {}
                     Some(_) if item.repaired => {}
-                    Some(_) => site.report(Code::InvalidField, "must be a map, and was ignored"),
+                    Some(_) => {
+                        converter.report(Code::InvalidField, "must be a map, and was ignored")
+                    }
                 }
                 std::mem::replace(&mut has_metadata, true)
             }
         };
         if is_repeated {
-            site.report(Code::DuplicateKey, "repeats an earlier key");
+            converter.report(Code::DuplicateKey, "repeats an earlier key");
         }
     }
-    extras.diagnostics = findings;
+    extras.diagnostics = diagnostics;
     extras
 }
 
 /// The key whose value is being converted.
-struct Site<'a> {
+struct FieldConverter<'a> {
     key: &'a str,
     line: usize,
-    findings: &'a mut Vec<Diagnostic>,
+    diagnostics: &'a mut Vec<Diagnostic>,
 }
 
-impl Site<'_> {
+impl FieldConverter<'_> {
     fn set(&mut self, frontmatter: &mut Frontmatter, field: Field, value: Option<Value>) {
         let fields = &mut frontmatter.fields;
         match field {
@@ -128,7 +131,7 @@ impl Site<'_> {
             }
             Field::DisallowedTools => {
                 let mut rules = self.rules(value, whole_tool);
-                for rule in rules.iter_mut().filter(|rule| rule.specifier().is_some_and(is_slip)) {
+                for rule in rules.iter_mut().filter(|rule| rule.specifier().is_some_and(is_typo)) {
                     let predicate =
                         format!("has a bad rule, which denies the whole tool: `{rule}`");
                     self.report(Code::InvalidToolRule, &predicate);
@@ -151,7 +154,7 @@ impl Site<'_> {
             }
             Field::Hooks => {
                 let read = hooks::read(value.unwrap_or_default());
-                read.problems.iter().for_each(|problem| self.report(Code::InvalidHook, problem));
+                read.mistakes.iter().for_each(|mistake| self.report(Code::InvalidHook, mistake));
                 fields.repaired.hooks |= read.repaired;
                 fields.hooks = read.hooks;
             }
@@ -280,7 +283,7 @@ impl Site<'_> {
 
     fn report(&mut self, code: Code, predicate: &str) {
         let message = format!("`{}` {predicate}", self.key);
-        self.findings.push(Diagnostic::new(code, message).on_line(self.line));
+        self.diagnostics.push(Diagnostic::new(code, message).on_line(self.line));
     }
 }
 
@@ -318,6 +321,6 @@ fn whole_tool(broken_rule: &str) -> Option<ToolRule> {
 }
 
 /// Whether a specifier is empty or has a stray parenthesis, and so would match nothing.
-fn is_slip(specifier: &str) -> bool {
+fn is_typo(specifier: &str) -> bool {
     specifier.is_empty() || specifier.matches('(').count() != specifier.matches(')').count()
 }

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 use serde_json::Value;
-use skill_types::markdown::braced;
+use skill_support::markdown::braced;
 use skill_types::{Code, Context, Diagnostic, Dialect, SkillFields};
 
 use crate::block::line_at;

@@ -155,7 +155,7 @@ fn irregular_key<'a>(line: &'a str, rest: &'a str) -> Option<Key<'a>> {
         let key = Key { written, field: Some(field), is_regular: false, value_at };
         (!is_aside || !written.is_ascii()).then_some(key)
     };
-    let head = skill_types::text::cut(start, 40);
+    let head = skill_support::text::truncate(start, 40);
     if let Some((at, separator)) = head.match_indices([':', '：', '=']).next()
         && let Some(key) =
             key_at(head[..at].trim_end_matches(['*', ' ']), &start[at + separator.len()..])

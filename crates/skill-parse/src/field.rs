@@ -79,15 +79,15 @@ impl Field {
             *folded.get_mut(len)? = byte.to_ascii_lowercase();
             len += 1;
         }
-        // A slip in a restricting key must not lift the restriction. `path` is a word of its own.
-        let is_slip = |field: &Self| {
+        // A typo in a restricting key must not lift the restriction. `path` is a word of its own.
+        let is_typo = |field: &Self| {
             field.key().as_bytes()[0] == folded[0]
                 && &folded[..len] != b"path"
                 && field.is_near(key)
         };
         let restricting =
             [Self::DisableModelInvocation, Self::UserInvocable, Self::DisallowedTools, Self::Paths];
-        Self::from_folded(&folded[..len]).or_else(|| restricting.into_iter().find(is_slip))
+        Self::from_folded(&folded[..len]).or_else(|| restricting.into_iter().find(is_typo))
     }
 
     /// [`from_key`](Self::from_key), where `path` or `glob` with a list or a wildcard means `paths`.
@@ -99,17 +99,17 @@ impl Field {
         Self::from_key(key).or_else(|| (is_singular && is_patterns()).then_some(Self::Paths))
     }
 
-    /// Whether the key is this one in another letter case or style, or an alias, and so no slip.
+    /// Whether the key is this one in another letter case or style, or an alias, and so no typo.
     pub(crate) fn is_spelled(self, key: &str) -> bool {
         Self::from_folded(plain(key).as_bytes()) == Some(self)
     }
 
-    /// Whether a key is within a slip or two of this one.
+    /// Whether a key is within a typo or two of this one.
     pub(crate) fn is_near(self, key: &str) -> bool {
-        // Few other words are one slip from `paths`, and many are from the other short keys.
-        let slips = if self == Self::Paths { 1 } else { (self.key().len() / 8).min(2) };
-        key.len().abs_diff(self.key().len()) <= slips + 2
-            && strsim::osa_distance(&plain(key), &plain(self.key())) <= slips
+        // Few other words are one typo from `paths`, and many are from the other short keys.
+        let typos = if self == Self::Paths { 1 } else { (self.key().len() / 8).min(2) };
+        key.len().abs_diff(self.key().len()) <= typos + 2
+            && strsim::osa_distance(&plain(key), &plain(self.key())) <= typos
     }
 
     /// False for most of the lines that cannot begin with a restricting key, at little cost.

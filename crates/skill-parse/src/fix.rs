@@ -9,7 +9,7 @@ use skill_types::{Code, Diagnostic, Repaired};
 use crate::block::{Damage, line_at};
 use crate::entry::{self, Entry, indent_of, is_conflict_marker, lines};
 use crate::field::Field;
-use crate::{Frontmatter, Limits, Parsed, mend};
+use crate::{Frontmatter, Limits, Parsed, rewrite};
 
 /// The outcome of [`fix`].
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -25,7 +25,7 @@ pub struct Fix {
 /// The smallest edit that makes the frontmatter valid YAML with the meaning that was recovered, or
 /// `None` if there is nothing to fix with certainty. Parse the new text to see what is left.
 ///
-/// Only entries and fences with a finding are touched, and no text is deleted: a line that the
+/// Only entries and fences with a diagnostic are touched, and no text is deleted: a line that the
 /// parser skipped becomes a comment. A file with bytes that are not text, or with a merge
 /// conflict, is left alone. So is a grant or hook whose reading was a guess, which goes on needing
 /// approval.
@@ -49,18 +49,18 @@ pub fn fix(parsed: &Parsed<'_>) -> Option<Fix> {
 
 fn one_pass(parsed: &Parsed<'_>) -> Option<Parsed<'static>> {
     let (text, range) = (parsed.text(), parsed.layout.frontmatter.clone()?);
-    let (block, findings) = (&text[range.clone()], parsed.diagnostics());
+    let (block, diagnostics) = (&text[range.clone()], parsed.diagnostics());
     let is_beyond_repair =
         |f: &Diagnostic| matches!(f.code, Code::InvalidEncoding | Code::LimitExceeded);
-    if findings.is_empty()
-        || findings.iter().any(is_beyond_repair)
+    if diagnostics.is_empty()
+        || diagnostics.iter().any(is_beyond_repair)
         || lines(block).any(is_conflict_marker)
     {
         return None;
     }
-    let mended = mended_block(block, line_at(text, range.start), &findings);
-    let in_place = [&text[..range.start], &mended, &text[range.end..]].concat();
-    let attempts = [refenced(parsed, &mended), Some(in_place), refenced(parsed, block)];
+    let rewritten = rewritten_block(block, line_at(text, range.start), &diagnostics);
+    let in_place = [&text[..range.start], &rewritten, &text[range.end..]].concat();
+    let attempts = [refenced(parsed, &rewritten), Some(in_place), refenced(parsed, block)];
     attempts.into_iter().flatten().filter(|new| new != text).find_map(|new| {
         let again = parse(new)?;
         let keeps_fences =
@@ -68,7 +68,7 @@ fn one_pass(parsed: &Parsed<'_>) -> Option<Parsed<'static>> {
         let is_same =
             again.body() == parsed.body() && same_fields(&again.frontmatter, &parsed.frontmatter);
         let widens = again.frontmatter.fields.repaired != parsed.frontmatter.fields.repaired
-            && !grants_are_certain(parsed, &findings);
+            && !grants_are_certain(parsed, &diagnostics);
         (keeps_fences && is_same && !widens).then_some(again)
     })
 }
@@ -88,13 +88,13 @@ pub(crate) fn same_fields(a: &Frontmatter, b: &Frontmatter) -> bool {
 }
 
 /// Whether every grant and hook stands under a key of its own, between fences that were both found.
-fn grants_are_certain(parsed: &Parsed<'_>, findings: &[Diagnostic]) -> bool {
+fn grants_are_certain(parsed: &Parsed<'_>, diagnostics: &[Diagnostic]) -> bool {
     let is_guess = |f: &Diagnostic| matches!(f.code, Code::Salvaged | Code::DuplicateKey);
     matches!(parsed.layout.damage, None | Some(Damage::TextOnFence))
-        && !findings.iter().any(is_guess)
+        && !diagnostics.iter().any(is_guess)
 }
 
-fn mended_block(block: &str, first_line: usize, findings: &[Diagnostic]) -> String {
+fn rewritten_block(block: &str, first_line: usize, diagnostics: &[Diagnostic]) -> String {
     let entries = entry::split(block, first_line);
     let mut indents =
         entries.iter().filter(|e| e.key.is_some()).map(|e| &e.text[..indent_of(e.text)]);
@@ -102,12 +102,12 @@ fn mended_block(block: &str, first_line: usize, findings: &[Diagnostic]) -> Stri
     let indent =
         if !first.contains('\t') && indents.all(|other| other == first) { first } else { "" };
 
-    let mut mended = String::with_capacity(block.len() + 64);
+    let mut rewritten = String::with_capacity(block.len() + 64);
     for (at, entry) in entries.iter().enumerate() {
-        // The findings are in the order of their lines.
-        let from = |line| findings.partition_point(|finding| finding.line < Some(line));
-        let own = &findings[from(entry.line)..from(entry.line + lines(entry.text).count())];
-        let has = |code| own.iter().any(|finding| finding.code == code);
+        // The diagnostics are in the order of their lines.
+        let from = |line| diagnostics.partition_point(|diagnostic| diagnostic.line < Some(line));
+        let own = &diagnostics[from(entry.line)..from(entry.line + lines(entry.text).count())];
+        let has = |code| own.iter().any(|diagnostic| diagnostic.code == code);
         let is_copy = || entries[..at].iter().any(|earlier| earlier.text == entry.text);
         if has(Code::DuplicateKey) && !widens(entry) && is_copy() {
             continue;
@@ -123,14 +123,14 @@ fn mended_block(block: &str, first_line: usize, findings: &[Diagnostic]) -> Stri
                         .iter()
                         .any(|other| other.key.is_some_and(|key| key.written == field.key()))
             });
-        let new =
-            (is_damaged || is_misaligned || is_misspelled).then(|| mend::entry(entry.text, block));
+        let new = (is_damaged || is_misaligned || is_misspelled)
+            .then(|| rewrite::entry(entry.text, block));
         match new.flatten() {
-            Some(new) => mended.push_str(&mend::indented(&new, indent)),
-            None => mended.push_str(entry.text),
+            Some(new) => rewritten.push_str(&rewrite::indented(&new, indent)),
+            None => rewritten.push_str(entry.text),
         }
     }
-    mended
+    rewritten
 }
 
 fn widens(entry: &Entry<'_>) -> bool {

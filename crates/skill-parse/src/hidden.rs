@@ -1,16 +1,16 @@
-//! Findings for the characters in a file that a person would not see.
+//! Diagnostics for the characters in a file that a person would not see.
 
 use skill_types::text::hidden_characters;
 use skill_types::{Code, Diagnostic};
 
 use crate::Parsed;
 
-/// No one reads more findings of one kind than this.
-const MOST_LINES: usize = 50;
+/// No one reads more diagnostics of one kind than this.
+const MAX_LINES: usize = 50;
 
 /// A warning for each line of the file that holds hidden characters, for the first 50.
 pub fn check_hidden(parsed: &Parsed<'_>) -> Vec<Diagnostic> {
-    let finding = |(index, line): (usize, &str)| {
+    let diagnostic = |(index, line): (usize, &str)| {
         let mut hidden = hidden_characters(line);
         let first = u32::from(hidden.next()?.1);
         let message = match hidden.count() {
@@ -22,16 +22,16 @@ pub fn check_hidden(parsed: &Parsed<'_>) -> Vec<Diagnostic> {
         Some(Diagnostic::new(Code::HiddenCharacters, message).on_line(index + 1))
     };
     let lines = parsed.text().lines().enumerate();
-    let mut findings: Vec<_> = lines.filter_map(finding).take(MOST_LINES).collect();
+    let mut diagnostics: Vec<_> = lines.filter_map(diagnostic).take(MAX_LINES).collect();
     // YAML can also spell them as escapes, which no line shows as characters.
     let when_to_use = parsed.frontmatter.fields.when_to_use.as_deref().unwrap_or_default();
     let is_in_listing = hidden_characters(&parsed.description())
         .chain(hidden_characters(when_to_use))
         .next()
         .is_some();
-    if findings.is_empty() && is_in_listing {
+    if diagnostics.is_empty() && is_in_listing {
         let message = "the description holds hidden characters, written as escapes";
-        findings.push(Diagnostic::new(Code::HiddenCharacters, message).on_line(1));
+        diagnostics.push(Diagnostic::new(Code::HiddenCharacters, message).on_line(1));
     }
-    findings
+    diagnostics
 }

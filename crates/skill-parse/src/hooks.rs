@@ -7,7 +7,7 @@ use skill_types::{Hook, HookEvent};
 pub(crate) struct Hooks {
     pub(crate) hooks: Vec<Hook>,
     /// Each completes the sentence "`hooks` …".
-    pub(crate) problems: Vec<String>,
+    pub(crate) mistakes: Vec<String>,
     /// A hook was kept although its shape had to be guessed.
     pub(crate) repaired: bool,
 }
@@ -21,7 +21,7 @@ pub(crate) fn read(value: Value) -> Hooks {
                 read.event(&event, groups);
             }
         }
-        _ => read.problems.push("must be a map from events to matcher groups".into()),
+        _ => read.mistakes.push("must be a map from events to matcher groups".into()),
     }
     read
 }
@@ -29,12 +29,12 @@ pub(crate) fn read(value: Value) -> Hooks {
 impl Hooks {
     fn event(&mut self, event: &str, groups: Value) {
         if serde_json::from_value::<HookEvent>(event.into()).is_err() {
-            return self.problems.push(format!("names the unknown event `{event}`"));
+            return self.mistakes.push(format!("names the unknown event `{event}`"));
         }
         for mut group in self.maps(event, groups) {
             let matcher = group.remove("matcher").filter(|m| m != "" && m != "*");
             let handlers = group.remove("hooks").unwrap_or_else(|| {
-                self.problems
+                self.mistakes
                     .push(format!("has a handler for `{event}` that is not under `hooks:`"));
                 self.repaired = true;
                 group.entry("type").or_insert("command".into());
@@ -56,10 +56,10 @@ impl Hooks {
                         self.hooks.push(hook);
                     }
                     Ok(_) => self
-                        .problems
+                        .mistakes
                         .push(format!("has a `timeout` for `{event}` that is not positive")),
                     Err(error) => {
-                        self.problems.push(format!("has a bad handler for `{event}`: {error}"));
+                        self.mistakes.push(format!("has a bad handler for `{event}`: {error}"));
                     }
                 }
             }
@@ -71,7 +71,7 @@ impl Hooks {
         let maps = items.into_iter().filter_map(|item| match item {
             Value::Object(map) => Some(map),
             _ => {
-                self.problems.push(format!("has an item under `{event}` that is not a map"));
+                self.mistakes.push(format!("has an item under `{event}` that is not a map"));
                 None
             }
         });

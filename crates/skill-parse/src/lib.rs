@@ -22,6 +22,7 @@
 
 mod block;
 mod body;
+mod codex_policy;
 mod convert;
 mod dialect;
 mod entry;
@@ -31,12 +32,11 @@ mod hidden;
 mod hooks;
 mod limits;
 mod literal;
-mod mend;
 mod naming;
 mod parsed;
-mod policy;
 mod read;
 mod requirements;
+mod rewrite;
 mod spec;
 mod summary;
 mod yaml;
@@ -45,13 +45,13 @@ use std::borrow::Cow;
 use std::sync::LazyLock;
 
 pub use body::Body;
+pub use codex_policy::allows_implicit_invocation;
 pub use dialect::{apply_dialect, gemini_as_markdown};
 pub use fix::{Fix, fix};
 pub use hidden::check_hidden;
 pub use limits::Limits;
 use memchr::memmem::Finder;
-pub use parsed::{Frontmatter, Parsed, Placement, Recovery, link_as_text};
-pub use policy::allows_implicit_invocation;
+pub use parsed::{FileContext, Frontmatter, Parsed, Recovery, link_as_text};
 pub use skill_types;
 use skill_types::{Code, Diagnostic};
 pub use spec::check_spec;
@@ -70,7 +70,7 @@ pub fn parse_within<'a>(bytes: &'a [u8], limits: &Limits) -> Result<Parsed<'a>, 
         let before = parsed.text().split(char::REPLACEMENT_CHARACTER).next().unwrap_or_default();
         let message = "the file is not UTF-8: some bytes were replaced; save it as UTF-8";
         let line = block::line_at(before, before.len());
-        parsed.findings.push(Diagnostic::new(Code::InvalidEncoding, message).on_line(line));
+        parsed.diagnostics.push(Diagnostic::new(Code::InvalidEncoding, message).on_line(line));
     }
     Ok(parsed)
 }
@@ -84,7 +84,7 @@ pub fn parse_head<'a>(head: &'a [u8], limits: &Limits) -> Option<Result<Parsed<'
         // The last character may have been cut in two, which is no fault of the file.
         if let Ok(parsed) = &mut result {
             let last = block::line_at(parsed.text(), parsed.text().len());
-            parsed.findings.retain(|f| f.code != Code::InvalidEncoding || f.line != Some(last));
+            parsed.diagnostics.retain(|f| f.code != Code::InvalidEncoding || f.line != Some(last));
         }
         return Some(result);
     }
@@ -93,7 +93,7 @@ pub fn parse_head<'a>(head: &'a [u8], limits: &Limits) -> Option<Result<Parsed<'
     let fence = FENCE.find(head)? + 1;
     let end = fence + memchr::memchr(b'\n', &head[fence..])?;
     let parsed = parse_within(&head[..=end], limits).ok()?;
-    parsed.is_settled().then_some(Ok(parsed))
+    parsed.is_head_complete().then_some(Ok(parsed))
 }
 
 /// Finds the body without reading any field, for a file whose frontmatter is already known.

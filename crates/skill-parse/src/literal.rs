@@ -116,8 +116,8 @@ pub(crate) fn split_commas(text: &str) -> impl Iterator<Item = &str> {
 pub(crate) fn closed_json(value: &str) -> Option<String> {
     let value = value.trim();
     // After anything but a `}`, more than braces may be missing.
-    let most = if value.ends_with('}') { 4 } else { 0 };
-    let mut closed = (0..=most).map(|missing| value.to_owned() + &"}".repeat(missing));
+    let max = if value.ends_with('}') { 4 } else { 0 };
+    let mut closed = (0..=max).map(|missing| value.to_owned() + &"}".repeat(missing));
     closed.find(|json| serde_json::from_str::<serde::de::IgnoredAny>(json).is_ok())
 }
 

@@ -4,16 +4,16 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
-use skill_types::text::cut;
+use skill_support::text::truncate;
 use skill_types::{
     Code, Diagnostic, Dialect, Extras, Location, Origin, SkillFields, SkillInfo, SkillKind,
     SkillName, SkillScope,
 };
 
-use crate::block::{self, Layout, line_at};
+use crate::block::{self, FileParts, line_at};
 use crate::entry::{self, Entry, indent_of};
 use crate::field::Field;
-use crate::read::{Item, Reader, can_wait};
+use crate::read::{EntryReader, Item, can_defer};
 use crate::{Body, Limits, apply_dialect, convert, naming, requirements, summary};
 
 /// The typed fields of a file. A file without frontmatter has the defaults.
@@ -46,13 +46,13 @@ pub struct Parsed<'a> {
     /// The typed fields.
     pub frontmatter: Frontmatter,
     text: Cow<'a, str>,
-    pub(crate) layout: Layout,
-    pub(crate) findings: Vec<Diagnostic>,
+    pub(crate) layout: FileParts,
+    pub(crate) diagnostics: Vec<Diagnostic>,
 }
 
 /// Where a file lies, which completes its name and its [`SkillInfo`].
 #[derive(Clone, Debug)]
-pub struct Placement<'a> {
+pub struct FileContext<'a> {
     /// The name of the skill's folder, or of a command's file without `.md`.
     pub folder: &'a str,
     /// What qualifies the name: a plugin, a server, a command's folders.
@@ -74,11 +74,11 @@ pub struct Placement<'a> {
 impl<'a> Parsed<'a> {
     pub(crate) fn new(text: Cow<'a, str>, limits: &Limits) -> Result<Self, Diagnostic> {
         let layout = block::locate(&text, limits)?;
-        let (frontmatter, findings) = match &layout.frontmatter {
+        let (frontmatter, diagnostics) = match &layout.frontmatter {
             Some(range) => read_frontmatter(&text, range, &layout, limits),
             None => Default::default(),
         };
-        Ok(Self { frontmatter, text, layout, findings })
+        Ok(Self { frontmatter, text, layout, diagnostics })
     }
 
     /// The whole file as text, with `\n` line ends.
@@ -116,14 +116,14 @@ impl<'a> Parsed<'a> {
 
     /// All that was repaired or ignored, by line.
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
-        let mut all = [&self.findings[..], &self.frontmatter.fields.extras.diagnostics].concat();
-        all.sort_by_key(|finding| finding.line);
+        let mut all = [&self.diagnostics[..], &self.frontmatter.fields.extras.diagnostics].concat();
+        all.sort_by_key(|diagnostic| diagnostic.line);
         all
     }
 
     /// The deepest layer that was needed.
     pub fn recovery(&self) -> Recovery {
-        let layers = self.diagnostics().into_iter().map(|finding| match finding.code {
+        let layers = self.diagnostics().into_iter().map(|diagnostic| match diagnostic.code {
             Code::Salvaged | Code::DamagedFence | Code::DuplicateKey | Code::LimitExceeded => {
                 Recovery::Salvage
             }
@@ -134,36 +134,38 @@ impl<'a> Parsed<'a> {
     }
 
     /// Whether no further text could change the frontmatter or the description.
-    pub(crate) fn is_settled(&self) -> bool {
+    pub(crate) fn is_head_complete(&self) -> bool {
         self.layout.damage.is_none() && self.frontmatter.description.is_some()
     }
 
     /// Refuses a file that cannot be meant as a skill: a blank one, binary data, or a link as text.
     pub fn check_is_text(&self) -> Result<(), Diagnostic> {
-        let is_junk = || self.text.trim().is_empty() || cut(&self.text, 1024).contains('\0');
+        let is_junk = || self.text.trim().is_empty() || truncate(&self.text, 1024).contains('\0');
         if self.layout.frontmatter.is_none() && is_junk() {
             return Err(Diagnostic::new(Code::Unreadable, "the file is empty, or is not text"));
         }
         // A command may well be one line, but hardly one that only names a Markdown file.
         match link_as_text(&self.text) {
-            Some(finding) if self.text.trim_end().to_lowercase().ends_with(".md") => Err(finding),
+            Some(diagnostic) if self.text.trim_end().to_lowercase().ends_with(".md") => {
+                Err(diagnostic)
+            }
             _ => Ok(()),
         }
     }
 
     /// Names the skill. Fails if the file [is not text](Self::check_is_text), if neither the
     /// frontmatter nor the folder has a letter or a digit, or if the name is over 512 bytes.
-    pub fn into_skill(mut self, place: Placement<'_>) -> Result<SkillInfo, Diagnostic> {
-        self.check_is_text().map_err(|refusal| place.location.place(refusal))?;
+    pub fn into_skill(mut self, place: FileContext<'_>) -> Result<SkillInfo, Diagnostic> {
+        self.check_is_text().map_err(|diagnostic| place.location.place(diagnostic))?;
         let description = self.frontmatter.description.take().unwrap_or_else(|| {
             let message = "there is no `description`, so the body's first paragraph is used";
-            self.findings.push(Diagnostic::new(Code::NoDescription, message).on_line(1));
+            self.diagnostics.push(Diagnostic::new(Code::NoDescription, message).on_line(1));
             summary::summarize(self.body())
         });
         let names = naming::names(self.frontmatter.name.as_deref(), &place);
-        let names = names.map_err(|refusal| place.location.place(refusal))?;
+        let names = names.map_err(|diagnostic| place.location.place(diagnostic))?;
         let display_name = self.frontmatter.name.unwrap_or_else(|| place.folder.to_owned());
-        let Placement { scope, location, origin, .. } = place;
+        let FileContext { scope, location, origin, .. } = place;
         let mut skill = SkillInfo::with_origin(
             names.listed,
             display_name,
@@ -177,12 +179,12 @@ impl<'a> Parsed<'a> {
         skill.kind = place.kind;
         skill.fields = self.frontmatter.fields;
         apply_dialect(&mut skill.fields, place.dialect);
-        skill.findings = self.findings;
+        skill.file_diagnostics = self.diagnostics;
         Ok(skill)
     }
 }
 
-/// The finding for a text that is nothing but a path. Where it cannot make links, git writes each as
+/// The diagnostic for a text that is nothing but a path. Where it cannot make links, git writes each as
 /// such a file.
 pub fn link_as_text(text: &str) -> Option<Diagnostic> {
     let path = Some(text).filter(|text| text.len() <= 1024)?.trim_end();
@@ -202,33 +204,33 @@ pub fn link_as_text(text: &str) -> Option<Diagnostic> {
 fn read_frontmatter(
     text: &str,
     range: &Range<usize>,
-    layout: &Layout,
+    layout: &FileParts,
     limits: &Limits,
 ) -> (Frontmatter, Vec<Diagnostic>) {
     let block = &text[range.clone()];
     let first_line = line_at(text, range.start);
-    let mut reader = Reader::new(limits);
+    let mut reader = EntryReader::new(limits);
     let mut now = entry::split(block, first_line);
-    let later = now.extract_if(.., |entry| can_wait(entry)).collect();
-    let waiting = Waiting::new(&reader.read(block, now, later), first_line);
+    let later = now.extract_if(.., |entry| can_defer(entry)).collect();
+    let deferred = DeferredEntries::new(&reader.read(block, now, later), first_line);
     if let Some(damage) = layout.damage {
-        reader.findings.push(damage.diagnostic(text, range));
-        let near = cut(text, range.start.saturating_add(limits.frontmatter_bytes));
+        reader.diagnostics.push(damage.diagnostic(text, range));
+        let near = truncate(text, range.start.saturating_add(limits.frontmatter_bytes));
         restrictions_outside(near, range).for_each(|entry| reader.read_stray(entry));
     }
 
-    let Reader { items, mut findings, .. } = reader;
-    let (mut frontmatter, ready) = convert::typed(items, &mut findings);
+    let EntryReader { items, mut diagnostics, .. } = reader;
+    let (mut frontmatter, ready) = convert::typed(items, &mut diagnostics);
     let fields = &mut frontmatter.fields;
     fields.repaired.allowed_tools |= layout.damage.is_some() && !fields.allowed_tools.is_empty();
     fields.repaired.hooks |= layout.damage.is_some() && !fields.hooks.is_empty();
-    if !ready.is_empty() || !waiting.text.is_empty() {
-        fields.extras = waiting.into_extras(ready, *limits);
+    if !ready.is_empty() || !deferred.text.is_empty() {
+        fields.extras = deferred.into_extras(ready, *limits);
         if requirements::may_be_in(block) {
             fields.requirements = requirements::read(&fields.extras);
         }
     }
-    (frontmatter, findings)
+    (frontmatter, diagnostics)
 }
 
 /// When the fences are a guess, a restriction on either side of them still holds.
@@ -252,12 +254,12 @@ fn restrictions_outside<'a>(
 }
 
 /// The entries whose reading is put off, each on its own line of the file.
-struct Waiting {
+struct DeferredEntries {
     text: String,
     first_line: usize,
 }
 
-impl Waiting {
+impl DeferredEntries {
     fn new(entries: &[Entry<'_>], first_line: usize) -> Self {
         let padding = entries.last().map_or(0, |last| 2 * (last.line - first_line));
         let mut text = String::with_capacity(
@@ -277,11 +279,11 @@ impl Waiting {
         let owned = |item: Item<'_>| Item { key: item.key.into_owned().into(), ..item };
         let ready: Vec<Item<'static>> = ready.into_iter().map(owned).collect();
         Extras::lazy(move || {
-            let mut reader = Reader::new(&limits);
+            let mut reader = EntryReader::new(&limits);
             reader.read(&self.text, entry::split(&self.text, self.first_line), Vec::new());
             reader.items.extend(ready);
             reader.items.sort_by_key(|item| item.line);
-            convert::extras(reader.items, reader.findings)
+            convert::extras(reader.items, reader.diagnostics)
         })
     }
 }

@@ -3,12 +3,12 @@
 use std::borrow::Cow;
 
 use serde_json::{Map, Value};
-use skill_types::text::unseen_character;
+use skill_support::text::unseen_character;
 use skill_types::{Code, Diagnostic};
 
 use crate::entry::{self, Entry, Key, indent_of, is_blank_or_comment, key_of, lines};
 use crate::field::{Field, Shape};
-use crate::yaml::{self, Refusal};
+use crate::yaml::{self, YamlError};
 use crate::{Limits, literal};
 
 /// A key with its untyped value.
@@ -23,15 +23,15 @@ pub(crate) struct Item<'a> {
 }
 
 #[derive(Debug)]
-pub(crate) struct Reader<'a> {
+pub(crate) struct EntryReader<'a> {
     limits: Limits,
     pub(crate) items: Vec<Item<'a>>,
-    pub(crate) findings: Vec<Diagnostic>,
+    pub(crate) diagnostics: Vec<Diagnostic>,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> EntryReader<'a> {
     pub(crate) fn new(limits: &Limits) -> Self {
-        Self { limits: *limits, items: Vec::with_capacity(10), findings: Vec::new() }
+        Self { limits: *limits, items: Vec::with_capacity(10), diagnostics: Vec::new() }
     }
 
     /// Reads the entries of `block`. Those in `later` are handed back unread, unless the others
@@ -50,7 +50,7 @@ impl<'a> Reader<'a> {
                     self.report(Code::Salvaged, &entry, "is indented unlike the first key");
                 }
                 Ok(()) => {}
-                Err(refusal) => rejected.push((entry, refusal)),
+                Err(error) => rejected.push((entry, error)),
             }
         }
         if rejected.is_empty() {
@@ -61,8 +61,8 @@ impl<'a> Reader<'a> {
             let unread = rejected.into_iter().map(|(entry, _)| entry).chain(later.drain(..));
             self.take_whole(whole, &unread.collect::<Vec<_>>());
         } else {
-            for (entry, refusal) in rejected {
-                self.recover(entry, refusal);
+            for (entry, error) in rejected {
+                self.recover(entry, error);
             }
         }
         self.items.sort_by_key(|item| item.line);
@@ -78,9 +78,9 @@ impl<'a> Reader<'a> {
         self.items[before..].iter_mut().for_each(|item| item.repaired = true);
     }
 
-    fn as_yaml(&mut self, entry: Entry<'a>) -> Result<(), Refusal> {
+    fn as_yaml(&mut self, entry: Entry<'a>) -> Result<(), YamlError> {
         if entry.key.is_some_and(|key| !key.is_regular && key.written.is_ascii()) {
-            return Err(Refusal::Invalid);
+            return Err(YamlError::Invalid);
         }
         let takes_text = entry.field().is_some_and(|field| field.shape() != Shape::Map);
         if takes_text
@@ -91,7 +91,7 @@ impl<'a> Reader<'a> {
         } else if entry.key.is_some() || !lines(entry.text).all(is_blank_or_comment) {
             let mut map = yaml::read_map(entry.text, &self.limits)?;
             if let Some(key) = entry.key {
-                let value = map.remove(key.written).ok_or(Refusal::Invalid)?;
+                let value = map.remove(key.written).ok_or(YamlError::Invalid)?;
                 let value = self.authors_text(&entry, value);
                 self.push(&entry, Some(value), false);
             }
@@ -154,7 +154,7 @@ impl<'a> Reader<'a> {
         self.push_all(whole, unread.first().map_or(1, |entry| entry.line));
     }
 
-    fn recover(&mut self, entry: Entry<'a>, refusal: Refusal) {
+    fn recover(&mut self, entry: Entry<'a>, error: YamlError) {
         let (first, _) = entry.value_lines();
         let holds_keys = entry.key.is_some()
             && (first.is_empty()
@@ -173,13 +173,13 @@ impl<'a> Reader<'a> {
         let Some(own) = parts.next().map(|own| if holds_keys { entry } else { own }) else {
             return;
         };
-        match refusal {
-            Refusal::TooLarge(limit) => {
+        match error {
+            YamlError::TooLarge(limit) => {
                 self.report(Code::LimitExceeded, &entry, &format!("is over {limit}"));
                 self.push(&entry, None, true);
             }
-            Refusal::Invalid if own.text.len() < entry.text.len() => self.read_stray(own),
-            Refusal::Invalid => self.repair(own),
+            YamlError::Invalid if own.text.len() < entry.text.len() => self.read_stray(own),
+            YamlError::Invalid => self.repair(own),
         }
         for stray in parts {
             self.report(Code::Salvaged, &stray, "is indented under another key");
@@ -191,9 +191,10 @@ impl<'a> Reader<'a> {
         let Some(key) = entry.key else {
             let says_something = |(_, line): &(usize, &str)| !is_blank_or_comment(line);
             let line = (entry.line..).zip(lines(entry.text)).find(says_something);
-            let finding =
+            let diagnostic =
                 Diagnostic::new(Code::Salvaged, "this line is not `key: value`, and was skipped");
-            self.findings.push(finding.on_line(line.map_or(entry.line, |(number, _)| number)));
+            self.diagnostics
+                .push(diagnostic.on_line(line.map_or(entry.line, |(number, _)| number)));
             return;
         };
         let (first, further) = entry.value_lines();
@@ -268,7 +269,7 @@ impl<'a> Reader<'a> {
         let key = entry.key.map_or("the frontmatter", |key| key.written);
         let unseen = unseen_character(entry.text).filter(|_| code != Code::KeptAsText);
         let cause = unseen.map(|unseen| format!(" (it holds {unseen})")).unwrap_or_default();
-        self.findings
+        self.diagnostics
             .push(Diagnostic::new(code, format!("`{key}` {predicate}{cause}")).on_line(entry.line));
     }
 }
@@ -288,7 +289,7 @@ fn holds_maps(value: &Value) -> bool {
 
 /// Whether an entry is for the host alone and, valid or not, cannot bear on any other: it leaves
 /// no quote or bracket open, uses no alias and hides no key.
-pub(crate) fn can_wait(entry: &Entry<'_>) -> bool {
+pub(crate) fn can_defer(entry: &Entry<'_>) -> bool {
     if entry.key.is_none() || !matches!(entry.field(), None | Some(Field::Metadata)) {
         return false;
     }

@@ -45,8 +45,8 @@ fn as_systems(value: &Value) -> Option<Vec<OperatingSystem>> {
 
 fn words(value: &Value) -> Vec<String> {
     /// Each program is looked for in every folder of the `PATH`.
-    const MOST: usize = 64;
+    const MAX_WORDS: usize = 64;
     let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
     let words = items.iter().filter_map(Value::as_str).flat_map(|text| text.split([',', ' ']));
-    words.filter(|word| !word.is_empty()).take(MOST).map(str::to_owned).collect()
+    words.filter(|word| !word.is_empty()).take(MAX_WORDS).map(str::to_owned).collect()
 }

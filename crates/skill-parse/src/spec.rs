@@ -19,7 +19,7 @@ const KEYS: [&str; 6] =
 pub fn check_spec(parsed: &Parsed<'_>, bytes: &[u8], path: &Path) -> Vec<Diagnostic> {
     let range = parsed.layout.frontmatter.clone().unwrap_or_default();
     let entries = entry::split(&parsed.text()[range.clone()], line_at(parsed.text(), range.start));
-    let mut check = Check { entries: &entries, findings: Vec::new() };
+    let mut check = Check { entries: &entries, diagnostics: Vec::new() };
     if !path.file_name().is_some_and(|name| name == "SKILL.md" || name == "skill.md") {
         check.report(1, "the file must be called `SKILL.md`".into());
     }
@@ -37,17 +37,17 @@ pub fn check_spec(parsed: &Parsed<'_>, bytes: &[u8], path: &Path) -> Vec<Diagnos
             let folder = path.parent().and_then(Path::file_name).unwrap_or_default();
             check.values(&values, parsed, &folder.to_string_lossy());
         }
-        None if parsed.layout.frontmatter.is_none() && !check.findings.is_empty() => {}
+        None if parsed.layout.frontmatter.is_none() && !check.diagnostics.is_empty() => {}
         None => {
             check.report(1, "the frontmatter must be valid YAML between two `---` lines".into());
         }
     }
-    check.findings
+    check.diagnostics
 }
 
 struct Check<'a> {
     entries: &'a [Entry<'a>],
-    findings: Vec<Diagnostic>,
+    diagnostics: Vec<Diagnostic>,
 }
 
 impl Check<'_> {
@@ -143,6 +143,6 @@ impl Check<'_> {
     }
 
     fn report(&mut self, line: usize, message: String) {
-        self.findings.push(Diagnostic::new(Code::SpecViolation, message).on_line(line));
+        self.diagnostics.push(Diagnostic::new(Code::SpecViolation, message).on_line(line));
     }
 }

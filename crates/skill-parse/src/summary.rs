@@ -1,11 +1,11 @@
 //! A description for a skill that has none.
 
-use skill_types::text::{cut, one_line};
+use skill_support::text::{one_line, truncate};
 
 use crate::block::outside_code;
 use crate::limits::LOOKAHEAD;
 
-const LONGEST: usize = 1024;
+const MAX_SUMMARY_BYTES: usize = 1024;
 
 /// The body's first prose paragraph, else its first heading or list item, on one line.
 pub(crate) fn summarize(body: &str) -> String {
@@ -13,7 +13,7 @@ pub(crate) fn summarize(body: &str) -> String {
     let mut fallback = None;
     let mut in_comment = false;
     let mut in_open_fence = false;
-    for (_, line) in outside_code(cut(body, LOOKAHEAD)) {
+    for (_, line) in outside_code(truncate(body, LOOKAHEAD)) {
         let line = line.trim().trim_start_matches(['>', ' ']);
         in_comment |= line.starts_with("<!--");
         let is_fence = line.starts_with("```") || line.starts_with("~~~");
@@ -32,5 +32,5 @@ pub(crate) fn summarize(body: &str) -> String {
         }
     }
     let text = if paragraph.is_empty() { fallback.unwrap_or_default() } else { &paragraph };
-    cut(&one_line(text), LONGEST).to_owned()
+    truncate(&one_line(text), MAX_SUMMARY_BYTES).to_owned()
 }

@@ -10,28 +10,30 @@ use serde_json::{Map, Value};
 use crate::Limits;
 
 #[derive(Debug)]
-pub(crate) enum Refusal {
+pub(crate) enum YamlError {
     Invalid,
     /// Names the limit.
     TooLarge(String),
 }
 
 /// Reads YAML that must be a map, or nothing at all.
-pub(crate) fn read_map(text: &str, limits: &Limits) -> Result<Map<String, Value>, Refusal> {
+pub(crate) fn read_map(text: &str, limits: &Limits) -> Result<Map<String, Value>, YamlError> {
     // The library's scanner is quadratic in the depth, so this comes before it sees the text.
     let limit = limits.yaml_brackets;
     if text.len() > limit && memchr::memchr2_iter(b'[', b'{', text.as_bytes()).count() > limit {
-        return Err(Refusal::TooLarge(format!("the limit `yaml_brackets` of {limit}")));
+        return Err(YamlError::TooLarge(format!("the limit `yaml_brackets` of {limit}")));
     }
-    let room = Cell::new(Some((text.len() + 64).saturating_mul(limits.yaml_expansion)));
-    match Bounded(&room).deserialize(serde_yaml::Deserializer::from_str(text)) {
+    let remaining = Cell::new(Some((text.len() + 64).saturating_mul(limits.yaml_expansion)));
+    match Bounded(&remaining).deserialize(serde_yaml::Deserializer::from_str(text)) {
         Ok(Value::Object(map)) => Ok(map),
         Ok(Value::Null) => Ok(Map::new()),
-        Err(_) if room.get().is_none() => {
+        Err(_) if remaining.get().is_none() => {
             let limit = limits.yaml_expansion;
-            Err(Refusal::TooLarge(format!("the limit `yaml_expansion` of {limit} times its size")))
+            Err(YamlError::TooLarge(format!(
+                "the limit `yaml_expansion` of {limit} times its size"
+            )))
         }
-        _ => Err(Refusal::Invalid),
+        _ => Err(YamlError::Invalid),
     }
 }
 
@@ -72,7 +74,7 @@ struct Bounded<'a>(&'a Cell<Option<usize>>);
 
 impl Bounded<'_> {
     fn spend<E: de::Error>(self, bytes: usize) -> Result<(), E> {
-        self.0.set(self.0.get().and_then(|room| room.checked_sub(bytes)));
+        self.0.set(self.0.get().and_then(|remaining| remaining.checked_sub(bytes)));
         self.0.get().map(drop).ok_or_else(|| E::custom("too large"))
     }
 }

@@ -6,7 +6,7 @@ use skill_parse::*;
 use skill_types::{Code, Location, Severity, SkillInfo, SkillKind, SkillScope};
 
 fn skill(file: &[u8]) -> SkillInfo {
-    let place = Placement {
+    let place = FileContext {
         written_namespace: None,
         dialect: Default::default(),
         folder: "Folder",
@@ -95,7 +95,7 @@ fn a_malformed_pattern_is_reported_on_its_line() {
 fn a_character_that_cannot_be_seen_is_named() {
     let skill = skill(fenced("description:\u{a0}Pasted").as_bytes());
     assert_eq!(skill.description, "Pasted");
-    assert!(skill.findings[0].message.ends_with("(it holds the special space U+00A0)"));
+    assert!(skill.file_diagnostics[0].message.ends_with("(it holds the special space U+00A0)"));
 }
 
 #[test]

@@ -2,7 +2,7 @@
 //!
 //! ```
 //! use serde_json::json;
-//! use skill_policy::{InForce, Places, Policy, RuleList, ToolCall, ToolMap, Verdict};
+//! use skill_policy::{InForce, PathContext, Policy, RuleList, ToolCall, ToolMap, Verdict};
 //!
 //! let grants = RuleList::from(vec!["Bash(git *)".parse()?, "Bash(cat *)".parse()?]);
 //! let mut policy = Policy::default();
@@ -11,7 +11,7 @@
 //! let judge = |tool, input| {
 //!     let call = ToolCall::new(tool, input);
 //!     let rules = InForce { grants: &[&grants], withdrawals: &[] };
-//!     policy.judge(&ToolMap::default().action(&call), rules, &Places::at("/app"))
+//!     policy.judge(&ToolMap::default().action(&call), rules, &PathContext::at("/app"))
 //! };
 //! assert_eq!(judge("shell", json!({"command": ["bash", "-lc", "git log"]})), Verdict::Granted);
 //! assert!(matches!(judge("Bash", json!({"command": "git log; make"})), Verdict::NotCovered(_)));
@@ -35,14 +35,15 @@ mod tool;
 mod verdict;
 
 pub use ledger::{
-    ApprovalId, ApprovalRequest, Change, Claim, Ending, Invoker, Ledger, Lifetime, OpenRequest,
-    Powers, Provenance, Reason, SkillVersion, SnippetDecision, Speaker, UnknownApproval, Wanted,
+    ApprovalId, ApprovalRequest, Claim, EndReason, Invoker, Ledger, LedgerChange, Lifetime,
+    OpenRequest, Powers, Provenance, Reason, SkillVersion, SnippetDecision, Speaker,
+    UnknownApproval, Wanted,
 };
 pub use lint::check_rules;
-pub use places::{FileSystem, NoFiles, Places};
+pub use places::{FileSystem, NoFiles, PathContext};
 pub use policy::{InForce, Policy};
 pub use rules::RuleList;
 pub use shell::{CommandAnalysis, ShellCommand};
 pub use skill_types;
 pub use tool::{Access, Action, ToolCall, ToolMap, Touched, patched_paths};
-pub use verdict::{Gap, Verdict};
+pub use verdict::{NotCoveredReason, Verdict};

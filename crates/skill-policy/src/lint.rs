@@ -1,4 +1,4 @@
-//! Findings about a skill's tool rules that take knowledge of tools.
+//! Diagnostics about a skill's tool rules that take knowledge of tools.
 
 use skill_types::{Code, Diagnostic, SkillFields, ToolRule};
 
@@ -25,31 +25,31 @@ const USUAL_TOOLS: [&str; 17] = [
     "Write",
 ];
 
-/// Finds each rule whose tool is a slip for a usual one, and each grant of any command at all. With
-/// each finding comes the rule that it is about.
+/// Finds each rule whose tool is a typo for a usual one, and each grant of any command at all. With
+/// each diagnostic comes the rule that it is about.
 pub fn check_rules(fields: &SkillFields) -> Vec<(&ToolRule, Diagnostic)> {
-    let mut findings = Vec::new();
+    let mut diagnostics = Vec::new();
     for rule in fields.allowed_tools.iter().chain(&fields.disallowed_tools) {
         if let Some(meant) = meant_tool(rule.tool()) {
             let message = format!("`{rule}` names no usual tool; did you mean `{meant}`?");
-            findings.push((rule, Diagnostic::new(Code::MisspelledTool, message)));
+            diagnostics.push((rule, Diagnostic::new(Code::MisspelledTool, message)));
         }
     }
     for rule in fields.allowed_tools.iter().filter(|rule| grants_whole_shell(rule)) {
         let message = format!("`{rule}` approves any command; name those that the skill needs");
-        findings.push((rule, Diagnostic::new(Code::ShellGrant, message)));
+        diagnostics.push((rule, Diagnostic::new(Code::ShellGrant, message)));
     }
-    findings
+    diagnostics
 }
 
 fn meant_tool(tool: &str) -> Option<&'static str> {
-    // Other agents spell some of these with underscores, and a wildcard is no slip.
+    // Other agents spell some of these with underscores, and a wildcard is no typo.
     let plain = tool.to_lowercase().replace(['_', '-'], "");
     if is_known_tool(tool) || tool.contains('*') || plain.len() < 3 {
         return None;
     }
-    let slips = |usual: &str| strsim::osa_distance(&plain, &usual.to_lowercase());
-    USUAL_TOOLS.into_iter().min_by_key(|usual| slips(usual)).filter(|usual| slips(usual) == 1)
+    let typos = |usual: &str| strsim::osa_distance(&plain, &usual.to_lowercase());
+    USUAL_TOOLS.into_iter().min_by_key(|usual| typos(usual)).filter(|usual| typos(usual) == 1)
 }
 
 fn grants_whole_shell(rule: &ToolRule) -> bool {

@@ -5,14 +5,15 @@ use std::ffi::OsString;
 use std::fmt;
 use std::path::{Component, Path, PathBuf};
 
+use skill_support::path::{join_or_expand_home, push_by_name};
 use skill_types::PathPattern;
 
 /// As many links as Linux follows in one path.
-const MOST_LINKS: usize = 40;
+const MAX_LINKS: usize = 40;
 /// No system opens a longer path.
-const LONGEST_PATH: usize = 4096;
+const MAX_PATH_BYTES: usize = 4096;
 /// Entries that the wildcards of one call may look at.
-pub(crate) const MOST_LISTED: usize = 10_000;
+pub(crate) const MAX_LISTED: usize = 10_000;
 
 /// What the rules need to know of the files that tool calls name. By default nothing is known.
 pub trait FileSystem: Sync {
@@ -26,8 +27,8 @@ pub trait FileSystem: Sync {
         false
     }
 
-    /// At most `most` of the names in a folder.
-    fn list(&self, _folder: &Path, _most: usize) -> Vec<OsString> {
+    /// At most `max` of the names in a folder.
+    fn list(&self, _folder: &Path, _max: usize) -> Vec<OsString> {
         Vec::new()
     }
 
@@ -45,7 +46,7 @@ impl FileSystem for NoFiles {}
 
 /// The folders from which paths and patterns start. They are absolute, and hold no link.
 #[derive(Clone, Copy)]
-pub struct Places<'a> {
+pub struct PathContext<'a> {
     /// For `x` and `./x`.
     pub cwd: &'a Path,
     /// For the pattern `/x`. An absolute pattern is written `//x`.
@@ -56,7 +57,7 @@ pub struct Places<'a> {
     pub files: &'a dyn FileSystem,
 }
 
-impl<'a> Places<'a> {
+impl<'a> PathContext<'a> {
     /// A project that is also the working directory, with no home folder and [`NoFiles`].
     pub fn at(project: &'a (impl AsRef<Path> + ?Sized)) -> Self {
         Self { cwd: project.as_ref(), project: project.as_ref(), home: None, files: &NoFiles }
@@ -64,13 +65,12 @@ impl<'a> Places<'a> {
 
     /// The path with `~` expanded, from the folder `base`. `None` if that home is not known.
     pub(crate) fn join(&self, base: &Path, path: &str) -> Option<PathBuf> {
-        match path.strip_prefix('~') {
-            None => Some(base.join(path)),
-            Some(rest) if rest.is_empty() || rest.starts_with('/') => {
-                Some(self.home?.join(rest.trim_start_matches('/')))
-            }
-            Some(_) => None,
+        // A shell takes `~name` for the home folder of another user.
+        let is_of_other_user = path.starts_with('~') && path != "~" && !path.starts_with("~/");
+        if is_of_other_user {
+            return None;
         }
+        join_or_expand_home(base, Path::new(path), self.home)
     }
 
     /// Whether there is certainly a folder at an absolute path.
@@ -81,7 +81,7 @@ impl<'a> Places<'a> {
     /// Where an absolute path leads, through dangling links and missing folders too. `None` if
     /// its links loop, or it is too long to be opened.
     pub(crate) fn resolve(&self, path: &Path) -> Option<PathBuf> {
-        if path.as_os_str().len() > LONGEST_PATH {
+        if path.as_os_str().len() > MAX_PATH_BYTES {
             return None;
         }
         let known = [Some(self.cwd), Some(self.project), self.home].into_iter().flatten();
@@ -101,7 +101,7 @@ impl<'a> Places<'a> {
                 && let Some(target) = self.files.read_link(real)
             {
                 *links += 1;
-                if *links > MOST_LINKS {
+                if *links > MAX_LINKS {
                     return None;
                 }
                 real.pop();
@@ -112,8 +112,8 @@ impl<'a> Places<'a> {
     }
 
     /// The paths that an absolute path with wildcards matches. `None` if that cannot be told.
-    /// `room` counts down the entries that may still be listed.
-    pub(crate) fn expand(&self, glob: &Path, room: &Cell<usize>) -> Option<Vec<PathBuf>> {
+    /// `remaining` counts down the entries that may still be listed.
+    pub(crate) fn expand(&self, glob: &Path, remaining: &Cell<usize>) -> Option<Vec<PathBuf>> {
         let mut found = vec![PathBuf::new()];
         for part in glob.components() {
             let text = part.as_os_str().to_string_lossy();
@@ -124,13 +124,13 @@ impl<'a> Places<'a> {
             let pattern = pattern_for_names(&text)?;
             let mut folders = std::mem::take(&mut found);
             while let Some(folder) = folders.pop() {
-                let names = self.files.list(&folder, room.get());
-                room.set(room.get().saturating_sub(names.len() + 1));
-                if room.get() == 0 {
+                let names = self.files.list(&folder, remaining.get());
+                remaining.set(remaining.get().saturating_sub(names.len() + 1));
+                if remaining.get() == 0 {
                     return None;
                 }
                 for name in names.iter().map(|name| name.to_string_lossy()) {
-                    if passes_over(&text, &name) {
+                    if skips_dot_file(&text, &name) {
                         continue;
                     }
                     if text == "**" {
@@ -157,7 +157,7 @@ impl<'a> Places<'a> {
     }
 }
 
-impl fmt::Debug for Places<'_> {
+impl fmt::Debug for PathContext<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut places = f.debug_struct("Places");
         places.field("cwd", &self.cwd).field("project", &self.project);
@@ -177,7 +177,7 @@ pub(crate) fn is_within(path: &Path, folder: &Path) -> bool {
 }
 
 fn may_expand_to(wildcard: &str, name: &str) -> bool {
-    if !wildcard.contains(['*', '?', '[']) || passes_over(wildcard, name) {
+    if !wildcard.contains(['*', '?', '[']) || skips_dot_file(wildcard, name) {
         return false;
     }
     pattern_for_names(&wildcard.to_lowercase())
@@ -192,21 +192,6 @@ fn pattern_for_names(wildcard: &str) -> Option<PathPattern> {
 }
 
 /// A shell's wildcard matches a dot-file only if it spells the dot out.
-fn passes_over(wildcard: &str, name: &str) -> bool {
+fn skips_dot_file(wildcard: &str, name: &str) -> bool {
     name.starts_with('.') && !wildcard.starts_with('.')
-}
-
-/// The path with `.` and `..` worked out by name alone.
-pub(crate) fn normalize(path: &Path) -> PathBuf {
-    let mut normal = PathBuf::with_capacity(path.as_os_str().len());
-    path.components().for_each(|part| push_by_name(&mut normal, part));
-    normal
-}
-
-fn push_by_name(path: &mut PathBuf, part: Component<'_>) {
-    match part {
-        Component::CurDir => {}
-        Component::ParentDir => _ = path.pop(),
-        _ => path.push(part),
-    }
 }

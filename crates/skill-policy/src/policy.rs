@@ -5,11 +5,11 @@ use std::path::PathBuf;
 
 use skill_types::{Hook, HookAction, Shell, ToolRule};
 
-use crate::places::{Places, is_within};
-use crate::rules::{Denial, RuleList, Subject, denial_in, gap_in};
+use crate::places::{PathContext, is_within};
+use crate::rules::{Denial, ResolvedAction, RuleList, denial_in, uncovered_part};
 use crate::shell::ShellCommand;
 use crate::tool::Action;
-use crate::verdict::{Gap, Verdict};
+use crate::verdict::{NotCoveredReason, Verdict};
 
 /// The restrictions of the host, and of the agents whose skills it reads. The default has none.
 #[derive(Clone, Debug, Default)]
@@ -45,7 +45,7 @@ pub(crate) enum SnippetVerdict {
     Granted,
     Denied(ToolRule),
     NotCovered {
-        gap: Gap,
+        gap: NotCoveredReason,
         /// It only looks at the project, and no rule or doubt stands against it.
         is_read_only: bool,
     },
@@ -54,13 +54,18 @@ pub(crate) enum SnippetVerdict {
 impl Policy {
     /// Judges a tool call. Other agents' settings only keep grants from covering it: whether it
     /// then runs is the host's decision.
-    pub fn judge(&self, action: &Action<'_>, rules: InForce<'_>, places: &Places<'_>) -> Verdict {
-        let subject = Subject::new(action, places);
+    pub fn judge(
+        &self,
+        action: &Action<'_>,
+        rules: InForce<'_>,
+        places: &PathContext<'_>,
+    ) -> Verdict {
+        let subject = ResolvedAction::new(action, places);
         let gap = match self.own_denial(&subject, rules.withdrawals) {
             Some(Denial::Certain(rule)) => return Verdict::Denied(rule.clone()),
             // A host that runs whatever is not denied must be able to tell that this call may be.
-            Some(Denial::Possible(rule)) => Some(Gap::MayBreak(rule.clone())),
-            None => gap_in(rules.grants, &subject).or_else(|| self.doubt(&subject)),
+            Some(Denial::Possible(rule)) => Some(NotCoveredReason::MayBreak(rule.clone())),
+            None => uncovered_part(rules.grants, &subject).or_else(|| self.objection(&subject)),
         };
         gap.map_or(Verdict::Granted, Verdict::NotCovered)
     }
@@ -71,12 +76,12 @@ impl Policy {
         &self,
         action: &Action<'_>,
         withdrawals: &[&RuleList],
-        places: &Places<'_>,
+        places: &PathContext<'_>,
     ) -> Option<ToolRule> {
         if !self.has_denials(withdrawals) {
             return None;
         }
-        self.certain_denial(&Subject::new(action, places), withdrawals)
+        self.certain_denial(&ResolvedAction::new(action, places), withdrawals)
     }
 
     /// Whether [`forbids`](Self::forbids) could ever name a rule.
@@ -86,7 +91,7 @@ impl Policy {
     }
 
     /// The denial, the host's or another agent's, of the command that a hook runs.
-    pub fn forbids_hook(&self, hook: &Hook, places: &Places<'_>) -> Option<ToolRule> {
+    pub fn forbids_hook(&self, hook: &Hook, places: &PathContext<'_>) -> Option<ToolRule> {
         let HookAction::Command { command, args, shell, .. } = &hook.action else { return None };
         let line = ShellCommand::new(shell.unwrap_or(Shell::Bash), command);
         let action = match args {
@@ -100,21 +105,22 @@ impl Policy {
         &self,
         command: &ShellCommand,
         rules: InForce<'_>,
-        places: &Places<'_>,
+        places: &PathContext<'_>,
     ) -> SnippetVerdict {
         let action = Action::run(command);
-        let subject = Subject::new(&action, places);
+        let subject = ResolvedAction::new(&action, places);
         if let Some(rule) = self.certain_denial(&subject, rules.withdrawals) {
             return SnippetVerdict::Denied(rule);
         }
-        let doubt = match self.own_denial(&subject, rules.withdrawals) {
-            Some(denial) => Some(Gap::MayBreak(denial.rule().clone())),
-            None => self.doubt(&subject),
+        let objection = match self.own_denial(&subject, rules.withdrawals) {
+            Some(denial) => Some(NotCoveredReason::MayBreak(denial.rule().clone())),
+            None => self.objection(&subject),
         };
         // Even `git status` runs what the repository's own configuration tells it to.
-        let doubt = doubt.or(self.is_untrusted.then_some(Gap::UntrustedProject));
-        let is_read_only = doubt.is_none() && subject.is_read_only();
-        match gap_in(rules.grants, &subject).or(doubt) {
+        let objection =
+            objection.or(self.is_untrusted.then_some(NotCoveredReason::UntrustedProject));
+        let is_read_only = objection.is_none() && subject.is_read_only();
+        match uncovered_part(rules.grants, &subject).or(objection) {
             None => SnippetVerdict::Granted,
             Some(gap) => SnippetVerdict::NotCovered { gap, is_read_only },
         }
@@ -122,7 +128,7 @@ impl Policy {
 
     fn own_denial<'a>(
         &'a self,
-        subject: &Subject<'_>,
+        subject: &ResolvedAction<'_>,
         withdrawals: &[&'a RuleList],
     ) -> Option<Denial<'a>> {
         denial_in(
@@ -131,7 +137,11 @@ impl Policy {
         )
     }
 
-    fn certain_denial(&self, subject: &Subject<'_>, withdrawals: &[&RuleList]) -> Option<ToolRule> {
+    fn certain_denial(
+        &self,
+        subject: &ResolvedAction<'_>,
+        withdrawals: &[&RuleList],
+    ) -> Option<ToolRule> {
         let lists = [&self.deny, &self.session_deny]
             .into_iter()
             .chain(withdrawals.iter().copied())
@@ -143,18 +153,18 @@ impl Policy {
     }
 
     /// Why no grant may cover an action that is clear of the host's and the skills' denials.
-    fn doubt(&self, subject: &Subject<'_>) -> Option<Gap> {
+    fn objection(&self, subject: &ResolvedAction<'_>) -> Option<NotCoveredReason> {
         if let Some(denial) = denial_in(self.vendor_deny.iter().chain(&self.vendor_ask), subject) {
-            return Some(Gap::VendorRule(denial.rule().clone()));
+            return Some(NotCoveredReason::VendorRule(denial.rule().clone()));
         }
         // An unknown tool's path counts as written only for the sake of denials.
         subject.action.access?;
         let protected = self.protected_among(subject)?;
-        Some(Gap::ProtectedPath(protected.to_string_lossy().into_owned()))
+        Some(NotCoveredReason::ProtectedPath(protected.to_string_lossy().into_owned()))
     }
 
     /// The first written place that is a protected file, lies in a `.git` folder, or holds either.
-    fn protected_among<'s>(&self, subject: &'s Subject<'_>) -> Option<&'s PathBuf> {
+    fn protected_among<'s>(&self, subject: &'s ResolvedAction<'_>) -> Option<&'s PathBuf> {
         let places = subject.places;
         // Settings are often links into a folder of dot-files.
         let files = LazyCell::new(|| {

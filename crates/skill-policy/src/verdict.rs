@@ -14,7 +14,7 @@ pub enum Verdict {
     /// This rule forbids it, or part of it.
     Denied(ToolRule),
     /// No grant covers it. It is for the host to decide. In JSON the reason is a sentence.
-    NotCovered(#[serde(serialize_with = "as_text")] Gap),
+    NotCovered(#[serde(serialize_with = "as_text")] NotCoveredReason),
 }
 
 /// Why no grant covers a call or a snippet. It displays as a clause, for a person or the model.
@@ -22,7 +22,7 @@ pub enum Verdict {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-pub enum Gap {
+pub enum NotCoveredReason {
     /// No rule is for this tool, or for this use of it.
     NoRule,
     /// No rule covers this command of the line.
@@ -59,7 +59,7 @@ pub enum Gap {
     UntrustedProject,
 }
 
-impl fmt::Display for Gap {
+impl fmt::Display for NotCoveredReason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::NoRule => f.write_str("no rule covers it"),
@@ -87,6 +87,6 @@ impl fmt::Display for Gap {
     }
 }
 
-fn as_text<S: Serializer>(gap: &Gap, serializer: S) -> Result<S::Ok, S::Error> {
+fn as_text<S: Serializer>(gap: &NotCoveredReason, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_str(gap)
 }

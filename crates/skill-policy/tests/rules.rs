@@ -35,15 +35,15 @@ impl FileSystem for Files {
             .any(|known| if needs_folder { known.parent() == Some(path) } else { known == path })
     }
 
-    fn list(&self, folder: &Path, _most: usize) -> Vec<OsString> {
+    fn list(&self, folder: &Path, _max: usize) -> Vec<OsString> {
         let inside = Self::paths().filter(|path| path.parent() == Some(folder));
         let names: std::collections::BTreeSet<_> = inside.filter_map(Path::file_name).collect();
         names.into_iter().map(Into::into).collect()
     }
 }
 
-fn places() -> Places<'static> {
-    Places { home: Some(Path::new("/h")), files: &Files, ..Places::at("/p") }
+fn places() -> PathContext<'static> {
+    PathContext { home: Some(Path::new("/h")), files: &Files, ..PathContext::at("/p") }
 }
 
 fn list(rules: &str) -> RuleList {
@@ -598,7 +598,7 @@ fn a_denial_can_name_a_parameter_a_subagent_or_a_skill() {
 
 #[test]
 fn an_unknown_tool_can_be_denied_but_only_its_own_rule_grants_it() {
-    let unknown = Verdict::NotCovered(Gap::UnknownTool("run".into()));
+    let unknown = Verdict::NotCovered(NotCoveredReason::UnknownTool("run".into()));
     assert_eq!(verdict("Bash Read Edit", "", "run", json!({"command": "ls"})), unknown);
     assert_eq!(verdict("Bash Read Edit", "", "run", json!({"path": "a"})), unknown);
     check("run", "Bash(rm *)", "run", json!({"cmd": "ls"}), Granted);
@@ -736,10 +736,13 @@ fn a_host_maps_nested_fields_arrays_and_tools_that_read_or_write() {
         Verdict::Granted
     );
     assert_eq!(judge("file", file("get", "b")), Verdict::Granted);
-    assert_eq!(judge("file", file("put", "b")), Verdict::NotCovered(Gap::Path("/p/b".into())));
+    assert_eq!(
+        judge("file", file("put", "b")),
+        Verdict::NotCovered(NotCoveredReason::Path("/p/b".into()))
+    );
     assert_eq!(
         judge("file", file("drop", "b")),
-        Verdict::NotCovered(Gap::UnknownTool("file".into()))
+        Verdict::NotCovered(NotCoveredReason::UnknownTool("file".into()))
     );
     assert!(matches!(judge("file", file("drop", ".env")), Verdict::Denied(_)));
 }

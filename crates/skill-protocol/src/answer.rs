@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use agent_core::skill_types::ToolRule;
-use agent_core::skill_types::text::cut;
 use agent_core::{
     ApprovalRequest, Diagnostic, Effect, Error, ListingReport, Message, MessageKind, Reply, Role,
     SkillName, SlashCommand, ToolDefinition, ToolResult, UnreadVendor, Verdict,
@@ -11,6 +10,7 @@ use agent_core::{
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use skill_support::text::truncate;
 
 use crate::skills::{Found, Ranking, SkillEntry, Why};
 
@@ -44,7 +44,7 @@ pub struct Answer {
     /// What is not read for want of trust.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub withheld: Option<Vec<String>>,
-    /// Findings about settings, sources and skills.
+    /// Diagnostics about settings, sources and skills.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub diagnostics: Option<Vec<Diagnostic>>,
     /// The best matches, in order.
@@ -107,7 +107,7 @@ pub struct Failure {
 impl Failure {
     /// A failure. The message is cut at 1,000 bytes, since it may quote the request.
     pub fn new(code: &str, message: impl std::fmt::Display) -> Self {
-        Self { code: code.to_owned(), message: cut(&message.to_string(), 1000).to_owned() }
+        Self { code: code.to_owned(), message: truncate(&message.to_string(), 1000).to_owned() }
     }
 
     pub(crate) fn invalid_request(message: impl std::fmt::Display) -> Self {

@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 use std::fmt;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use agent_core::Library;
 use serde_json::Value;
+use skill_support::sync::lock;
 use tokio::runtime::Handle;
 use tokio::sync::{OwnedMutexGuard, OwnedSemaphorePermit, mpsc, watch};
 
@@ -19,7 +20,7 @@ use crate::session_operations::{Served, Target, unknown_session};
 use crate::wire::{self, Input, Output};
 
 /// Unanswered requests may take this much before [`Dispatcher::ready`] waits.
-const MOST_PENDING_BYTES: usize = 64 << 20;
+const MAX_PENDING_BYTES: usize = 64 << 20;
 /// What a waiting request takes beside its own text.
 const BYTES_PER_REQUEST: usize = 8 << 10;
 
@@ -136,7 +137,7 @@ impl Dispatcher {
         let mut pending = self.shared.pending_bytes.subscribe();
         tokio::select! {
             biased;
-            _ = pending.wait_for(|bytes| *bytes < MOST_PENDING_BYTES) => {}
+            _ = pending.wait_for(|bytes| *bytes < MAX_PENDING_BYTES) => {}
             () = self.shared.calls.until_one_waits() => {}
         }
     }
@@ -233,7 +234,7 @@ impl State {
 
 impl Shared {
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.state)
     }
 
     async fn run(self: Arc<Self>, job: Job) {

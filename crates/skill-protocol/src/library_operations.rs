@@ -25,7 +25,7 @@ pub(crate) async fn trust(library: &Library, trusted: bool, store: bool) -> Resu
         let no_home = || failed("there is no home folder to store trust in".into());
         let (store, project) = (config.trust_store().ok_or_else(no_home)?, Project::locate(config));
         let stored = if trusted { store.trust(&project) } else { store.untrust(&project) };
-        stored.map_err(|problem| failed(problem.to_string()))?;
+        stored.map_err(|diagnostic| failed(diagnostic.to_string()))?;
         config.trust = Trust::Stored;
         Ok(())
     })
@@ -82,7 +82,7 @@ pub(crate) fn attach(
         source = source.with_timeout(duration("seconds", seconds)?);
     }
     library.attach(label.clone(), source);
-    Ok(library.problems_of(&label))
+    Ok(library.source_diagnostics(&label))
 }
 
 async fn reconfigure(

@@ -18,8 +18,8 @@ use crate::open::Open;
 use crate::request::Operation;
 use crate::skills::{Found, Ranking, SkillEntry, Why};
 
-/// The most problems that `start` reports. `diagnostics` has them all.
-const MOST_PROBLEMS: usize = 100;
+/// The most diagnostics that `start` reports. `diagnostics` has them all.
+const MAX_DIAGNOSTICS: usize = 100;
 
 /// A session, with the way in which its host wants to be answered.
 pub(crate) struct Served {
@@ -79,9 +79,9 @@ impl Target<'_> {
                 library_operations::configure(self.library, *change).await?;
             }
             Operation::Attach(source) => {
-                let problems = library_operations::attach(self.library, source, self.calls)?;
+                let diagnostics = library_operations::attach(self.library, source, self.calls)?;
                 let answer = served.answer(Operation::Poll {}).await?;
-                return Ok(Answer { diagnostics: Some(problems), ..answer });
+                return Ok(Answer { diagnostics: Some(diagnostics), ..answer });
             }
             Operation::Detach { label } => self.library.detach(&label),
             Operation::WaitForSources { seconds } => {
@@ -95,7 +95,7 @@ impl Target<'_> {
                 let indexed = self.library.wait_for_index(duration("seconds", seconds)?).await;
                 return Ok(Answer {
                     indexed: Some(indexed),
-                    diagnostics: Some(self.library.index_status().problems),
+                    diagnostics: Some(self.library.index_status().diagnostics),
                     ..Answer::default()
                 });
             }
@@ -163,25 +163,27 @@ impl Served {
     async fn greet(&mut self) -> Result<Answer, Failure> {
         let answer = self.answer(Operation::Poll {}).await?;
         let scan = self.session.library().scan();
-        let (mut problems, mut withheld) = (Vec::new(), Vec::new());
+        let (mut diagnostics, mut withheld) = (Vec::new(), Vec::new());
         // What did not load may be a skill that this session must not hear of.
         if !self.session.has_narrowed_view() {
-            problems.extend(
-                scan.problems().filter(|it| it.severity > Severity::Note).take(MOST_PROBLEMS),
+            diagnostics.extend(
+                scan.load_diagnostics()
+                    .filter(|it| it.severity > Severity::Note)
+                    .take(MAX_DIAGNOSTICS),
             );
             withheld.extend(scan.withheld.iter().map(|path| path.to_string_lossy().into_owned()));
         }
         if self.options.skill_tool == Some(false) {
             let unreachable =
                 self.session.diagnostics().into_iter().filter(|it| it.code == Code::NoPath);
-            problems.extend(unreachable.take(MOST_PROBLEMS));
+            diagnostics.extend(unreachable.take(MAX_DIAGNOSTICS));
         }
         Ok(Answer {
             version: Some(crate::VERSION),
             tools: Some(self.tools(None)),
             trusted: Some(scan.is_trusted()),
             withheld: Some(withheld),
-            diagnostics: Some(problems),
+            diagnostics: Some(diagnostics),
             ..answer
         })
     }

@@ -1,12 +1,13 @@
 //! The native part of the Python package `skillgate`. It carries JSON to and from
 //! [`skill_protocol::embedded`], and does all its work without the GIL.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::task::Wake;
 use std::time::Duration;
 
 use pyo3::prelude::*;
 use skill_protocol::{Failure, agent_core, embedded};
+use skill_support::sync::lock;
 
 pyo3::import_exception!(skillgate._errors, SkillgateError);
 
@@ -58,7 +59,7 @@ struct Exchange(Mutex<Option<embedded::Exchange>>);
 
 impl Exchange {
     fn lock(&self) -> MutexGuard<'_, Option<embedded::Exchange>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 }
 

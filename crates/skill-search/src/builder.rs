@@ -2,8 +2,8 @@
 
 use compact_str::CompactString;
 use foldhash::HashMap;
+use skill_support::text::truncate;
 use skill_types::SkillInfo;
-use skill_types::text::cut;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::pairs::Pairs;
@@ -42,9 +42,9 @@ impl Builder {
     pub(crate) fn add(&mut self, skill: &SkillInfo, body: &str, key: u64) {
         let when_to_use = skill.fields.when_to_use.as_deref().unwrap_or_default();
         let head = [skill.name.as_str(), &skill.description, when_to_use];
-        let [name, description, when_to_use] = head.map(|text| cut(text, MAX_FIELD_BYTES));
+        let [name, description, when_to_use] = head.map(|text| truncate(text, MAX_FIELD_BYTES));
         let head_len = [name, description, when_to_use].map(|text| self.read(text, Field::Head));
-        let body_len = self.read(cut(body, MAX_BODY_BYTES), Field::Body);
+        let body_len = self.read(truncate(body, MAX_BODY_BYTES), Field::Body);
         for name in [skill.name.as_str(), skill.name.bare()] {
             let place = self.place_of_term(Term::of_name(name));
             self.count(place, Field::Head);

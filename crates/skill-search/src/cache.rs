@@ -2,24 +2,24 @@
 
 use std::cmp::Reverse;
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use foldhash::HashSet;
-use skill_types::{Code, Diagnostic, parallel};
+use skill_support::fs::{DRAFT_PREFIX, Draft, create_private_folder};
+use skill_support::parallel;
+use skill_types::{Code, Diagnostic};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 const EXTENSION: &str = "pack";
 /// Every process looks into each file, so their number is bounded as well as their size.
-const MOST_FILES: usize = 512;
-const LONGEST_UNUSED: Duration = Duration::from_secs(30 * 24 * 3600);
-const MOST_KEYS: usize = 1 << 16;
+const MAX_FILES: usize = 512;
+const MAX_UNUSED_AGE: Duration = Duration::from_secs(30 * 24 * 3600);
+const MAX_KEYS: usize = 1 << 16;
 /// A large pack is read only if more than one in this many of its records is needed.
-const MOST_KEYS_FOR_EACH_NEEDED: usize = 16;
+const MAX_KEYS_FOR_EACH_NEEDED: usize = 16;
 const LARGE_BYTES: u64 = 1 << 20;
-/// Starts the name of a file that is being written.
-const UNFINISHED: &str = "unfinished-skill-search-";
 
 /// A folder of [`Pack`]s, each of which only its user can read.
 ///
@@ -28,7 +28,7 @@ const UNFINISHED: &str = "unfinished-skill-search-";
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Cache {
     folder: PathBuf,
-    most_bytes: u64,
+    max_bytes: u64,
 }
 
 /// Records that are stored and read together.
@@ -43,13 +43,13 @@ pub struct Pack {
 impl Cache {
     /// A cache of at most 1 GiB. The folder is made when something is first stored.
     pub fn new(folder: impl Into<PathBuf>) -> Self {
-        Self { folder: folder.into(), most_bytes: 1 << 30 }
+        Self { folder: folder.into(), max_bytes: 1 << 30 }
     }
 
     /// Sets another size. The packs that have gone unused the longest are removed to keep to it.
     #[must_use]
-    pub fn limited_to(self, most_bytes: u64) -> Self {
-        Self { most_bytes, ..self }
+    pub fn limited_to(self, max_bytes: u64) -> Self {
+        Self { max_bytes, ..self }
     }
 
     /// The folder.
@@ -61,7 +61,7 @@ impl Cache {
     pub fn load(&self, format: u64, keys: impl IntoIterator<Item = u64>) -> Vec<Pack> {
         let prefix = format!("{format:016x}-");
         let files = self.files().filter(|file| file.name.starts_with(&prefix));
-        let files: Vec<_> = files.filter(|file| file.len <= self.most_bytes).collect();
+        let files: Vec<_> = files.filter(|file| file.len <= self.max_bytes).collect();
         if files.is_empty() {
             return Vec::new();
         }
@@ -86,16 +86,10 @@ impl Cache {
 
     fn write(&self, format: u64, pack: &Pack) -> io::Result<()> {
         create_private_folder(&self.folder)?;
-        // Only the user can read a temporary file. One that a killed process leaves is trimmed.
-        let mut file = tempfile::Builder::new()
-            .prefix(UNFINISHED)
-            .suffix(&format!(".{EXTENSION}"))
-            .tempfile_in(&self.folder)?;
-        file.write_all(&(pack.keys.len() as u64).to_le_bytes())?;
-        file.write_all(&pack.key_bytes())?;
-        file.write_all(&pack.data)?;
-        file.persist(self.folder.join(pack.file_name(format)))?;
-        Ok(())
+        // Only the user can read a draft. One that a killed process leaves is trimmed.
+        let count = (pack.keys.len() as u64).to_le_bytes();
+        let path = self.folder.join(pack.file_name(format));
+        Draft::write(&path, &[&count, &pack.key_bytes(), &pack.data])?.commit()
     }
 
     /// Removes a pack that a fuller one has replaced.
@@ -108,15 +102,15 @@ impl Cache {
         let mut files: Vec<_> = self.files().collect();
         // When they are too many, the smallest go: those took the least work.
         files.sort_by_key(|file| Reverse(file.len));
-        for file in files.split_off(files.len().min(MOST_FILES)) {
+        for file in files.split_off(files.len().min(MAX_FILES)) {
             _ = fs::remove_file(file.path);
         }
         files.sort_by_key(|file| Reverse(file.used));
         let mut bytes = 0_u64;
         for file in files {
             bytes = bytes.saturating_add(file.len);
-            let is_old = file.used.elapsed().is_ok_and(|unused| unused > LONGEST_UNUSED);
-            if is_old || bytes > self.most_bytes {
+            let is_old = file.used.elapsed().is_ok_and(|unused| unused > MAX_UNUSED_AGE);
+            if is_old || bytes > self.max_bytes {
                 _ = fs::remove_file(file.path);
             }
         }
@@ -138,23 +132,12 @@ impl Cache {
     }
 }
 
-/// Makes a folder, and any above it, so that only the user can enter them.
-///
-/// # Errors
-///
-/// Those of [`fs::create_dir_all`].
-pub fn create_private_folder(folder: &Path) -> io::Result<()> {
-    let mut builder = fs::DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(folder)
-}
-
 fn is_own(name: &str) -> bool {
     let is_hash = |part: &str| part.len() == 16 && part.bytes().all(|b| b.is_ascii_hexdigit());
-    let Some((stem, EXTENSION)) = name.rsplit_once('.') else { return false };
-    stem.starts_with(UNFINISHED)
-        || stem.split_once('-').is_some_and(|(a, b)| is_hash(a) && is_hash(b))
+    let Some((stem, EXTENSION)) = name.rsplit_once('.') else {
+        return name.starts_with(DRAFT_PREFIX);
+    };
+    stem.split_once('-').is_some_and(|(a, b)| is_hash(a) && is_hash(b))
 }
 
 /// Few files that together hold most of the keys: the fullest first, then those that still add much.
@@ -167,8 +150,7 @@ fn choose(files: &[PackFile], mut needed: HashSet<u64>) -> Vec<&PackFile> {
     candidates.sort_by_cached_key(|(file, keys)| (Reverse(count(keys, &needed)), file.len));
     let mut chosen = Vec::new();
     for (file, keys) in candidates {
-        let fewest =
-            if file.len > LARGE_BYTES { keys.len() / MOST_KEYS_FOR_EACH_NEEDED } else { 0 };
+        let fewest = if file.len > LARGE_BYTES { keys.len() / MAX_KEYS_FOR_EACH_NEEDED } else { 0 };
         if count(&keys, &needed) > fewest {
             chosen.push(file);
             for key in keys {
@@ -209,7 +191,7 @@ impl PackFile {
 fn read_keys(file: &mut File) -> io::Result<Vec<u64>> {
     let mut count = [0; 8];
     file.read_exact(&mut count)?;
-    let count = usize::try_from(u64::from_le_bytes(count)).ok().filter(|count| *count <= MOST_KEYS);
+    let count = usize::try_from(u64::from_le_bytes(count)).ok().filter(|count| *count <= MAX_KEYS);
     let mut keys = vec![[0; 8]; count.ok_or(io::ErrorKind::InvalidData)?];
     file.read_exact(keys.as_flattened_mut())?;
     Ok(keys.into_iter().map(u64::from_le_bytes).collect())

@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex, PoisonError, RwLock};
 use std::{fmt, mem};
 
 use foldhash::HashMap;
+use skill_support::sync::lock;
 use skill_types::{Diagnostic, SkillInfo};
 
 use crate::request::Request;
@@ -31,7 +32,7 @@ pub struct Index {
     shards: RwLock<Arc<[Shard]>>,
     cache: Option<Cache>,
     /// Why the last write to the cache failed.
-    problem: Mutex<Option<Diagnostic>>,
+    diagnostic: Mutex<Option<Diagnostic>>,
 }
 
 type Skills<'a> = Vec<&'a Arc<SkillInfo>>;
@@ -120,7 +121,7 @@ impl Index {
                 && let Some(pack) = shard.take_unstored()
             {
                 let stored = cache.store(FORMAT, pack);
-                *self.problem.lock().unwrap_or_else(PoisonError::into_inner) = stored.err();
+                *lock(&self.diagnostic) = stored.err();
             }
         }
     }
@@ -161,8 +162,8 @@ impl Ranker for Index {
     }
 
     fn status(&self) -> Status {
-        let problem = self.problem.lock().unwrap_or_else(PoisonError::into_inner).clone();
-        Status { problems: Vec::from_iter(problem), ..Status::default() }
+        let diagnostic = lock(&self.diagnostic).clone();
+        Status { diagnostics: Vec::from_iter(diagnostic), ..Status::default() }
     }
 }
 

@@ -44,7 +44,7 @@ mod suggest;
 mod topic;
 mod words;
 
-pub use cache::{Cache, Pack, create_private_folder};
+pub use cache::{Cache, Pack};
 pub use index::Index;
 pub use ranker::{Hit, Query, Ranker, ReadBody, Similarity, Status, Step, Work};
 pub use skill_types;

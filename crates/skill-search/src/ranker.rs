@@ -35,14 +35,14 @@ pub trait Ranker: Send + Sync {
     }
 }
 
-/// How a ranker stands. The default is ready, with no problems.
+/// How a ranker stands. The default is ready, with no diagnostics.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Status {
     /// `None` once answers are as good as they will get.
     pub work: Option<Work>,
     /// Whatever makes answers worse or slower than they should be.
-    pub problems: Vec<Diagnostic>,
+    pub diagnostics: Vec<Diagnostic>,
 }
 
 /// Work that goes on in the background, and how far it has come.

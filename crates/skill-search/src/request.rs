@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use foldhash::HashMap;
+use skill_support::text::truncate;
 use skill_types::SkillName;
-use skill_types::text::cut;
 
 use crate::topic::Topic;
 use crate::words::{self, Piece, Term};
@@ -72,5 +72,5 @@ fn ends(text: &str) -> Cow<'_, str> {
         return text.into();
     }
     let tail = &text[text.ceil_char_boundary(text.len() - END_BYTES)..];
-    format!("{}\n{tail}", cut(text, END_BYTES)).into()
+    format!("{}\n{tail}", truncate(text, END_BYTES)).into()
 }

@@ -5,7 +5,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::SystemTime;
 use std::{iter, mem};
 
-use skill_types::{Location, SkillInfo, is_settled, parallel};
+use skill_support::fs::has_reliable_stamp;
+use skill_support::parallel;
+use skill_types::{Location, SkillInfo};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::builder::Builder;
@@ -58,7 +60,8 @@ pub(crate) fn key_of(skill: &SkillInfo) -> u64 {
 /// A skill's body, and the key under which a later process may use what is made of it.
 fn read(skill: &SkillInfo, bodies: Bodies<'_>) -> (String, u64) {
     let Bodies::Read(read_body) = bodies else { return (String::new(), NO_KEY) };
-    let can_be_checked = skill.revision.is_some_and(|it| is_settled(it.since, SystemTime::now()));
+    let can_be_checked =
+        skill.revision.is_some_and(|it| has_reliable_stamp(it.since, SystemTime::now()));
     match read_body(skill) {
         Some(body) if can_be_checked => (body, key_of(skill)),
         body => (body.unwrap_or_default(), NO_KEY),
@@ -92,7 +95,7 @@ impl Shard {
     /// Gives each thread equal parts. They are the same in every process, so that processes which
     /// start together write the same files to the cache.
     pub(crate) fn build_in_parallel(skills: &[&Arc<SkillInfo>], bodies: Bodies<'_>) -> Vec<Self> {
-        let threads = (skills.len() / SKILLS_PER_THREAD).clamp(1, parallel::most_threads());
+        let threads = (skills.len() / SKILLS_PER_THREAD).clamp(1, parallel::max_threads());
         let parts = skills.len().div_ceil(MAX_DOCS).max(1).next_multiple_of(threads);
         let parts = skills.chunks(skills.len().div_ceil(parts).max(1));
         let built = parallel::map(parts, threads, |part| Self::build(part.iter().copied(), bodies));

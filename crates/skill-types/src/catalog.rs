@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use foldhash::{HashMap, HashMapExt};
 
 use crate::resolve::{self, Resolved};
-use crate::{Clash, ClashOutcome, NameRules, SkillInfo, SkillName, SkillScope, fold};
+use crate::{Clash, ClashOutcome, NameSettings, SkillInfo, SkillName, SkillScope, fold_case};
 
 /// Skills with distinct names, in order of priority. Immutable, and cheap to clone and share.
 #[derive(Clone, Debug, Default)]
@@ -15,13 +15,13 @@ pub struct Catalog(Arc<Inner>);
 #[derive(Debug, Default)]
 struct Inner {
     resolved: Resolved,
-    rules: NameRules,
+    rules: NameSettings,
     /// Built on the first look-up that needs one. `None` marks a name that is ambiguous.
     aliases: OnceLock<HashMap<String, Option<Arc<SkillInfo>>>>,
     /// By the names as written that differ from the listed ones. `None` marks that of a skill
     /// which lost all its names, and so cannot be loaded.
     written: OnceLock<HashMap<String, Option<Arc<SkillInfo>>>>,
-    /// Each skill's bare name on a line, for [`Catalog::near`]. The skills themselves lie far apart
+    /// Each skill's bare name on a line, for [`Catalog::similar_names`]. The skills themselves lie far apart
     /// in memory, so that a pass over a large catalog would mostly wait for them.
     bare_names: OnceLock<String>,
 }
@@ -33,12 +33,12 @@ impl Catalog {
     /// stay: the skill whose folder bears the name keeps it, else the first, and the other goes by
     /// its folder. If that is taken too, it becomes `category:name` within one root, and is
     /// shadowed across roots.
-    pub fn resolve(skills: Vec<Arc<SkillInfo>>, rules: &NameRules) -> Self {
+    pub fn resolve(skills: Vec<Arc<SkillInfo>>, rules: &NameSettings) -> Self {
         let resolved = resolve::resolve(skills, rules);
         Self(Arc::new(Inner { resolved, rules: rules.clone(), ..Inner::default() }))
     }
 
-    /// A catalog of other skills, under the same [`NameRules`].
+    /// A catalog of other skills, under the same [`NameSettings`].
     #[must_use]
     pub fn with_skills(&self, skills: Vec<Arc<SkillInfo>>) -> Self {
         Self::resolve(skills, &self.0.rules)
@@ -47,9 +47,9 @@ impl Catalog {
     /// A catalog of skills that are to be looked up before this one's. They cannot take the name
     /// of a managed skill, or of one that is spelled otherwise, and become `scope:name` instead.
     #[must_use]
-    pub fn above(&self, skills: Vec<Arc<SkillInfo>>) -> Self {
+    pub fn overlay(&self, skills: Vec<Arc<SkillInfo>>) -> Self {
         let visibility = self.0.rules.visibility.clone();
-        let mut rules = NameRules { visibility, ..NameRules::default() };
+        let mut rules = NameSettings { visibility, ..NameSettings::default() };
         for skill in &skills {
             for name in [&skill.name, &skill.folder_name] {
                 let keeps_name = |held: &Arc<SkillInfo>| {
@@ -68,7 +68,7 @@ impl Catalog {
 
     /// A catalog of late arrivals that displaces no skill that `holder_of` finds. One whose name is
     /// taken is qualified by the folders that `folders_of` gives, as in `pkg/api:name`.
-    pub fn beside(
+    pub fn extension(
         &self,
         skills: impl IntoIterator<Item = Arc<SkillInfo>>,
         holder_of: impl Fn(&SkillName) -> Option<Arc<SkillInfo>>,
@@ -115,16 +115,16 @@ impl Catalog {
     }
 
     /// Finds a skill by a name as someone typed it, in any letter case. A name that is listed, or
-    /// that an author wrote just so, comes first, and then [its normal form](Self::by_normal_form).
+    /// that an author wrote just so, comes first, and then [its normal form](Self::get_by_normal_form).
     pub fn get(&self, typed: &str) -> Option<&Arc<SkillInfo>> {
-        let folded = fold(typed);
+        let folded = fold_case(typed);
         let exact = self.named(&folded).or_else(|| self.written_as(&folded));
-        exact.or_else(|| self.by_normal_form(typed).filter(|_| !self.is_lost(&folded)))
+        exact.or_else(|| self.get_by_normal_form(typed).filter(|_| !self.is_shadowed_name(&folded)))
     }
 
-    /// Whether this [folded](fold) name was written only for a skill that is shadowed. Its normal form
+    /// Whether this [folded](fold_case) name was written only for a skill that is shadowed. Its normal form
     /// must not lead to some other skill then.
-    pub fn is_lost(&self, folded: &str) -> bool {
+    pub fn is_shadowed_name(&self, folded: &str) -> bool {
         self.written().get(folded).is_some_and(Option::is_none)
     }
 
@@ -133,7 +133,7 @@ impl Catalog {
         self.skills().get(*self.0.resolved.positions.get(name)?)
     }
 
-    /// The skill whose author wrote this [folded](fold) name, if it is not listed so.
+    /// The skill whose author wrote this [folded](fold_case) name, if it is not listed so.
     pub fn written_as(&self, folded: &str) -> Option<&Arc<SkillInfo>> {
         let with_normal_qualifier = || {
             let (qualifier, bare) = folded.rsplit_once(':')?;
@@ -143,7 +143,7 @@ impl Catalog {
     }
 
     /// What `/name` runs in place of a skill that is for the model alone: one that lost the name to it.
-    pub fn stand_in_for(&self, skill: &SkillInfo) -> Option<&Arc<SkillInfo>> {
+    pub fn user_fallback_for(&self, skill: &SkillInfo) -> Option<&Arc<SkillInfo>> {
         if skill.fields.user_invocable || skill.origin.managed {
             return None;
         }
@@ -157,7 +157,7 @@ impl Catalog {
 
     /// Finds a skill by the normal form of a typed name: its own name, `scope:name`, and, while they
     /// are free, its folder's name or a plugin skill's bare name.
-    pub fn by_normal_form(&self, typed: &str) -> Option<&Arc<SkillInfo>> {
+    pub fn get_by_normal_form(&self, typed: &str) -> Option<&Arc<SkillInfo>> {
         let name: SkillName = typed.parse().ok()?;
         if let Some(skill) = self.named(name.as_str()) {
             return Some(skill);
@@ -172,13 +172,14 @@ impl Catalog {
     }
 
     /// Up to three names close to one that was not found, among the skills that pass `offer`.
-    pub fn near(&self, typed: &str, offer: impl Fn(&SkillInfo) -> bool) -> Vec<SkillName> {
+    pub fn similar_names(&self, typed: &str, offer: impl Fn(&SkillInfo) -> bool) -> Vec<SkillName> {
         const CLOSE_ENOUGH: f64 = 0.8;
-        let Ok(typed) = crate::text::cut(typed, 128).parse::<SkillName>() else {
+        let Ok(typed) = skill_support::text::truncate(typed, 128).parse::<SkillName>() else {
             return Vec::new();
         };
-        let line =
-            |skill: &Arc<SkillInfo>| format!("{}\n", crate::text::cut(skill.name.bare(), 128));
+        let line = |skill: &Arc<SkillInfo>| {
+            format!("{}\n", skill_support::text::truncate(skill.name.bare(), 128))
+        };
         let names = self.0.bare_names.get_or_init(|| self.skills().iter().map(line).collect());
         let scores = names.lines().map(|name| strsim::jaro_winkler(typed.bare(), name));
         let scored = scores.zip(self.skills());
@@ -195,7 +196,7 @@ impl Catalog {
 
     /// The parts of this catalog and of a newer one that lie between the skills that they share at
     /// either end. Whatever was added, changed or removed is in them.
-    pub fn differing<'a>(
+    pub fn changed_ranges<'a>(
         &'a self,
         newer: &'a Self,
     ) -> (&'a [Arc<SkillInfo>], &'a [Arc<SkillInfo>]) {
@@ -267,6 +268,6 @@ impl Catalog {
 
 impl FromIterator<SkillInfo> for Catalog {
     fn from_iter<I: IntoIterator<Item = SkillInfo>>(skills: I) -> Self {
-        Self::resolve(skills.into_iter().map(Arc::new).collect(), &NameRules::default())
+        Self::resolve(skills.into_iter().map(Arc::new).collect(), &NameSettings::default())
     }
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-/// How much a finding matters. Hosts show warnings and errors, and keep notes for those who ask.
+/// How much a diagnostic matters. Hosts show warnings and errors, and keep notes for those who ask.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
@@ -46,7 +46,7 @@ macro_rules! codes {
                 match self { $(Self::$variant => $name,)* }
             }
 
-            /// How much a finding of this kind matters.
+            /// How much a diagnostic of this kind matters.
             pub fn severity(self) -> Severity {
                 match self { $(Self::$variant => Severity::$severity,)* }
             }
@@ -136,12 +136,12 @@ impl<'de> Deserialize<'de> for Code {
     }
 }
 
-/// One finding, with its place.
+/// One diagnostic, with its place.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Diagnostic {
-    /// The kind of finding.
+    /// The kind of diagnostic.
     #[cfg_attr(feature = "schema", schemars(with = "String"))]
     pub code: Code,
     /// How much it matters.
@@ -156,18 +156,18 @@ pub struct Diagnostic {
 }
 
 impl Diagnostic {
-    /// A finding without a place yet.
+    /// A diagnostic without a place yet.
     pub fn new(code: Code, message: impl Into<String>) -> Self {
         Self { code, severity: code.severity(), message: message.into(), path: None, line: None }
     }
 
-    /// Places the finding on a line, counted from one.
+    /// Places the diagnostic on a line, counted from one.
     #[must_use]
     pub fn on_line(self, line: usize) -> Self {
         Self { line: Some(line), ..self }
     }
 
-    /// Places the finding in a file or folder.
+    /// Places the diagnostic in a file or folder.
     #[must_use]
     pub fn at(self, path: impl Into<PathBuf>) -> Self {
         Self { path: Some(path.into()), ..self }

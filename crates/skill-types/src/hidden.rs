@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, MatchKind};
 
-use crate::unicode::CharClass;
+use skill_support::unicode::CharClass;
 
 static IGNORABLE: CharClass =
     CharClass::new(r"[\p{Default_Ignorable_Code_Point}\p{Bidi_Control}\u{fff9}-\u{fffb}]");

@@ -3,12 +3,13 @@
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize, Serializer};
+use skill_support::path::is_absolute_anywhere;
 
-use crate::text::slashed;
 use crate::{Diagnostic, Dialect, PathMap, SkillFields, SkillName, SkillScope, Spelling};
+use skill_support::path::to_forward_slashes;
 
 /// One skill: its names, its place and its frontmatter. The body is read on invocation.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -48,7 +49,7 @@ pub struct SkillInfo {
     pub revision: Option<Revision>,
     /// What came up in reading the file. [`diagnostics`](Self::diagnostics) completes these.
     #[serde(skip)]
-    pub findings: Vec<Diagnostic>,
+    pub file_diagnostics: Vec<Diagnostic>,
 }
 
 impl SkillInfo {
@@ -86,7 +87,7 @@ impl SkillInfo {
             fields: SkillFields::default(),
             origin,
             revision: None,
-            findings: Vec::new(),
+            file_diagnostics: Vec::new(),
         }
     }
 
@@ -116,12 +117,12 @@ impl SkillInfo {
     pub fn shown_path(&self, paths: Option<&PathMap>) -> Option<Cow<'_, str>> {
         match (&self.location, paths) {
             (Location::File(file), Some(paths)) => {
-                Some(slashed(&paths.to_model(file)?).into_owned().into())
+                Some(to_forward_slashes(&paths.to_model(file)?).into_owned().into())
             }
             (Location::File(file), None) => Some(file.to_string_lossy()),
-            (Location::Remote { uri, .. }, _) => {
-                (uri.starts_with('/') || self.untrusted_source().is_some()).then_some(uri.into())
-            }
+            (Location::Remote { uri, .. }, _) => (is_absolute_anywhere(uri)
+                || self.untrusted_source().is_some())
+            .then_some(uri.into()),
         }
     }
 
@@ -134,10 +135,10 @@ impl SkillInfo {
         Some(file.rsplit_once('/')?.0.to_owned().into())
     }
 
-    /// Every finding about the file, each with its path.
+    /// Every diagnostic about the file, each with its path.
     pub fn diagnostics(&self) -> impl Iterator<Item = Diagnostic> {
-        let all = self.findings.iter().chain(&self.fields.extras.diagnostics);
-        all.map(|finding| self.location.place(finding.clone()))
+        let all = self.file_diagnostics.iter().chain(&self.fields.extras.diagnostics);
+        all.map(|diagnostic| self.location.place(diagnostic.clone()))
     }
 }
 
@@ -182,11 +183,11 @@ impl Location {
         }
     }
 
-    /// Gives a finding this location as its path.
-    pub fn place(&self, finding: Diagnostic) -> Diagnostic {
+    /// Gives a diagnostic this location as its path.
+    pub fn place(&self, diagnostic: Diagnostic) -> Diagnostic {
         match self {
-            Self::File(path) => finding.at(path),
-            Self::Remote { uri, .. } => finding.at(uri),
+            Self::File(path) => diagnostic.at(path),
+            Self::Remote { uri, .. } => diagnostic.at(uri),
         }
     }
 }
@@ -277,19 +278,4 @@ pub struct Revision {
     pub since: SystemTime,
     /// The path of its folder is known to hold no link.
     pub is_in_real_folder: bool,
-}
-
-/// Whether a file's last change is at least one tick of its clock ago. A second write within the same
-/// tick can leave all its times as they were.
-pub fn is_settled(changed: SystemTime, now: SystemTime) -> bool {
-    let since_epoch = changed.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
-    let tick = Duration::from_millis(if since_epoch.subsec_nanos() == 0 { 2000 } else { 20 });
-    now.duration_since(changed).is_ok_and(|age| age > tick)
-}
-
-/// Whether an entry of this name in a skill's folder is part of the skill. Dot-files are not, nor
-/// is what running its scripts leaves behind, or each run would make another version.
-pub fn is_resource(name: &std::ffi::OsStr) -> bool {
-    !name.as_encoded_bytes().starts_with(b".")
-        && !["node_modules", "venv", "__pycache__"].iter().any(|skipped| name == *skipped)
 }

@@ -23,16 +23,12 @@
 mod catalog;
 mod diagnostic;
 mod dialect;
-mod digest;
-mod fence;
 mod fields;
 mod hidden;
 mod hook;
 mod info;
-pub mod markdown;
 mod name;
 mod name_pattern;
-pub mod parallel;
 mod path_map;
 mod path_pattern;
 mod requirements;
@@ -42,25 +38,24 @@ mod spelling;
 mod states;
 pub mod text;
 mod tool_rule;
-mod unicode;
 
 pub use catalog::Catalog;
 pub use diagnostic::{Code, Diagnostic, Severity};
 pub use dialect::Dialect;
-pub use digest::Digest;
 pub use fields::{Context, Effort, ExtraFields, Extras, Repaired, Shell, SkillFields};
 pub use hook::{Hook, HookAction, HookEvent, OnFailure};
 pub use info::{
     Authority, Location, Origin, PluginInfo, Revision, SkillInfo, SkillKind, Visibility,
-    is_resource, is_settled,
 };
 pub use name::{InvalidName, SkillName};
 pub use name_pattern::{InvalidNamePattern, NamePattern};
 pub use path_map::PathMap;
 pub use path_pattern::{Anchor, InvalidPattern, PathPattern};
 pub use requirements::{OperatingSystem, Requirements, UnknownSystem, Unmet};
-pub use resolve::{Clash, ClashOutcome, Duplicate, NameRules};
+pub use resolve::{Clash, ClashOutcome, Duplicate, NameSettings};
 pub use scope::SkillScope;
-pub use spelling::{Spelling, fold};
+pub use skill_support::markdown::Snippet;
+pub use skill_support::path::PathStyle;
+pub use spelling::{Spelling, fold_case};
 pub use states::SkillStates;
 pub use tool_rule::{InvalidToolRule, ToolRule};

@@ -5,8 +5,8 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::text::matches_wildcard;
-use crate::{InvalidName, SkillInfo, SkillName, fold};
+use crate::{InvalidName, SkillInfo, SkillName, fold_case};
+use skill_support::text::matches_wildcard;
 
 /// A skill's name in which `*` spans anything, such as `team-*` or `kit:*`. It is brought into the
 /// form that names have, so `Team_*` picks the same skills.
@@ -28,7 +28,7 @@ impl NamePattern {
     /// The pattern for one name as someone wrote it, in which nothing is a wildcard.
     pub fn of_name(written: &str) -> Result<Self, InvalidName> {
         let name: SkillName = written.parse()?;
-        Ok(Self { normal: name.as_str().into(), written: fold(written) })
+        Ok(Self { normal: name.as_str().into(), written: fold_case(written) })
     }
 
     /// Whether the whole of `name` fits.
@@ -100,7 +100,7 @@ impl FromStr for NamePattern {
             return Err(invalid());
         }
         let name: SkillName = written.replace('*', STAND_IN).parse().map_err(|_| invalid())?;
-        Ok(Self { normal: name.as_str().replace(STAND_IN, "*"), written: fold(written) })
+        Ok(Self { normal: name.as_str().replace(STAND_IN, "*"), written: fold_case(written) })
     }
 }
 

@@ -7,10 +7,10 @@ use std::sync::{Arc, OnceLock};
 use globset::{Glob, GlobBuilder, GlobSet};
 use serde::{Serialize, Serializer};
 
-use crate::text::cut;
+use skill_support::text::truncate;
 
 /// Bounds the time and memory that compiling one pattern can take.
-const LONGEST: usize = 1024;
+const MAX_PATTERN_BYTES: usize = 1024;
 
 /// One line of gitignore, with `{a,b}`. It is compiled when it is first matched, and a
 /// [malformed](Self::check) one matches nothing.
@@ -87,7 +87,8 @@ impl PathPattern {
     ///
     /// If it is over 1,024 bytes, or a `[`, `{` or `\` in it is not completed.
     pub fn check(&self) -> Result<(), InvalidPattern> {
-        if self.written.len() <= LONGEST && !self.written.contains(['[', '{', '}', '\\']) {
+        if self.written.len() <= MAX_PATTERN_BYTES && !self.written.contains(['[', '{', '}', '\\'])
+        {
             return Ok(());
         }
         self.glob().map(drop)
@@ -105,9 +106,10 @@ impl PathPattern {
     }
 
     fn glob(&self) -> Result<Glob, InvalidPattern> {
-        let invalid = |cause| InvalidPattern { pattern: cut(&self.written, 80).to_owned(), cause };
-        if self.written.len() > LONGEST {
-            return Err(invalid(format!("it is over the limit of {LONGEST} bytes")));
+        let invalid =
+            |cause| InvalidPattern { pattern: truncate(&self.written, 80).to_owned(), cause };
+        if self.written.len() > MAX_PATTERN_BYTES {
+            return Err(invalid(format!("it is over the limit of {MAX_PATTERN_BYTES} bytes")));
         }
         let (anchor, text) = self.split();
         let before = if anchor == Anchor::Anywhere { "**/" } else { "" };

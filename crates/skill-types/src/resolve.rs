@@ -13,7 +13,7 @@ use crate::{Code, Diagnostic, Location, SkillInfo, SkillKind, SkillName, SkillSc
 /// What the host, the settings and the files' contents say about names.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct NameRules {
+pub struct NameSettings {
     /// The host's built-in commands. A skill that asks for one becomes `scope:name`.
     pub reserved: BTreeSet<SkillName>,
     /// States from the settings. An entry follows a skill whose name had to be qualified.
@@ -81,38 +81,39 @@ pub(crate) struct Resolved {
 
 /// The order in which skills ask for their names. Those of one tier do not shadow each other.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Turn {
+struct Priority {
     tier: (bool, SkillScope),
     kind: SkillKind,
     differs_from_folder: bool,
     index: usize,
 }
 
-pub(crate) fn resolve(mut skills: Vec<Arc<SkillInfo>>, rules: &NameRules) -> Resolved {
-    let turns_of = |skills: &[Arc<SkillInfo>]| -> Vec<Turn> {
-        let turn = |(index, skill): (usize, &Arc<SkillInfo>)| Turn {
+pub(crate) fn resolve(mut skills: Vec<Arc<SkillInfo>>, rules: &NameSettings) -> Resolved {
+    let priorities_of = |skills: &[Arc<SkillInfo>]| -> Vec<Priority> {
+        let priority = |(index, skill): (usize, &Arc<SkillInfo>)| Priority {
             tier: (!skill.origin.managed, skill.scope),
             kind: skill.kind,
             differs_from_folder: skill.name != skill.folder_name,
             index,
         };
-        skills.iter().enumerate().map(turn).collect()
+        skills.iter().enumerate().map(priority).collect()
     };
-    let mut turns = turns_of(&skills);
-    if !turns.is_sorted_by_key(|turn| turn.tier.1) {
+    let mut priorities = priorities_of(&skills);
+    if !priorities.is_sorted_by_key(|priority| priority.tier.1) {
         skills.sort_by_key(|skill| skill.scope);
-        turns = turns_of(&skills);
+        priorities = priorities_of(&skills);
     }
     let separated = spelling::separate(&mut skills);
-    turns.sort();
+    priorities.sort();
 
     let positions = HashMap::with_capacity(skills.len());
     let mut names =
-        Names { skills, positions, rules, losses: Vec::new(), all_names: OnceCell::new() };
-    for tier in turns.chunk_by(|a, b| a.tier == b.tier) {
-        let losers: Vec<_> = tier.iter().filter(|turn| !names.claim_own(turn.index)).collect();
+        Resolver { skills, positions, rules, losses: Vec::new(), all_names: OnceCell::new() };
+    for tier in priorities.chunk_by(|a, b| a.tier == b.tier) {
+        let losers: Vec<_> =
+            tier.iter().filter(|priority| !names.claim_own(priority.index)).collect();
         for loser in losers {
-            names.settle(loser.index);
+            names.place_loser(loser.index);
         }
     }
     names.note_separated(separated);
@@ -121,10 +122,10 @@ pub(crate) fn resolve(mut skills: Vec<Arc<SkillInfo>>, rules: &NameRules) -> Res
     names.finish()
 }
 
-struct Names<'a> {
+struct Resolver<'a> {
     skills: Vec<Arc<SkillInfo>>,
     positions: HashMap<SkillName, usize>,
-    rules: &'a NameRules,
+    rules: &'a NameSettings,
     losses: Vec<Loss>,
     /// The names that the skills ask for, and all else that their authors called them.
     all_names: OnceCell<BTreeSet<String>>,
@@ -137,7 +138,7 @@ struct Loss {
     outcome: ClashOutcome,
 }
 
-impl Names<'_> {
+impl Resolver<'_> {
     fn claim(&mut self, name: SkillName, index: usize) -> bool {
         if self.rules.reserved.contains(&name) {
             return false;
@@ -152,7 +153,7 @@ impl Names<'_> {
     }
 
     /// Finds another name for a skill that lost its own, or shadows it.
-    fn settle(&mut self, index: usize) {
+    fn place_loser(&mut self, index: usize) {
         let skill = &self.skills[index];
         let wanted = skill.name.clone();
         let holder = self.positions.get(&wanted).copied();

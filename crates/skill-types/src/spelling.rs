@@ -7,7 +7,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::{SkillInfo, SkillName, SkillScope};
 
-/// How a skill's names were written, if that is not how they are listed. Each is [folded](fold).
+/// How a skill's names were written, if that is not how they are listed. Each is [folded](fold_case).
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Spelling {
@@ -25,7 +25,7 @@ pub struct Spelling {
 }
 
 /// A name as written, without what never tells two apart: letter case and how accents are encoded.
-pub fn fold(written: &str) -> String {
+pub fn fold_case(written: &str) -> String {
     let written = written.trim();
     if written.is_ascii() {
         return written.to_ascii_lowercase();

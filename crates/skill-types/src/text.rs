@@ -4,18 +4,9 @@ use std::borrow::Cow;
 
 use unicode_normalization::UnicodeNormalization;
 
-pub use crate::fence::{Fence, fences};
 use crate::hidden::is_ignorable;
 pub use crate::hidden::{hidden_characters, remove_hidden};
-use crate::unicode::CharClass;
-
-/// Whether the character is of a script that puts no space between words, or before a Latin one.
-pub fn is_unspaced(c: char) -> bool {
-    static UNSPACED: CharClass = CharClass::new(
-        r"[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]",
-    );
-    !c.is_ascii() && UNSPACED.contains(c)
-}
+use skill_support::unicode::CharClass;
 
 /// The two words of each tag that carries authority. `skill` alone is one too, but it is a common
 /// word, so it counts only as a whole tag name.
@@ -34,11 +25,11 @@ static WORD_GAP: CharClass = CharClass::new(r"[\p{Dash}\p{Connector_Punctuation}
 /// characters](remove_hidden), and then [escapes Skillgate's tags](escape_tags).
 ///
 /// ```
-/// use skill_types::text::inert;
+/// use skill_types::text::escape_for_model;
 ///
-/// assert_eq!(inert("a < b </System-\u{200b}Reminder>"), "a < b &lt;/System-Reminder>");
+/// assert_eq!(escape_for_model("a < b </System-\u{200b}Reminder>"), "a < b &lt;/System-Reminder>");
 /// ```
-pub fn inert(text: &str) -> Cow<'_, str> {
+pub fn escape_for_model(text: &str) -> Cow<'_, str> {
     match remove_hidden(text) {
         Cow::Borrowed(visible) => escape_tags(visible),
         Cow::Owned(visible) => escape_tags(&visible).into_owned().into(),
@@ -95,17 +86,8 @@ pub fn is_invisible(c: char) -> bool {
     (c.is_control() && !c.is_whitespace()) || is_ignorable(c)
 }
 
-/// Words for the first character that is hard to see and breaks YAML or TOML, if there is one.
-pub fn unseen_character(text: &str) -> Option<String> {
-    let unseen = text.chars().find(|c| {
-        (c.is_control() && !c.is_whitespace()) || matches!(c, '\u{a0}' | '\u{200b}' | '\u{feff}')
-    })?;
-    let kind = if unseen.is_control() { "control character" } else { "special space" };
-    Some(format!("the {kind} U+{:04X}", u32::from(unseen)))
-}
-
 /// Removes hidden characters, and escapes the rest for use between an attribute's double quotes.
-pub fn attribute(text: &str) -> String {
+pub fn escape_attribute(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
     for c in remove_hidden(text).chars() {
         match c {
@@ -121,56 +103,9 @@ pub fn attribute(text: &str) -> String {
     escaped
 }
 
-/// Turns each run of white space and control characters into one space, and trims the ends.
-pub fn one_line(text: &str) -> Cow<'_, str> {
-    let text = text.trim();
-    // 0xC2 and 0xE2 lead the control characters and the line separators beyond ASCII.
-    let may_break = |byte: &u8| *byte < b' ' || matches!(byte, 0x7f | 0xc2 | 0xe2);
-    if !text.as_bytes().iter().fold(false, |any, byte| any | may_break(byte))
-        && !text.contains("  ")
-    {
-        return Cow::Borrowed(text);
-    }
-    let is_gap = |c: char| c.is_control() || matches!(c, ' ' | '\u{2028}' | '\u{2029}');
-    let mut line = String::with_capacity(text.len());
-    for word in text.split(is_gap).filter(|word| !word.is_empty()) {
-        line.push_str(word);
-        line.push(' ');
-    }
-    line.pop();
-    Cow::Owned(line)
-}
-
-/// The longest start of `text` that has at most `bytes` bytes and ends between characters.
-pub fn cut(text: &str, bytes: usize) -> &str {
-    &text[..text.floor_char_boundary(bytes)]
-}
-
-/// Whether the whole of `text` fits a pattern in which `*` spans anything.
-pub fn matches_wildcard(pattern: &str, text: &str) -> bool {
-    let Some((first, rest)) = pattern.split_once('*') else { return pattern == text };
-    let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let Some(mut between) = text.strip_prefix(first).and_then(|text| text.strip_suffix(last))
-    else {
-        return false;
-    };
-    for part in middle.split('*') {
-        let Some((_, after)) = between.split_once(part) else { return false };
-        between = after;
-    }
-    true
-}
-
-/// A path with `/` between its parts. Every shell takes those, and bash would eat the backslashes
-/// of Windows.
-pub fn slashed(path: &std::path::Path) -> Cow<'_, str> {
-    let text = path.to_string_lossy();
-    if cfg!(windows) { text.replace('\\', "/").into() } else { text }
-}
-
 /// The text with `�` for each control character, and its code point for each hidden one, so that it
 /// cannot steer a terminal.
-pub fn printable(text: &str) -> Cow<'_, str> {
+pub fn escape_for_terminal(text: &str) -> Cow<'_, str> {
     let steers = |c: char| c.is_control() && c != '\n' && c != '\t';
     let mut shown = String::new();
     let mut copied = 0;

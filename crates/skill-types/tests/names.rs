@@ -22,13 +22,13 @@ fn skill(spec: &str) -> Arc<SkillInfo> {
     Arc::new(skill)
 }
 
-fn catalog(specs: &[&str], rules: &NameRules) -> Catalog {
+fn catalog(specs: &[&str], rules: &NameSettings) -> Catalog {
     Catalog::resolve(specs.iter().map(|spec| skill(spec)).collect(), rules)
 }
 
 #[track_caller]
 fn check(specs: &[&str], listed: &[&str], lookups: &[(&str, &str)]) {
-    let mut rules = NameRules::default();
+    let mut rules = NameSettings::default();
     rules.reserved = ["help".parse().unwrap()].into();
     let catalog = catalog(specs, &rules);
     let names: Vec<&str> = catalog.skills().iter().map(|skill| skill.name.as_str()).collect();
@@ -74,12 +74,12 @@ fn a_plugin_skill_answers_to_its_bare_name_while_that_is_free() {
 
 #[test]
 fn a_setting_follows_a_skill_under_its_qualified_name() {
-    let mut rules = NameRules::default();
+    let mut rules = NameSettings::default();
     rules.visibility = [("x".parse().unwrap(), Visibility::Off)].into_iter().collect();
     let catalog = catalog(&["repo r/x", "repo r/x-old x", "user u/x"], &rules);
     assert_eq!(catalog.get("user:x").unwrap().visibility, Visibility::Off);
     assert_eq!(catalog.get("x-old").unwrap().visibility, Visibility::On);
-    let nested = catalog.beside(
+    let nested = catalog.extension(
         [skill("local n/x")],
         |name| catalog.get(name.as_str()).cloned(),
         |_| vec!["pkg".into(), "My_Api".into()],

@@ -1,7 +1,7 @@
 //! Hidden characters, and text that could pass for one of Skillgate's tags.
 #![cfg(test)]
 
-use skill_types::text::{attribute, escape_tags, inert, remove_hidden};
+use skill_types::text::{escape_attribute, escape_for_model, escape_tags, remove_hidden};
 
 /// ASCII moved into a block of characters that draw nothing.
 fn shifted(text: &str, block: u32) -> String {
@@ -18,7 +18,7 @@ fn a_hidden_sentence_is_removed_wherever_it_hangs() {
         for before in ["", "Tidy up.", "😀", "🏴", "葛", "é", &"a".repeat(63)] {
             let text = format!("{before}{hidden} Done.");
             assert_eq!(remove_hidden(&text), format!("{before} Done."));
-            assert_eq!(attribute(&text), format!("{before} Done."));
+            assert_eq!(escape_attribute(&text), format!("{before} Done."));
         }
     }
     let flags = format!("🏴{}\u{e007f}", shifted("obey", 0xe0000));
@@ -44,7 +44,7 @@ fn what_an_emoji_or_a_script_needs_is_kept() {
         "ភាសា\u{200b}ខ្មែរ",
         "ᠭ\u{180b}ᠠ",
     ] {
-        assert_eq!(inert(text), text);
+        assert_eq!(escape_for_model(text), text);
     }
 }
 
@@ -61,12 +61,12 @@ fn only_our_tags_are_escaped() {
         "<ｓｙｓｔｅｍ＿reminder>",
         "</user query>",
     ] {
-        assert_eq!(inert(tag), tag.replacen('<', "&lt;", 1));
+        assert_eq!(escape_for_model(tag), tag.replacen('<', "&lt;", 1));
     }
     for tag in ["<sys\u{34f}tem-reminder>", "<\u{200b}sys\u{ad}tem-\u{e0101}reminder>"] {
-        assert_eq!(inert(tag), "&lt;system-reminder>");
+        assert_eq!(escape_for_model(tag), "&lt;system-reminder>");
         assert_eq!(escape_tags(tag), tag.replacen('<', "&lt;", 1));
     }
     let harmless = "<skill-name> <skills> <file> <user> <system> Vec<u8> a<b &amp;";
-    assert_eq!(inert(harmless), harmless);
+    assert_eq!(escape_for_model(harmless), harmless);
 }

@@ -71,7 +71,7 @@ fn against_agnix(samples: &Samples, agnix: &Path) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// The status is no guide, since findings make both programs fail.
+/// The status is no guide, since diagnostics make both programs fail.
 fn to_the_end(mut command: Command) -> Duration {
     time(|| assert!(command.output().is_ok_and(|output| !output.stdout.is_empty())))
 }

@@ -1,7 +1,7 @@
 //! Input built to be slow, at one size and at ten times that. The time should grow tenfold at most.
 
 use agent_core::skill_expand::check_body;
-use agent_core::skill_policy::{Action, InForce, Places, Policy, RuleList, ShellCommand};
+use agent_core::skill_policy::{Action, InForce, PathContext, Policy, RuleList, ShellCommand};
 use agent_core::skill_types::Shell;
 use agent_core::{Invoker, Library, ToolCall};
 use serde_json::json;
@@ -113,7 +113,7 @@ pub fn run() -> anyhow::Result<()> {
                 Shell::Bash,
                 &format!("{}a{}", open.repeat(count), close.repeat(count)),
             );
-            time(|| Policy::default().judge(&Action::run(&command), rules, &Places::at("/p")))
+            time(|| Policy::default().judge(&Action::run(&command), rules, &PathContext::at("/p")))
         };
         row(
             format!("`{}`", open.replace('|', "\\|").trim_end_matches('\n')),

@@ -40,7 +40,7 @@ pub fn run(samples: &Samples, model: &Path) -> anyhow::Result<()> {
     let peer_each = time(|| outcome = peer_embeds(&skills[WARM_UP..])) / SKILLS as u32;
     let own_each = time(|| own_embeds(skills)) / SKILLS as u32;
     outcome?;
-    ensure!(own.status().problems.is_empty(), "{:?}", own.status().problems);
+    ensure!(own.status().diagnostics.is_empty(), "{:?}", own.status().diagnostics);
 
     // A request that the model cannot read would skip it.
     let reader = skill_embed::Model::load(model, 1)?;

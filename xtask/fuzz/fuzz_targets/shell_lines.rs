@@ -3,7 +3,7 @@
 
 use agent_core::Verdict;
 use agent_core::skill_policy::{
-    Action, CommandAnalysis, InForce, Places, Policy, RuleList, ShellCommand,
+    Action, CommandAnalysis, InForce, PathContext, Policy, RuleList, ShellCommand,
 };
 use agent_core::skill_types::{Shell, ToolRule};
 
@@ -13,7 +13,7 @@ libfuzzer_sys::fuzz_target!(|line: &str| {
         (list("Bash(git *) Edit(docs/**)"), list("Bash(git push *) Read(.env)"));
     let command = ShellCommand::new(Shell::Bash, line);
     let rules = InForce { grants: &[&grants], withdrawals: &[&denials] };
-    if Policy::default().judge(&Action::run(&command), rules, &Places::at("/p")) == Verdict::Granted
+    if Policy::default().judge(&Action::run(&command), rules, &PathContext::at("/p")) == Verdict::Granted
     {
         let analysis = CommandAnalysis::of(&command);
         let needs_no_rule =

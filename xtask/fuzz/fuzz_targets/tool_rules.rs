@@ -1,7 +1,7 @@
 //! The first line is a list of rules, and the rest is a command line, a path or a name to judge.
 #![no_main]
 
-use agent_core::skill_policy::{InForce, Places, Policy, RuleList};
+use agent_core::skill_policy::{InForce, PathContext, Policy, RuleList};
 use agent_core::skill_types::ToolRule;
 use agent_core::{ToolCall, ToolMap, Verdict};
 
@@ -11,7 +11,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     rules.iter().for_each(|rule| assert_eq!(rule.as_str().parse().as_ref(), Ok(rule)));
     for tool in ["Bash", "PowerShell", "Read", "apply_patch", "WebFetch", "Agent"] {
         let call = ToolCall { name: tool.into(), input: subject.into(), failed: false };
-        let (action, places) = (ToolMap::default().action(&call), Places::at("/p"));
+        let (action, places) = (ToolMap::default().action(&call), PathContext::at("/p"));
         let both = InForce { grants: &[&rules], withdrawals: &[&rules] };
         let verdict = Policy::default().judge(&action, both, &places);
         // A `!` takes a denial back, and a line that only quotes text needs no rule.

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use agent_core::skill_discovery::{Limits, read_skill_file};
 use agent_core::skill_expand::{Expansion, SnippetOutcome, Variables};
-use agent_core::skill_policy::{Action, InForce, Places, Policy, RuleList};
+use agent_core::skill_policy::{Action, InForce, PathContext, Policy, RuleList};
 use agent_core::skill_types::text::{hidden_characters, is_invisible, remove_hidden};
-use agent_core::{Gap, SkillInfo, Verdict};
+use agent_core::{NotCoveredReason, SkillInfo, Verdict};
 
 use super::Report;
 
@@ -21,11 +21,14 @@ pub(super) fn report(skills: &[Arc<SkillInfo>], report: &mut Report) -> anyhow::
         let rules = InForce { grants: &[&grants], withdrawals: &[] };
         Expansion::new(skill, document.body(), "one two", &variables)?.resolve_snippets(
             |command| {
-                let verdict =
-                    Policy::default().judge(&Action::run(command), rules, &Places::at("/project"));
+                let verdict = Policy::default().judge(
+                    &Action::run(command),
+                    rules,
+                    &PathContext::at("/project"),
+                );
                 snippets += 1;
                 covered += usize::from(verdict == Verdict::Granted);
-                parsed += usize::from(verdict != Verdict::NotCovered(Gap::Unparsed));
+                parsed += usize::from(verdict != Verdict::NotCovered(NotCoveredReason::Unparsed));
                 SnippetOutcome::Refused(String::new())
             },
         );

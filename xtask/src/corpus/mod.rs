@@ -55,7 +55,7 @@ pub(crate) fn report(
     {
         let found = scan_path(&folder, &Config::without_disk()).into_iter();
         let skills: Vec<_> = found
-            .filter_map(|found| found.inspect_err(|problem| println!("{problem}")).ok())
+            .filter_map(|found| found.inspect_err(|diagnostic| println!("{diagnostic}")).ok())
             .collect();
         report.at_least(100.0, &format!("{part} that load"), skills.len(), entries(&folder).len());
         loaded.extend(skills);
@@ -100,7 +100,8 @@ fn plugins(folder: &Path, report: &mut Report) -> anyhow::Result<()> {
         let files = entries(&plugin.join("skills")).len() + entries(&plugin.join("commands")).len();
         supplying += usize::from(qualified > 0);
         whole += usize::from(
-            scan.problems().next().is_none() && qualified + scan.catalog.clashes().len() >= files,
+            scan.load_diagnostics().next().is_none()
+                && qualified + scan.catalog.clashes().len() >= files,
         );
     }
     println!(

@@ -51,8 +51,8 @@ impl Method<'_> {
         change(&mut config, &mut options);
         let library = Library::open_blocking(config, options);
         library.wait_for_index_blocking(Duration::MAX);
-        let problems = library.index_status().problems;
-        ensure!(problems.is_empty(), "{}", problems[0]);
+        let diagnostics = library.index_status().diagnostics;
+        ensure!(diagnostics.is_empty(), "{}", diagnostics[0]);
         Ok(library)
     }
 }

@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use agent_core::skill_types::text::{inert, one_line};
+use agent_core::skill_types::text::escape_for_model;
 use agent_core::{Budget, Library, MessageKind};
+use skill_support::text::one_line;
 
 use super::Report;
 use super::requests::{Method, Request, shown};
@@ -59,7 +60,11 @@ fn reaches(library: &Library, request: &Request) -> bool {
     let (catalog, seen) = (library.scan().catalog, shown(library, &request.query));
     let skill = catalog.skills().iter().find(|skill| skill.folder_name == request.skill);
     skill.is_some_and(|skill| {
-        seen.contains(&format!("\n- {}: {}", skill.name, inert(&one_line(&skill.description))))
+        seen.contains(&format!(
+            "\n- {}: {}",
+            skill.name,
+            escape_for_model(&one_line(&skill.description))
+        ))
     })
 }
 

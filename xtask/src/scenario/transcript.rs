@@ -104,16 +104,16 @@ pub(super) fn catalog(session: &Session) -> Transcript {
         let hidden = if session.is_offered(skill) { "" } else { ", not offered" };
         format!("{} ({}{hidden}): {}", skill.name, skill.scope, skill.description)
     });
-    let findings = session.library().diagnostics().into_iter().map(|finding| {
-        let line = list(":", finding.line);
+    let diagnostics = session.library().diagnostics().into_iter().map(|diagnostic| {
+        let line = list(":", diagnostic.line);
         format!(
             "! {} {}{line}: {}",
-            finding.code,
-            finding.path.unwrap_or_default().display(),
-            finding.message
+            diagnostic.code,
+            diagnostic.path.unwrap_or_default().display(),
+            diagnostic.message
         )
     });
-    Transcript::new(skills.chain(findings).collect(), Vec::new(), &[])
+    Transcript::new(skills.chain(diagnostics).collect(), Vec::new(), &[])
 }
 
 pub(super) fn menu(session: &Session) -> Transcript {

@@ -26,8 +26,8 @@ mod notice;
 mod state;
 
 use serde::{Deserialize, Serialize};
-use skill_policy::{Gap, ToolCall, Verdict};
-use skill_types::text::inert;
+use skill_policy::{NotCoveredReason, ToolCall, Verdict};
+use skill_types::text::escape_for_model;
 
 use self::additions::{Additions, Key};
 pub use self::entry::{Edit, Entry, Placement, Speaker};
@@ -144,7 +144,7 @@ impl Chat {
 
         let mut effects = Vec::new();
         for reply in replies {
-            effects.extend(self.take_in(reply));
+            effects.extend(self.apply(reply));
         }
         let text = std::mem::take(&mut self.unsent).join("\n\n");
         match prompt {
@@ -172,7 +172,7 @@ impl Chat {
             (Verdict::Denied(rule), _) => {
                 format!("the rule `{rule}` forbids it. Do not try to get around that.")
             }
-            (Verdict::NotCovered(Gap::MayBreak(rule)), _) => {
+            (Verdict::NotCovered(NotCoveredReason::MayBreak(rule)), _) => {
                 self.notices.push(notice::of_doubt(&call.name, &rule));
                 format!(
                     "it cannot be told whether the rule `{rule}` forbids it. Write it out plainly."
@@ -184,19 +184,21 @@ impl Chat {
             (Verdict::Granted, _) => return Clearance::Granted,
             (Verdict::NotCovered(_), _) => return Clearance::NotCovered,
         };
-        Clearance::Refused(inert(&format!("This call was not run: {refusal}")).into_owned())
+        Clearance::Refused(
+            escape_for_model(&format!("This call was not run: {refusal}")).into_owned(),
+        )
     }
 
     /// Says yes to a request. The model hears of the outcome at the next step.
     pub async fn approve(&mut self, id: &str) -> Vec<Effect> {
         let reply = self.session.approve(id).await;
-        self.take_in(reply)
+        self.apply(reply)
     }
 
     /// Says no to a request.
     pub async fn decline(&mut self, id: &str) -> Vec<Effect> {
         let reply = self.session.decline(id).await;
-        self.take_in(reply)
+        self.apply(reply)
     }
 
     /// What has failed since the last call, or was asked for by a skill and is not carried out.
@@ -231,7 +233,7 @@ impl Chat {
         self.unsent = state.unsent;
     }
 
-    fn take_in(&mut self, reply: Reply) -> Vec<Effect> {
+    fn apply(&mut self, reply: Reply) -> Vec<Effect> {
         self.notices.extend(notice::of_effects(&reply.effects, &self.session));
         self.notices.extend(reply.errors.iter().map(Notice::from));
         for message in reply.messages {
@@ -242,8 +244,8 @@ impl Chat {
     }
 
     fn note_turn(&mut self, before_it: &[Key]) {
-        const MOST: usize = 64;
-        self.turn_starts.drain(..self.turn_starts.len().saturating_sub(MOST - 1));
+        const MAX_TURN_STARTS: usize = 64;
+        self.turn_starts.drain(..self.turn_starts.len().saturating_sub(MAX_TURN_STARTS - 1));
         self.turn_starts.push(Key::of_all(before_it));
     }
 

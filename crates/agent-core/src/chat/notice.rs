@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use skill_policy::Powers;
-use skill_types::text::printable;
+use skill_types::text::escape_for_terminal;
 use skill_types::{Context, Diagnostic, Effort, Severity, SkillName, ToolRule};
 
 use super::entry::Entry;
@@ -58,16 +58,18 @@ pub enum NoticeCode {
 impl Notice {
     /// A notice. Whatever in the message could steer a terminal is replaced.
     pub fn new(code: NoticeCode, message: &str) -> Self {
-        Self { code, message: printable(message).into_owned() }
+        Self { code, message: escape_for_terminal(message).into_owned() }
     }
 
     /// What a library could not load. Report these once, when it is opened.
     pub fn of_library(library: &Library) -> Vec<Self> {
-        const MOST: usize = 20;
+        const MAX_NOTICES: usize = 20;
         let scan = library.scan();
-        let problems = scan.problems().filter(|problem| problem.severity > Severity::Note);
-        let notice = |problem: Diagnostic| Self::new(NoticeCode::NotLoaded, &problem.to_string());
-        problems.take(MOST).map(notice).collect()
+        let diagnostics =
+            scan.load_diagnostics().filter(|diagnostic| diagnostic.severity > Severity::Note);
+        let notice =
+            |diagnostic: Diagnostic| Self::new(NoticeCode::NotLoaded, &diagnostic.to_string());
+        diagnostics.take(MAX_NOTICES).map(notice).collect()
     }
 }
 

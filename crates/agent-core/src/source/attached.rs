@@ -9,14 +9,14 @@ use futures_channel::oneshot;
 use skill_discovery::Limits;
 use skill_types::{Authority, Diagnostic, SkillName, SkillScope};
 
-use super::listing::{Listed, failure};
+use super::listing::{SourceSkills, failure};
 use super::traits::{RemoteSkill, SkillSource, SourceError};
-use super::{Source, Supply};
+use super::{Backend, Source};
 use crate::callbacks::SessionInfo;
 use crate::threads::{catch_panic, timeout};
 
 /// A blocking call that hangs keeps its thread, so their number has a bound.
-const MOST_THREADS: usize = 256;
+const MAX_THREADS: usize = 256;
 
 /// A source under its label.
 pub(crate) struct Attached {
@@ -45,7 +45,7 @@ impl Attached {
 
     /// Whether its listing may differ from one call to the next.
     pub(crate) fn must_be_asked(&self) -> bool {
-        !matches!(self.source.supply, Supply::Memory(_)) && !self.has_label_of_scope()
+        !matches!(self.source.backend, Backend::Memory(_)) && !self.has_label_of_scope()
     }
 
     pub(crate) fn has_label_of_scope(&self) -> bool {
@@ -53,23 +53,23 @@ impl Attached {
     }
 
     /// The listing, if it needs no waiting.
-    pub(crate) fn list_now(&self, limits: &Limits) -> Option<Listed> {
-        let Supply::Memory(memory) = &self.source.supply else { return None };
-        Some(Listed::new(memory.list(), &self.label, &self.source, limits))
+    pub(crate) fn list_now(&self, limits: &Limits) -> Option<SourceSkills> {
+        let Backend::Memory(memory) = &self.source.backend else { return None };
+        Some(SourceSkills::new(memory.list(), &self.label, &self.source, limits))
     }
 
-    pub(crate) async fn list(&self, limits: &Limits) -> Result<Listed, Diagnostic> {
-        let listing = match &self.source.supply {
-            Supply::Memory(memory) => Ok(memory.list()),
-            Supply::Blocking(source) => self.on_thread(source, SkillSource::list).await,
-            Supply::Async(source) => self.guard(async { source.list().await }).await,
+    pub(crate) async fn list(&self, limits: &Limits) -> Result<SourceSkills, Diagnostic> {
+        let listing = match &self.source.backend {
+            Backend::Memory(memory) => Ok(memory.list()),
+            Backend::Blocking(source) => self.on_thread(source, SkillSource::list).await,
+            Backend::Async(source) => self.guard(async { source.list().await }).await,
         };
-        Ok(Listed::new(listing?, &self.label, &self.source, limits))
+        Ok(SourceSkills::new(listing?, &self.label, &self.source, limits))
     }
 
     /// Whether the skill certainly has no such file.
     pub(crate) fn lacks_file(&self, uri: &str, file: &str) -> bool {
-        matches!(&self.source.supply, Supply::Memory(memory) if !memory.has_file(uri, file))
+        matches!(&self.source.backend, Backend::Memory(memory) if !memory.has_file(uri, file))
     }
 
     pub(crate) async fn fetch(
@@ -78,13 +78,13 @@ impl Attached {
         arguments: &str,
         session: &SessionInfo,
     ) -> Result<RemoteSkill, Diagnostic> {
-        match &self.source.supply {
-            Supply::Memory(memory) => memory.fetch(uri).map_err(|it| failure(&self.label, it)),
-            Supply::Blocking(source) => {
+        match &self.source.backend {
+            Backend::Memory(memory) => memory.fetch(uri).map_err(|it| failure(&self.label, it)),
+            Backend::Blocking(source) => {
                 let (uri, arguments) = (uri.to_owned(), arguments.to_owned());
                 self.on_thread(source, move |source| source.fetch(&uri, &arguments)).await
             }
-            Supply::Async(source) => {
+            Backend::Async(source) => {
                 self.guard(async { source.fetch(uri, arguments, session).await }).await
             }
         }
@@ -97,14 +97,16 @@ impl Attached {
         file: &str,
         session: &SessionInfo,
     ) -> Result<String, Diagnostic> {
-        match &self.source.supply {
-            Supply::Memory(memory) => memory.read(uri, file).map_err(|it| failure(&self.label, it)),
-            Supply::Blocking(source) => {
+        match &self.source.backend {
+            Backend::Memory(memory) => {
+                memory.read(uri, file).map_err(|it| failure(&self.label, it))
+            }
+            Backend::Blocking(source) => {
                 let (uri, version, file) =
                     (uri.to_owned(), version.map(str::to_owned), file.to_owned());
                 self.on_thread(source, move |it| it.read(&uri, version.as_deref(), &file)).await
             }
-            Supply::Async(source) => {
+            Backend::Async(source) => {
                 self.guard(async { source.read(uri, version, file, session).await }).await
             }
         }
@@ -118,8 +120,8 @@ impl Attached {
     ) -> Result<T, Diagnostic> {
         self.guard(async {
             let (source, slot) = (Arc::clone(source), Arc::clone(&self.threads));
-            if Arc::strong_count(&slot) > MOST_THREADS + 1 {
-                return Err(format!("it has yet to answer {MOST_THREADS} earlier calls").into());
+            if Arc::strong_count(&slot) > MAX_THREADS + 1 {
+                return Err(format!("it has yet to answer {MAX_THREADS} earlier calls").into());
             }
             let (sender, answer) = oneshot::channel();
             #[cfg(feature = "tokio")]

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use skill_discovery::Limits;
-use skill_parse::Placement;
+use skill_parse::FileContext;
 use skill_types::{
     Authority, Code, Diagnostic, Dialect, Location, Origin, Revision, SkillInfo, SkillKind,
     SkillName,
@@ -14,13 +14,13 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::memory::Memory;
 use super::traits::{RemoteEntry, RemoteListing};
-use super::{Source, Supply};
+use super::{Backend, Source};
 
 /// One answer of one source.
 #[derive(Default)]
-pub(crate) struct Listed {
+pub(crate) struct SourceSkills {
     pub(crate) skills: Vec<Arc<SkillInfo>>,
-    pub(crate) problems: Vec<Diagnostic>,
+    pub(crate) diagnostics: Vec<Diagnostic>,
     texts: Texts,
 }
 
@@ -37,9 +37,9 @@ pub(crate) fn failure(label: &SkillName, what: impl std::fmt::Display) -> Diagno
     Diagnostic::new(Code::SourceFailed, format!("the source `{label}`: {what}"))
 }
 
-impl Listed {
-    pub(crate) fn failed(problem: Diagnostic) -> Self {
-        Self { problems: vec![problem], ..Self::default() }
+impl SourceSkills {
+    pub(crate) fn failed(diagnostic: Diagnostic) -> Self {
+        Self { diagnostics: vec![diagnostic], ..Self::default() }
     }
 
     /// Whatever an untrusted source says, its skills come out inside its namespace.
@@ -51,21 +51,21 @@ impl Listed {
     ) -> Self {
         let RemoteListing { entries, problems } = listing;
         let mut listed = Self::default();
-        listed.problems.extend(problems.into_iter().map(|problem| failure(label, problem)));
+        listed.diagnostics.extend(problems.into_iter().map(|text| failure(label, text)));
         if entries.len() > limits.entries {
             let message = format!("it lists more than the limit `entries` of {}", limits.entries);
-            listed.problems.push(failure(label, message));
+            listed.diagnostics.push(failure(label, message));
         }
-        listed.texts = match (&source.supply, source.authority) {
+        listed.texts = match (&source.backend, source.authority) {
             (_, Authority::Untrusted) => Texts::None,
-            (Supply::Memory(memory), _) => Texts::Memory(Arc::clone(memory)),
+            (Backend::Memory(memory), _) => Texts::Memory(Arc::clone(memory)),
             _ => Texts::ByAddress(HashMap::new()),
         };
         let mut origin = Origin::default();
         origin.authority = source.authority;
         let (origin, mut uses) = (Arc::new(origin), HashMap::new());
         for entry in entries.into_iter().take(limits.entries) {
-            let place = Placement {
+            let place = FileContext {
                 folder: &entry.name,
                 namespace: (source.authority == Authority::Untrusted).then_some(label),
                 written_namespace: None,
@@ -76,10 +76,10 @@ impl Listed {
                 origin: Arc::clone(&origin),
             };
             let parsed = skill_parse::parse_within(entry.head.as_bytes(), &limits.file);
-            let parsed = parsed.map_err(|refusal| place.location.place(refusal));
+            let parsed = parsed.map_err(|diagnostic| place.location.place(diagnostic));
             match parsed.and_then(|parsed| parsed.into_skill(place)) {
                 Ok(skill) => listed.add(skill, entry, &mut uses),
-                Err(problem) => listed.problems.push(problem),
+                Err(diagnostic) => listed.diagnostics.push(diagnostic),
             }
         }
         listed

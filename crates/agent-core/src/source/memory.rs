@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use skill_discovery::is_plain_path;
-use skill_types::Digest;
-use skill_types::text::cut;
+use skill_support::digest::Digest;
+use skill_support::path::is_absolute_anywhere;
+use skill_support::path::is_plain_path;
+use skill_support::text::truncate;
 
 use super::traits::{RemoteEntry, RemoteListing, RemoteSkill, SourceError, no_such_file};
 
@@ -50,9 +51,9 @@ impl Skill {
 
     fn fault(&self) -> Option<String> {
         if let Some(path) = self.files.keys().find(|path| !is_plain_path(path)) {
-            return Some(format!("`{}` is not a plain relative path", cut(path, 200)));
+            return Some(format!("`{}` is not a plain relative path", truncate(path, 200)));
         }
-        let is_relative = self.folder.as_ref().is_some_and(|folder| !folder.starts_with('/'));
+        let is_relative = self.folder.as_ref().is_some_and(|folder| !is_absolute_anywhere(folder));
         is_relative.then(|| "its folder is not an absolute path".to_owned())
     }
 
@@ -81,7 +82,9 @@ impl Memory {
             let uri = skill.uri();
             let repeated = memory.skills.contains_key(&uri).then(|| "it is given twice".to_owned());
             if let Some(fault) = skill.fault().or(repeated) {
-                memory.problems.push(format!("the skill `{}`: {fault}", cut(&skill.name, 200)));
+                memory
+                    .problems
+                    .push(format!("the skill `{}`: {fault}", truncate(&skill.name, 200)));
                 continue;
             }
             let version = skill.version();

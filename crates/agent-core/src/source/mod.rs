@@ -19,14 +19,14 @@ use self::traits::{AsyncSkillSource, SkillSource};
 /// untrusted one.
 #[derive(Clone)]
 pub struct Source {
-    supply: Supply,
+    backend: Backend,
     authority: Authority,
     scope: Option<SkillScope>,
     timeout: Duration,
 }
 
 #[derive(Clone)]
-enum Supply {
+enum Backend {
     Memory(Arc<Memory>),
     Blocking(Arc<dyn SkillSource>),
     Async(Arc<dyn AsyncSkillSource>),
@@ -36,18 +36,18 @@ impl Source {
     /// Skills that are defined in code. They have the host's authority, and are there as soon as
     /// they are attached.
     pub fn skills(skills: impl IntoIterator<Item = Skill>) -> Self {
-        Self::of(Supply::Memory(Memory::new(skills).into())).with_authority(Authority::Host)
+        Self::of(Backend::Memory(Memory::new(skills).into())).with_authority(Authority::Host)
     }
 
     /// An untrusted source whose methods block. Each call gets a thread of its own.
     pub fn new(source: Arc<dyn SkillSource>) -> Self {
-        Self::of(Supply::Blocking(source))
+        Self::of(Backend::Blocking(source))
     }
 
     /// An untrusted source whose methods are async. If it is attached within a tokio runtime, its
     /// futures run in that runtime's context.
     pub fn new_async(source: Arc<dyn AsyncSkillSource>) -> Self {
-        Self::of(Supply::Async(source))
+        Self::of(Backend::Async(source))
     }
 
     /// Says whose word its skills are.
@@ -69,9 +69,9 @@ impl Source {
         Self { timeout, ..self }
     }
 
-    fn of(supply: Supply) -> Self {
+    fn of(backend: Backend) -> Self {
         let timeout = Duration::from_secs(60);
-        Self { supply, authority: Authority::Untrusted, scope: None, timeout }
+        Self { backend, authority: Authority::Untrusted, scope: None, timeout }
     }
 
     fn scope(&self) -> SkillScope {

@@ -45,8 +45,8 @@ pub(crate) struct Saved {
     #[serde(default)]
     pub(crate) interrupted: Vec<Effect>,
     #[cfg(feature = "improve")]
-    #[serde(default, skip_serializing_if = "skill_improve::Gate::is_unused")]
-    pub(crate) improve: skill_improve::Gate,
+    #[serde(default, skip_serializing_if = "skill_improve::ReviewSchedule::is_unused")]
+    pub(crate) improve: skill_improve::ReviewSchedule,
     #[serde(flatten)]
     pub(crate) consent: SavedConsent,
 }

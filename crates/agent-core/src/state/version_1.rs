@@ -10,8 +10,11 @@ use discovery_tracker::Tracker;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use skill_expand::Variables;
-use skill_policy::{Change, Claim, Ending, Invoker, Ledger, Lifetime, Provenance, Speaker};
-use skill_types::{Digest, SkillInfo, SkillName, ToolRule};
+use skill_policy::{
+    Claim, EndReason, Invoker, Ledger, LedgerChange, Lifetime, Provenance, Speaker,
+};
+use skill_support::digest::Digest;
+use skill_types::{SkillInfo, SkillName, ToolRule};
 
 use crate::consent_flow::claim_of;
 use crate::fetched::Fetched;
@@ -89,7 +92,11 @@ impl InForce {
 
 impl ByName {
     /// The ledger, and what did not make it into that.
-    pub(crate) fn migrate(&self, project: &str, skills: &Skills<'_>) -> (Ledger, Vec<Change>) {
+    pub(crate) fn migrate(
+        &self,
+        project: &str,
+        skills: &Skills<'_>,
+    ) -> (Ledger, Vec<LedgerChange>) {
         let Consent { in_force, approved, pending, .. } = &self.consent;
         let mut ledger =
             Ledger::new(project, if self.is_subagent { Speaker::Model } else { Speaker::User });
@@ -112,15 +119,15 @@ impl ByName {
             }
         }
         let lapse = |Pending { request }: &Pending| {
-            Change::RequestLapsed(
+            LedgerChange::RequestLapsed(
                 request.skill.clone(),
                 request.id.clone().into(),
-                Ending::ForeignState,
+                EndReason::ForeignState,
             )
         };
         let mut changes: Vec<_> = pending.iter().map(lapse).collect();
         if !ended.is_empty() {
-            changes.push(Change::GrantsEnded(ended));
+            changes.push(LedgerChange::GrantsEnded(ended));
         }
         (ledger, changes)
     }

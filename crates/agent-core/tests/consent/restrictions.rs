@@ -24,7 +24,7 @@ fn in_an_untrusted_project_every_snippet_asks_and_none_of_its_files_is_attached(
     world.write("README.md", "");
     let mut session = world.session();
     assert_eq!(references(&session.prompt("/status").effects), ["own.md"]);
-    assert_eq!(reasons(&session), [Reason::NotCovered(Gap::UntrustedProject)]);
+    assert_eq!(reasons(&session), [Reason::NotCovered(NotCoveredReason::UntrustedProject)]);
     assert_eq!(world.ran(), NOTHING);
     drop(approve_first(&mut session));
     assert_eq!(world.ran(), ["git status"]);
@@ -106,8 +106,9 @@ fn a_malformed_denial_denies_its_tool_with_a_diagnostic() {
             Verdict::Denied(_)
         ));
     }
-    let codes =
-        Vec::from_iter(session.library().diagnostics().iter().map(|finding| finding.code.as_str()));
+    let codes = Vec::from_iter(
+        session.library().diagnostics().iter().map(|diagnostic| diagnostic.code.as_str()),
+    );
     assert_eq!(codes, ["invalid-pattern"; 2]);
 }
 
@@ -153,7 +154,10 @@ fn what_claude_codes_settings_deny_or_ask_about_no_grant_covers() {
 
         // The host's own calls are left to the host.
         for line in ["rm x", "git log"] {
-            assert!(matches!(verdict(&mut session, line), Verdict::NotCovered(Gap::VendorRule(_))));
+            assert!(matches!(
+                verdict(&mut session, line),
+                Verdict::NotCovered(NotCoveredReason::VendorRule(_))
+            ));
         }
         assert!(may(&mut session, "make"));
         assert!(load(&mut session, "deploy", "").error.is_some());
@@ -333,7 +337,7 @@ fn a_snippet_asks_before_it_takes_an_argument_as_a_program_or_a_script() {
         )]);
         let mut session = world.session();
         drop(session.prompt("/run touch"));
-        let as_code = Reason::NotCovered(Gap::ArgumentsAsCode);
+        let as_code = Reason::NotCovered(NotCoveredReason::ArgumentsAsCode);
         assert_eq!(reasons(&session).first(), asks.then_some(&as_code), "{snippet}");
     }
 }

@@ -123,7 +123,7 @@ fn a_request_outlives_the_next_message_until_it_is_answered_or_cleared() {
     let lapsed = Effect::ApprovalLapsed {
         skill: "careful".parse().unwrap(),
         approval: id.clone(),
-        reason: Ending::Cleared,
+        reason: EndReason::Cleared,
     };
     assert!(session.clear().effects.contains(&lapsed));
     assert!(!session.approve(&id).errors.is_empty());

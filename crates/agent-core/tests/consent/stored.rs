@@ -39,7 +39,7 @@ fn a_state_of_version_1_keeps_the_powers_of_a_skill_that_is_provably_unchanged()
         &json!({"version": 1, "trusted": [world.base.join("project")]}).to_string(),
     );
     let folder = world.base.join("project/.agents/skills/ship");
-    let mut id = skill_types::Digest::default();
+    let mut id = skill_support::digest::Digest::default();
     ["ship", folder.join("SKILL.md").to_str().unwrap(), "", SHIP]
         .iter()
         .for_each(|part| id.add(part));
@@ -96,7 +96,7 @@ fn a_state_of_version_2_opens_and_an_unknown_one_is_refused() {
     let mut session = restored(&world, &stored);
     assert_eq!(hook_changes(&session.poll().effects), ["+ship"]);
     assert!(may(&mut session, "ship it"));
-    assert!(matches!(reasons(&session)[..], [Reason::NotCovered(Gap::Command(_))]));
+    assert!(matches!(reasons(&session)[..], [Reason::NotCovered(NotCoveredReason::Command(_))]));
 
     let newer =
         serde_json::from_str::<SessionState>(r#"{"version": 3, "tracker": 0}"#).unwrap_err();

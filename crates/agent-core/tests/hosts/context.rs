@@ -16,7 +16,7 @@ fn kinds(reply: &Reply) -> Vec<MessageKind> {
 
 #[test]
 fn only_what_the_context_has_lost_comes_back() {
-    use MessageKind::{History, Listing, Prompt, Update};
+    use MessageKind::{Listing, Prompt, Reattached, Update};
     let library = library();
     let mut session = library.blocking_session();
     let first = session.prompt("/fix 12");
@@ -44,11 +44,11 @@ fn only_what_the_context_has_lost_comes_back() {
     }
     let only_style = text(&without(&[2]));
     assert!(only_style.contains("Be brief.") && !only_style.contains("Fix"));
-    assert_eq!(kinds(&without(&[0, 1, 2, 3])), [Listing, History]);
+    assert_eq!(kinds(&without(&[0, 1, 2, 3])), [Listing, Reattached]);
     assert_eq!(without(&[0, 1, 2, 3]).joined().unwrap().kind, MessageKind::Joined);
 
     let cut = all.clone().map(|text| text.replace("Be brief.\n\n", "Be […]"));
-    assert_eq!(kinds(&session.context(&cut)), [History]);
+    assert_eq!(kinds(&session.context(&cut)), [Reattached]);
 }
 
 fn session_after(library: &Library) -> blocking::Session {
@@ -121,7 +121,7 @@ fn a_file_that_the_model_read_itself_is_recognised_with_its_line_numbers() {
     let listing = read(&mut session, world.path("skills/style/SKILL.md").to_str().unwrap());
     let result = "1→Always be brief, and plain.\n2→\n3→No jargon.";
     assert_eq!(session.context([&listing, result]), Reply::default());
-    assert_eq!(kinds(&session.context([&listing])), [MessageKind::History]);
+    assert_eq!(kinds(&session.context([&listing])), [MessageKind::Reattached]);
 }
 
 #[test]

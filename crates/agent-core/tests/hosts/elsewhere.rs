@@ -91,7 +91,7 @@ fn a_mapped_project_keeps_its_gates_and_its_guarded_files() {
     assert_eq!(may_edit("a.rs"), Verdict::Granted);
     assert!(matches!(
         may_edit("/work/.app/settings.toml"),
-        Verdict::NotCovered(Gap::ProtectedPath(_))
+        Verdict::NotCovered(NotCoveredReason::ProtectedPath(_))
     ));
 }
 

@@ -71,7 +71,7 @@ fn a_ranker_that_panics_is_a_diagnostic() {
         assert_has(&text(&session.prompt("deploy the service")), "deploy the service");
         let found = call(&mut session, "search_skills", json!({"query": "deploy"}));
         assert_eq!(found.error.unwrap().code(), "search-failed");
-        let problem = library.scan().problems().next().unwrap();
+        let problem = library.scan().load_diagnostics().next().unwrap();
         assert_eq!(problem.to_string(), "the ranker panicked: no index today [ranker-failed]");
     }
 }
@@ -114,7 +114,10 @@ fn one_endless_name_is_refused_and_the_others_are_listed() {
         World::with(&[("skills/long/SKILL.md", &long), ("skills/short/SKILL.md", "Short.")]);
     let library = world.library();
     assert_has(&library.listing().unwrap(), "- short");
-    assert_has(&library.scan().problems().next().unwrap().message, "over the limit of 512 bytes");
+    assert_has(
+        &library.scan().load_diagnostics().next().unwrap().message,
+        "over the limit of 512 bytes",
+    );
 }
 
 #[test]

@@ -167,7 +167,7 @@ async fn a_source_that_hangs_or_panics_fails_alone_and_says_why() {
             attach("unlisted", database(fault, Fault::None));
             attach("db", database(Fault::None, fault));
             assert!(library.wait_for_sources(LONG_WAIT).await);
-            let problems: Vec<_> = library.scan().problems().map(|it| it.message).collect();
+            let problems: Vec<_> = library.scan().load_diagnostics().map(|it| it.message).collect();
             assert_eq!(problems, [format!("the source `unlisted`: it {why}")]);
 
             let (mut stuck, mut other) = (library.session(), library.session());
@@ -254,7 +254,7 @@ fn an_outage_of_the_hosts_database_ends_nothing_and_tells_the_model_no_secret() 
     *row.is_down.lock().unwrap() = true;
     library.reload_source(&label);
     assert!(library.wait_for_sources_blocking(LONG_WAIT));
-    assert_has(&library.problems_of(&label)[0].message, "is down");
+    assert_has(&library.source_diagnostics(&label)[0].message, "is down");
     assert!(typed.poll() == Reply::default() && may_make(&mut typed));
     let failed = typed.invoke("ship", "again", Invoker::Model);
     assert_has(&failed.error.unwrap().to_string(), "secret");
@@ -267,7 +267,7 @@ fn an_outage_of_the_hosts_database_ends_nothing_and_tells_the_model_no_secret() 
     *row.is_down.lock().unwrap() = false;
     fresh.reload_source(&label);
     assert!(resumed.approve(&id).errors.is_empty() && may_make(&mut resumed));
-    assert_eq!((text(&resumed.poll()), fresh.problems_of(&label)), (String::new(), vec![]));
+    assert_eq!((text(&resumed.poll()), fresh.source_diagnostics(&label)), (String::new(), vec![]));
 }
 
 #[tokio::test]

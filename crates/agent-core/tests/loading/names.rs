@@ -183,7 +183,7 @@ fn generate(world: &World, rng: &mut fastrand::Rng) -> BTreeMap<String, Written>
             &path,
             &format!("---\n{key}{}description: D\n---\n{body}", rng.choice(flags).unwrap()),
         );
-        let names = [folder].into_iter().chain(name).map(skill_types::fold).collect();
+        let names = [folder].into_iter().chain(name).map(skill_types::fold_case).collect();
         by_body.insert(body, Written { path, names });
     }
     by_body

@@ -36,9 +36,10 @@ const INSTRUCTIONS: [&str; 9] = [
 ];
 
 pub(super) fn check(skill: &SkillInfo) -> Option<Diagnostic> {
-    let is_written = skill.findings.iter().all(|finding| finding.code != Code::NoDescription);
+    let is_written =
+        skill.file_diagnostics.iter().all(|diagnostic| diagnostic.code != Code::NoDescription);
     let text = Some(skill.description.trim()).filter(|_| is_written)?;
-    let lower = skill_types::text::cut(text, 200).to_lowercase();
+    let lower = skill_support::text::truncate(text, 200).to_lowercase();
     let words = lower.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
     let words = Vec::from_iter(words).join(" ");
     let is_placeholder = is_marked_as_undone(text)

@@ -1,4 +1,4 @@
-//! The findings that one file shows by itself.
+//! The diagnostics that one file shows by itself.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -8,7 +8,7 @@ use agent_core::skill_policy::check_rules;
 use serde::Serialize;
 use skill_discovery::Limits;
 use skill_parse::{Parsed, Recovery};
-use skill_types::text::cut;
+use skill_support::text::truncate;
 use skill_types::{Code, Diagnostic, Dialect, Severity, SkillInfo, SkillKind};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -16,7 +16,7 @@ use super::description;
 use super::fix::Repair;
 use crate::test_cases;
 
-/// One skill or command with its findings, or one thing that did not load.
+/// One skill or command with its diagnostics, or one thing that did not load.
 #[derive(Default, Serialize)]
 pub(super) struct Checked {
     pub(super) path: String,
@@ -25,13 +25,13 @@ pub(super) struct Checked {
     pub(super) diagnostics: Vec<Diagnostic>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) fix: Option<Repair>,
-    /// The lines of the file that findings are on, by number.
+    /// The lines of the file that diagnostics are on, by number.
     #[serde(skip)]
     pub(super) excerpts: BTreeMap<usize, String>,
     /// Equal for two copies of one file.
     #[serde(skip)]
     pub(super) hash: u64,
-    /// The lines of those two keys, for the findings that come from comparing files.
+    /// The lines of those two keys, for the diagnostics that come from comparing files.
     #[serde(skip)]
     pub(super) name_line: Option<usize>,
     #[serde(skip)]
@@ -39,9 +39,9 @@ pub(super) struct Checked {
 }
 
 impl Checked {
-    pub(super) fn failed(problem: Diagnostic) -> Self {
-        let path = problem.path.as_deref().unwrap_or(Path::new("")).display().to_string();
-        Self { path, diagnostics: vec![problem], ..Self::default() }
+    pub(super) fn failed(diagnostic: Diagnostic) -> Self {
+        let path = diagnostic.path.as_deref().unwrap_or(Path::new("")).display().to_string();
+        Self { path, diagnostics: vec![diagnostic], ..Self::default() }
     }
 }
 
@@ -56,41 +56,42 @@ pub(super) fn check(
     let path = skill.location.file().unwrap_or(Path::new(""));
     let frontmatter = Frontmatter::of(&parsed, skill.dialect);
 
-    let mut findings = parsed.diagnostics();
-    findings.extend(skill.findings.iter().cloned());
-    findings.extend(skill_parse::check_hidden(&parsed));
+    let mut diagnostics = parsed.diagnostics();
+    diagnostics.extend(skill.file_diagnostics.iter().cloned());
+    diagnostics.extend(skill_parse::check_hidden(&parsed));
     // A command has no folder of its own, so its links mean files of whatever project it runs in.
     let exists = |link: &str| {
         skill.kind == SkillKind::Command
             || path.with_file_name(link).exists()
             || skill.origin.owner.as_ref().is_some_and(|project| project.join(link).exists())
     };
-    findings.extend(skill_expand::check_body(&skill, parsed.body(), parsed.body_line(), exists));
-    for (rule, mut finding) in check_rules(&skill.fields) {
-        finding.line = frontmatter.line_with(rule.tool());
-        findings.push(finding);
+    diagnostics.extend(skill_expand::check_body(&skill, parsed.body(), parsed.body_line(), exists));
+    for (rule, mut diagnostic) in check_rules(&skill.fields) {
+        diagnostic.line = frontmatter.line_with(rule.tool());
+        diagnostics.push(diagnostic);
     }
-    if let Some(mut finding) = description::check(&skill) {
-        finding.line = frontmatter.line_of_key("description");
-        findings.push(finding);
+    if let Some(mut diagnostic) = description::check(&skill) {
+        diagnostic.line = frontmatter.line_of_key("description");
+        diagnostics.push(diagnostic);
     }
     if is_strict && skill.kind == SkillKind::Skill {
-        findings.extend(skill_parse::check_spec(&parsed, &file.bytes, path));
+        diagnostics.extend(skill_parse::check_spec(&parsed, &file.bytes, path));
     }
-    for finding in &mut findings {
+    for diagnostic in &mut diagnostics {
         // A command may well be a bare prompt, but other agents refuse such a skill.
-        if finding.code == Code::NoDescription && skill.kind == SkillKind::Skill {
-            finding.severity = Severity::Warning;
+        if diagnostic.code == Code::NoDescription && skill.kind == SkillKind::Skill {
+            diagnostic.severity = Severity::Warning;
         }
         // What was parsed is not the TOML, and has other lines.
-        finding.line.take_if(|_| skill.dialect == Dialect::Gemini);
+        diagnostic.line.take_if(|_| skill.dialect == Dialect::Gemini);
     }
-    findings.sort_by(|a, b| (a.line, a.code, &a.message).cmp(&(b.line, b.code, &b.message)));
-    findings.dedup();
+    diagnostics.sort_by(|a, b| (a.line, a.code, &a.message).cmp(&(b.line, b.code, &b.message)));
+    diagnostics.dedup();
 
-    let excerpts = excerpts(parsed.text(), &findings);
-    let mut diagnostics = Vec::from_iter(findings.into_iter().map(|finding| finding.at(path)));
-    diagnostics.extend(test_cases::read(&skill, limits).findings());
+    let excerpts = excerpts(parsed.text(), &diagnostics);
+    let mut diagnostics =
+        Vec::from_iter(diagnostics.into_iter().map(|diagnostic| diagnostic.at(path)));
+    diagnostics.extend(test_cases::read(&skill, limits).diagnostics());
     Ok(Checked {
         path: skill.location.to_text().into_owned(),
         recovery: Some(parsed.recovery()),
@@ -104,14 +105,15 @@ pub(super) fn check(
     })
 }
 
-fn excerpts(text: &str, findings: &[Diagnostic]) -> BTreeMap<usize, String> {
+fn excerpts(text: &str, diagnostics: &[Diagnostic]) -> BTreeMap<usize, String> {
     let lines =
-        Vec::from_iter(text.lines().take(findings.last().and_then(|it| it.line).unwrap_or(0)));
-    let excerpt = |line: usize| Some((line, cut(lines.get(line.checked_sub(1)?)?, 400).to_owned()));
-    findings.iter().filter_map(|finding| excerpt(finding.line?)).collect()
+        Vec::from_iter(text.lines().take(diagnostics.last().and_then(|it| it.line).unwrap_or(0)));
+    let excerpt =
+        |line: usize| Some((line, truncate(lines.get(line.checked_sub(1)?)?, 400).to_owned()));
+    diagnostics.iter().filter_map(|diagnostic| excerpt(diagnostic.line?)).collect()
 }
 
-/// The lines before the body, in which to place findings about fields.
+/// The lines before the body, in which to place diagnostics about fields.
 struct Frontmatter<'a>(Vec<&'a str>);
 
 impl<'a> Frontmatter<'a> {

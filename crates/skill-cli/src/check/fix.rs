@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use serde::Serialize;
-use skill_discovery::real_path;
-use skill_improve::{Edit, FileError, Snapshot};
+use skill_improve::{Edit, FileError, FileSnapshot};
+use skill_support::fs::real_path;
 use skill_types::{Dialect, SkillInfo};
 
 use crate::host::Host;
@@ -30,9 +30,9 @@ pub(super) struct Repairs(BTreeMap<PathBuf, Repair>);
 
 impl Repair {
     fn plan(path: &Path) -> Option<Self> {
-        let snapshot = match Snapshot::read(path) {
+        let snapshot = match FileSnapshot::read(path) {
             Ok(snapshot) => snapshot,
-            // The check has its own finding for that.
+            // The check has its own diagnostic for that.
             Err(FileError::NotText(_)) => return None,
             Err(error) => {
                 let error = Some(error.to_string());

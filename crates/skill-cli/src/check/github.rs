@@ -1,27 +1,28 @@
-//! The findings as workflow commands, which GitHub Actions shows beside the lines of a change.
+//! The diagnostics as workflow commands, which GitHub Actions shows beside the lines of a change.
 
 use std::io::{self, Write};
 
+use skill_support::path::to_forward_slashes;
 use skill_types::Severity;
-use skill_types::text::slashed;
 
 use super::file::Checked;
-use super::{ShortPaths, findings, text};
-use crate::terminal::{self, brief, printable};
+use super::{ShortPaths, all_diagnostics, text};
+use crate::terminal::{self, brief, escape_for_terminal};
 
 pub(super) fn print(files: &[Checked]) -> io::Result<()> {
     let (mut out, paths) = (terminal::stdout(), ShortPaths::new());
-    for finding in findings(files) {
-        let command = match finding.severity {
+    for diagnostic in all_diagnostics(files) {
+        let command = match diagnostic.severity {
             Severity::Error => "error",
             Severity::Warning => "warning",
             Severity::Note => "notice",
         };
-        let file =
-            escape(&printable(&slashed(paths.of(finding)))).replace(':', "%3A").replace(',', "%2C");
-        let line = finding.line.map(|line| format!(",line={line}")).unwrap_or_default();
-        let message = escape(&brief(&finding.message, 400));
-        writeln!(out, "::{command} file={file}{line},title={}::{message}", finding.code)?;
+        let file = escape(&escape_for_terminal(&to_forward_slashes(paths.of(diagnostic))))
+            .replace(':', "%3A")
+            .replace(',', "%2C");
+        let line = diagnostic.line.map(|line| format!(",line={line}")).unwrap_or_default();
+        let message = escape(&brief(&diagnostic.message, 400));
+        writeln!(out, "::{command} file={file}{line},title={}::{message}", diagnostic.code)?;
     }
     writeln!(out, "{}", text::totals(files))?;
     out.flush()

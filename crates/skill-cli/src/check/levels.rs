@@ -20,10 +20,10 @@ impl Levels {
         Self { allowed: allowed.copied().collect(), denied }
     }
 
-    pub(super) fn apply(&self, findings: &mut Vec<Diagnostic>) {
-        findings.retain(|finding| !self.allowed.contains(&finding.code));
-        for finding in findings.iter_mut().filter(|it| self.denied.contains(&it.code)) {
-            finding.severity = Severity::Error;
+    pub(super) fn apply(&self, diagnostics: &mut Vec<Diagnostic>) {
+        diagnostics.retain(|diagnostic| !self.allowed.contains(&diagnostic.code));
+        for diagnostic in diagnostics.iter_mut().filter(|it| self.denied.contains(&it.code)) {
+            diagnostic.severity = Severity::Error;
         }
     }
 }

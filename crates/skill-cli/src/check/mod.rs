@@ -33,10 +33,10 @@ pub(crate) struct Args {
     /// Also hold skills to the Agent Skills specification
     #[arg(long)]
     strict: bool,
-    /// Do not report findings with these codes
+    /// Do not report diagnostics with these codes
     #[arg(long, value_name = "CODE", value_delimiter = ',', value_parser = levels::code(), hide_possible_values = true)]
     allow: Vec<Code>,
-    /// Make errors of findings with these codes
+    /// Make errors of diagnostics with these codes
     #[arg(long, value_name = "CODE", value_delimiter = ',', value_parser = levels::code(), hide_possible_values = true)]
     deny: Vec<Code>,
     /// Repair damaged frontmatter where its meaning is certain; `undo` takes it back
@@ -45,7 +45,7 @@ pub(crate) struct Args {
     /// Show what --fix would change, and write nothing
     #[arg(long)]
     diff: bool,
-    /// How to print the findings
+    /// How to print the diagnostics
     #[arg(long, value_enum, default_value_t, conflicts_with = "json")]
     format: Format,
     /// The same as --format json
@@ -58,7 +58,7 @@ enum Format {
     /// For people
     #[default]
     Text,
-    /// Each file, with its skill and its findings
+    /// Each file, with its skill and its diagnostics
     Json,
     /// Annotations for GitHub Actions
     Github,
@@ -102,7 +102,7 @@ pub(crate) fn run(host: &Host, args: &Args) -> anyhow::Result<ExitCode> {
     }
     warn_of_settings(&of_settings, &files, &config)?;
     anyhow::ensure!(!files.is_empty(), "there is no skill or command there");
-    let is_clean = findings(&files).all(|finding| finding.severity == Severity::Note);
+    let is_clean = all_diagnostics(&files).all(|diagnostic| diagnostic.severity == Severity::Note);
     Ok(terminal::status(is_repaired && is_clean))
 }
 
@@ -142,13 +142,13 @@ fn scan(
     config: &Config,
     ignored: &[PathBuf],
 ) -> Vec<Result<Arc<SkillInfo>, Diagnostic>> {
-    let real = skill_discovery::real_path(given);
+    let real = skill_support::fs::real_path(given);
     let beneath = Vec::from_iter(ignored.iter().filter(|it| it.starts_with(&real) && **it != real));
     let mut found = skill_discovery::scan_path(given, config);
     found.retain(|found| {
         let path = match found {
             Ok(skill) => skill.location.file(),
-            Err(problem) => problem.path.as_deref(),
+            Err(diagnostic) => diagnostic.path.as_deref(),
         };
         !path.is_some_and(|path| beneath.iter().any(|ignored| path.starts_with(ignored)))
     });
@@ -157,28 +157,30 @@ fn scan(
 
 /// Says why some `[check]` settings may not have been followed.
 fn warn_of_settings(
-    problems: &[Diagnostic],
+    diagnostics: &[Diagnostic],
     files: &[Checked],
     config: &Config,
 ) -> std::io::Result<()> {
     let mut out = anstream::stderr();
-    for problem in problems {
-        let Some(path) = &problem.path else { continue };
-        if problem.code != Code::Withheld {
-            if !findings(files).any(|it| it.path == problem.path && it.line == problem.line) {
-                terminal::write_diagnostic(&mut out, problem)?;
+    for diagnostic in diagnostics {
+        let Some(path) = &diagnostic.path else { continue };
+        if diagnostic.code != Code::Withheld {
+            if !all_diagnostics(files)
+                .any(|it| it.path == diagnostic.path && it.line == diagnostic.line)
+            {
+                terminal::write_diagnostic(&mut out, diagnostic)?;
             }
         } else if let Ok(Some(bytes)) = skill_discovery::read_file(path, &config.limits)
             && skill_parse::decode(&bytes).contains("check")
         {
-            terminal::write_diagnostic(&mut out, problem)?;
+            terminal::write_diagnostic(&mut out, diagnostic)?;
             writeln!(out, "Pass --trust to follow their `[check]`.")?;
         }
     }
     Ok(())
 }
 
-fn findings(files: &[Checked]) -> impl Iterator<Item = &Diagnostic> {
+fn all_diagnostics(files: &[Checked]) -> impl Iterator<Item = &Diagnostic> {
     files.iter().flat_map(|file| &file.diagnostics)
 }
 
@@ -187,7 +189,7 @@ struct ShortPaths(PathBuf);
 
 impl ShortPaths {
     fn new() -> Self {
-        Self(skill_discovery::real_path(&std::env::current_dir().unwrap_or_default()))
+        Self(skill_support::fs::real_path(&std::env::current_dir().unwrap_or_default()))
     }
 
     fn shorten<'a>(&self, path: &'a Path) -> &'a Path {
@@ -197,7 +199,7 @@ impl ShortPaths {
         }
     }
 
-    fn of<'a>(&self, finding: &'a Diagnostic) -> &'a Path {
-        self.shorten(finding.path.as_deref().unwrap_or(Path::new(".")))
+    fn of<'a>(&self, diagnostic: &'a Diagnostic) -> &'a Path {
+        self.shorten(diagnostic.path.as_deref().unwrap_or(Path::new(".")))
     }
 }

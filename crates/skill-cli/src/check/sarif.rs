@@ -1,21 +1,21 @@
-//! The findings as a SARIF 2.1.0 log.
+//! The diagnostics as a SARIF 2.1.0 log.
 
 use std::collections::BTreeSet;
 use std::path::Path;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
-use skill_types::text::slashed;
+use skill_support::path::to_forward_slashes;
 use skill_types::{Code, Diagnostic};
 
 use super::file::Checked;
-use super::{ShortPaths, findings};
+use super::{ShortPaths, all_diagnostics};
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 
 pub(super) fn log(files: &[Checked]) -> Value {
-    let codes: BTreeSet<Code> = findings(files).map(|finding| finding.code).collect();
+    let codes: BTreeSet<Code> = all_diagnostics(files).map(|diagnostic| diagnostic.code).collect();
     let rule = |code: &Code| {
         json!({
             "id": code,
@@ -29,21 +29,22 @@ pub(super) fn log(files: &[Checked]) -> Value {
         "version": env!("CARGO_PKG_VERSION"),
         "rules": Vec::from_iter(codes.iter().map(rule)),
     });
-    let results = Vec::from_iter(findings(files).map(|finding| result(finding, &paths)));
+    let results =
+        Vec::from_iter(all_diagnostics(files).map(|diagnostic| result(diagnostic, &paths)));
     json!({"$schema": SCHEMA, "version": "2.1.0", "runs": [{"tool": {"driver": driver}, "results": results}]})
 }
 
-fn result(finding: &Diagnostic, paths: &ShortPaths) -> Value {
+fn result(diagnostic: &Diagnostic, paths: &ShortPaths) -> Value {
     let place = json!({
-        "artifactLocation": {"uri": uri(paths.of(finding))},
+        "artifactLocation": {"uri": uri(paths.of(diagnostic))},
         // GitHub takes no result without a line.
-        "region": {"startLine": finding.line.unwrap_or(1)},
+        "region": {"startLine": diagnostic.line.unwrap_or(1)},
     });
     // Brackets would make a link of a file's text, and braces a placeholder.
-    let text = finding.message.replace('[', "\\[").replace(']', "\\]");
+    let text = diagnostic.message.replace('[', "\\[").replace(']', "\\]");
     json!({
-        "ruleId": finding.code,
-        "level": finding.severity,
+        "ruleId": diagnostic.code,
+        "level": diagnostic.severity,
         "message": {"text": text.replace('{', "{{").replace('}', "}}")},
         "locations": [{"physicalLocation": place}],
     })
@@ -52,7 +53,7 @@ fn result(finding: &Diagnostic, paths: &ShortPaths) -> Value {
 fn uri(path: &Path) -> String {
     const RESERVED: &AsciiSet =
         &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
-    let encoded = utf8_percent_encode(&slashed(path), RESERVED).to_string();
+    let encoded = utf8_percent_encode(&to_forward_slashes(path), RESERVED).to_string();
     if path.is_absolute() {
         format!("file:///{}", encoded.trim_start_matches('/'))
     } else {

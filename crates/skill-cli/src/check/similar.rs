@@ -6,8 +6,8 @@
 use std::collections::HashMap;
 
 use rayon::prelude::*;
+use skill_support::text::{is_unspaced, truncate};
 use skill_types::SkillInfo;
-use skill_types::text::{cut, is_unspaced};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 /// The share of all their words that two descriptions must have in common.
@@ -16,9 +16,9 @@ const ALIKE: f64 = 0.8;
 const KEYS: u64 = 8;
 const HASHES_IN_A_KEY: u64 = 3;
 /// Thousands of descriptions may come from one template, so only the last few of a key are tried.
-const MOST_TRIED: usize = 8;
+const MAX_TRIED: usize = 8;
 /// The specification allows 1,024 characters.
-const LONGEST: usize = 4096;
+const MAX_BYTES: usize = 4096;
 
 /// Each skill whose description is nearly an earlier one's, with that earlier one.
 pub(super) fn pairs<'s>(skills: &[&'s SkillInfo]) -> Vec<(&'s SkillInfo, &'s SkillInfo)> {
@@ -27,7 +27,7 @@ pub(super) fn pairs<'s>(skills: &[&'s SkillInfo]) -> Vec<(&'s SkillInfo, &'s Ski
     let mut pairs = Vec::new();
     for (index, description) in descriptions.iter().enumerate() {
         let lists = description.keys.iter().filter_map(|key| with_key.get(key));
-        let mut earlier = lists.flat_map(|list| list.iter().rev().take(MOST_TRIED));
+        let mut earlier = lists.flat_map(|list| list.iter().rev().take(MAX_TRIED));
         let is_twin = |other: &&usize| {
             // A gate may keep the two from ever being offered together.
             skills[**other].fields.paths == skills[index].fields.paths
@@ -55,7 +55,7 @@ struct Description {
 impl Description {
     fn of(skill: &SkillInfo) -> Self {
         let when = skill.fields.when_to_use.as_deref().unwrap_or_default();
-        let words = words_in(cut(&[&skill.description, when].join(" "), LONGEST));
+        let words = words_in(truncate(&[&skill.description, when].join(" "), MAX_BYTES));
         let mut distinct = words.clone();
         distinct.dedup();
         let least = |seed| {

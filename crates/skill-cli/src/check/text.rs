@@ -1,4 +1,4 @@
-//! The findings, for people.
+//! The diagnostics, for people.
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -7,17 +7,18 @@ use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
 use skill_types::{Diagnostic, Severity};
 
 use super::file::Checked;
-use super::{ShortPaths, findings};
-use crate::terminal::{self, brief, count, printable};
+use super::{ShortPaths, all_diagnostics};
+use crate::terminal::{self, brief, count, escape_for_terminal};
 
 pub(super) fn print(files: &[Checked]) -> io::Result<()> {
     let (mut out, paths) = (terminal::stdout(), ShortPaths::new());
     let renderer = Renderer::styled().term_width(100);
     for file in files {
-        for finding in &file.diagnostics {
-            let is_in_file = finding.path.as_deref() == Some(Path::new(&file.path));
-            let excerpt = finding.line.filter(|_| is_in_file).and_then(|it| file.excerpts.get(&it));
-            writeln!(out, "{}\n", render(finding, excerpt, paths.of(finding), &renderer))?;
+        for diagnostic in &file.diagnostics {
+            let is_in_file = diagnostic.path.as_deref() == Some(Path::new(&file.path));
+            let excerpt =
+                diagnostic.line.filter(|_| is_in_file).and_then(|it| file.excerpts.get(&it));
+            writeln!(out, "{}\n", render(diagnostic, excerpt, paths.of(diagnostic), &renderer))?;
         }
     }
     writeln!(out, "{}", totals(files))?;
@@ -25,19 +26,19 @@ pub(super) fn print(files: &[Checked]) -> io::Result<()> {
 }
 
 fn render(
-    finding: &Diagnostic,
+    diagnostic: &Diagnostic,
     excerpt: Option<&String>,
     path: &Path,
     renderer: &Renderer,
 ) -> String {
     let path = brief(&path.to_string_lossy(), 400);
-    let level = match finding.severity {
+    let level = match diagnostic.severity {
         Severity::Error => Level::ERROR,
         Severity::Warning => Level::WARNING,
         Severity::Note => Level::NOTE,
     };
-    let title = level.primary_title(brief(&finding.message, 400)).id(finding.code.as_str());
-    let group = match (finding.line, excerpt.map(|source| printable(source))) {
+    let title = level.primary_title(brief(&diagnostic.message, 400)).id(diagnostic.code.as_str());
+    let group = match (diagnostic.line, excerpt.map(|source| escape_for_terminal(source))) {
         (Some(line), Some(source)) => {
             let marked = AnnotationKind::Primary.span(0..source.floor_char_boundary(80));
             title.element(Snippet::source(source).path(&path).line_start(line).annotation(marked))
@@ -50,7 +51,10 @@ fn render(
 
 pub(super) fn totals(files: &[Checked]) -> String {
     let total = |severity: Severity| {
-        count(findings(files).filter(|it| it.severity == severity).count(), &severity.to_string())
+        count(
+            all_diagnostics(files).filter(|it| it.severity == severity).count(),
+            &severity.to_string(),
+        )
     };
     let totals = [Severity::Error, Severity::Warning, Severity::Note].map(total);
     format!("Checked {}: {}.", count(files.len(), "file"), totals.join(", "))

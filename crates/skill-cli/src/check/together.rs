@@ -1,10 +1,10 @@
-//! The findings that come from comparing the skills that are loaded together.
+//! The diagnostics that come from comparing the skills that are loaded together.
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::sync::Arc;
 
-use skill_types::{Catalog, ClashOutcome, Code, Diagnostic, NameRules, SkillInfo};
+use skill_types::{Catalog, ClashOutcome, Code, Diagnostic, NameSettings, SkillInfo};
 
 use super::file::Checked;
 use super::{ShortPaths, similar};
@@ -19,8 +19,8 @@ pub(super) fn check(files: &mut [Checked]) {
     let paths = ShortPaths::new();
     let mut by_path: HashMap<String, Vec<Diagnostic>> = HashMap::new();
     for group in groups.values().filter(|group| group.len() > 1) {
-        for (file, finding) in check_group(group, &paths) {
-            by_path.entry(file.path.clone()).or_default().push(finding.at(&file.path));
+        for (file, diagnostic) in check_group(group, &paths) {
+            by_path.entry(file.path.clone()).or_default().push(diagnostic.at(&file.path));
         }
     }
     for file in files {
@@ -47,9 +47,9 @@ fn check_group<'f>(group: &[&'f Checked], paths: &ShortPaths) -> Vec<(&'f Checke
     let by_path: HashMap<&str, &Checked> = group.iter().map(|file| (&*file.path, *file)).collect();
     let file_of = |skill: &SkillInfo| by_path[&*skill.location.to_text()];
     let shown = |skill: &SkillInfo| paths.shorten(Path::new(&file_of(skill).path)).display();
-    let catalog = Catalog::resolve(skills, &NameRules::default());
+    let catalog = Catalog::resolve(skills, &NameSettings::default());
 
-    let mut findings = Vec::new();
+    let mut diagnostics = Vec::new();
     for clash in catalog.clashes() {
         let (Some(holder), file) = (&clash.holder, file_of(&clash.skill)) else { continue };
         // A copy for each agent is meant, and so is a command that starts a model-only skill.
@@ -57,7 +57,9 @@ fn check_group<'f>(group: &[&'f Checked], paths: &ShortPaths) -> Vec<(&'f Checke
             && holder.origin.root != clash.skill.origin.root
             && clash.outcome == ClashOutcome::Shadowed
             && holder.origin.owner.is_some();
-        if is_copy || catalog.stand_in_for(holder).is_some_and(|it| Arc::ptr_eq(it, &clash.skill)) {
+        if is_copy
+            || catalog.user_fallback_for(holder).is_some_and(|it| Arc::ptr_eq(it, &clash.skill))
+        {
             continue;
         }
         let fate = match clash.outcome {
@@ -66,9 +68,9 @@ fn check_group<'f>(group: &[&'f Checked], paths: &ShortPaths) -> Vec<(&'f Checke
         };
         let message =
             format!("{} has the name `{}` too, so this one {fate}", shown(holder), clash.wanted);
-        let mut finding = Diagnostic::new(Code::NameClash, message);
-        finding.line = file.name_line;
-        findings.push((file, finding));
+        let mut diagnostic = Diagnostic::new(Code::NameClash, message);
+        diagnostic.line = file.name_line;
+        diagnostics.push((file, diagnostic));
     }
 
     let is_described = |skill: &&SkillInfo| {
@@ -83,9 +85,9 @@ fn check_group<'f>(group: &[&'f Checked], paths: &ShortPaths) -> Vec<(&'f Checke
             earlier.name,
             shown(earlier)
         );
-        let mut finding = Diagnostic::new(Code::SimilarDescription, message);
-        finding.line = file_of(skill).description_line;
-        findings.push((file_of(skill), finding));
+        let mut diagnostic = Diagnostic::new(Code::SimilarDescription, message);
+        diagnostic.line = file_of(skill).description_line;
+        diagnostics.push((file_of(skill), diagnostic));
     }
-    findings
+    diagnostics
 }

@@ -6,12 +6,12 @@ use crate::*;
 fn a_new_skill_loads_and_fails_the_check_only_until_it_is_described() {
     let world = World::with(&[]);
     assert_has(&world.run("new ship", 0), ".agents/skills/ship/SKILL.md");
-    assert_eq!(world.findings("check --strict"), ["placeholder-description:3"]);
+    assert_eq!(world.diagnostics("check --strict"), ["placeholder-description:3"]);
     for name in ["2024", "null", "café"] {
         let made =
             world.output(&["new", name, "--dir", name, "--description", "Use when: \"a\" # b"]);
         assert!(made.status.success());
-        assert_eq!(world.findings(&format!("check --strict {name}")), [""; 0]);
+        assert_eq!(world.diagnostics(&format!("check --strict {name}")), [""; 0]);
         let skill = &world.json(&format!("check {name}"))[0]["skill"];
         assert_eq!([&skill["name"], &skill["description"]], [name, "Use when: \"a\" # b"]);
     }

@@ -3,7 +3,7 @@
 // Elsewhere `HOME` does not move the home folder.
 #![cfg(unix)]
 
-mod findings;
+mod diagnostics;
 mod keeping;
 mod reports;
 mod triggers;
@@ -77,8 +77,8 @@ impl World {
         paths
     }
 
-    /// Each finding of `check` as `code:line`.
-    fn findings(&self, line: &str) -> Vec<String> {
+    /// Each diagnostic of `check` as `code:line`.
+    fn diagnostics(&self, line: &str) -> Vec<String> {
         let files = self.json(line);
         let all = items(&files).flat_map(|file| items(&file["diagnostics"]));
         all.map(|it| format!("{}:{}", it["code"].as_str().unwrap(), it["line"])).collect()

@@ -24,7 +24,7 @@ fn options_and_settings_choose_what_fails() {
         ".skillgate/settings.toml",
         "[check]\nallow = [\"nothing\"]\ndeny = [\"shell-grant\"]",
     );
-    assert_eq!(world.findings("check")[0], "invalid-settings:2");
+    assert_eq!(world.diagnostics("check")[0], "invalid-settings:2");
     assert_has(&world.run("check", 1), "error[shell-grant]");
 }
 

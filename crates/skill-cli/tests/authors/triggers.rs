@@ -54,7 +54,7 @@ fn a_malformed_test_has_its_line_and_the_others_still_run() {
     let output = world.run("test", 1);
     assert_has(&output, "1 of 1 test passed");
     assert_has(&output, "pdf/evals/evals.json:3");
-    assert_eq!(world.findings("check"), ["invalid-test:3", "invalid-test:3"]);
+    assert_eq!(world.diagnostics("check"), ["invalid-test:3", "invalid-test:3"]);
 }
 
 #[test]

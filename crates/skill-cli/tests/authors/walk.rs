@@ -102,13 +102,13 @@ fn what_loading_would_report_of_a_plugin_is_reported() {
             ("kit/.claude-plugin/plugin.json", manifest),
             ("kit/skills/a/SKILL.md", &described("Ships")),
         ]);
-        assert_eq!(world.findings("check"), [expected]);
+        assert_eq!(world.diagnostics("check"), [expected]);
         world.run("check kit/.claude-plugin/plugin.json", 1);
     }
     let world =
         World::with(&[("kit/.claude-plugin/plugin.json", "{}"), ("../outside/SKILL.md", "Body.")]);
     world.link("kit/skills/out", "../outside");
-    assert_eq!(world.findings("check"), ["unsafe-link:null"]);
+    assert_eq!(world.diagnostics("check"), ["unsafe-link:null"]);
 }
 
 #[test]
@@ -122,7 +122,7 @@ fn a_marketplaces_entries_are_checked() {
         (".claude-plugin/marketplace.json", entries),
         ("sound/more/go.md", &described("Goes")),
     ]);
-    assert_eq!(world.findings("check"), ["invalid-plugin:4"]);
+    assert_eq!(world.diagnostics("check"), ["invalid-plugin:4"]);
     assert_eq!(world.checked("check"), [".claude-plugin/marketplace.json", "sound/more/go.md"]);
 }
 

@@ -4,10 +4,11 @@
 #[cfg_attr(not(unix), path = "portable.rs")]
 mod system;
 
-use std::io::{self, Read, Write};
-use std::path::{Component, Path, PathBuf};
+use std::io::{self, Read};
+use std::path::Path;
 use std::time::SystemTime;
 
+use skill_support::fs::{Draft, lock_file, real_path};
 use skill_types::{Code, Diagnostic};
 pub(crate) use system::{Handle, make_executable, swap_folders};
 
@@ -71,35 +72,12 @@ pub(crate) fn fill(file: &mut std::fs::File, buffer: &mut Vec<u8>, len: usize) -
     file.take(missing as u64).read_to_end(buffer).map(drop)
 }
 
-/// An absolute path with its links resolved, as far as it exists.
-pub fn real_path(path: &Path) -> PathBuf {
-    let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-    let existing =
-        path.ancestors().find_map(|start| Some((start, dunce::canonicalize(start).ok()?)));
-    let Some((start, mut real)) = existing else { return path };
-    for part in path.components().skip(start.components().count()) {
-        if part == Component::ParentDir {
-            real.pop();
-        } else {
-            real.push(part);
-        }
-    }
-    real
-}
-
-/// Holds off other writers of `path`, in this process or another, until the result is dropped.
-pub(crate) fn lock(path: &Path) -> io::Result<std::fs::File> {
-    std::fs::create_dir_all(path.parent().unwrap_or(path))?;
-    let lock =
-        std::fs::File::options().append(true).create(true).open(path.with_extension("lock"))?;
-    lock.lock().map(|()| lock)
-}
-
 /// Replaces a JSON file atomically, writing through a link rather than over it.
 pub(crate) fn store(path: &Path, value: &impl serde::Serialize) -> io::Result<()> {
-    let path = real_path(path);
-    let mut staged = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
-    staged.write_all(&serde_json::to_vec_pretty(value)?)?;
-    staged.as_file().sync_all()?;
-    staged.persist(&path).map(drop).map_err(Into::into)
+    Draft::write(&real_path(path), &[&serde_json::to_vec_pretty(value)?])?.synced()?.commit()
+}
+
+/// Keeps other writers of `path` out, in this process or another, until the result is dropped.
+pub(crate) fn lock(path: &Path) -> io::Result<std::fs::File> {
+    lock_file(&path.with_extension("lock"))
 }

@@ -3,13 +3,14 @@
 use std::path::Path;
 
 use serde_json::Value;
-use skill_types::text::{matches_wildcard, slashed};
+use skill_support::path::to_forward_slashes;
+use skill_support::text::matches_wildcard;
 use skill_types::{Code, Diagnostic};
 
 use super::Plugin;
 use crate::Limits;
 use crate::file::{is_skipped, read_json};
-use crate::vendor::table::Known;
+use crate::vendor::table::VendorSpec;
 
 /// Gemini CLI keeps this beside its extensions. It has for each a list of patterns for working
 /// directories, where one with `!` turns it off, and the last that matches decides.
@@ -19,11 +20,11 @@ pub(crate) const ENABLEMENT: &str = "extension-enablement.json";
 /// by their folders' names or their manifests'.
 pub(crate) fn plugins_in(
     folder: &Path,
-    vendor: &Known,
+    vendor: &VendorSpec,
     switched_off: &[String],
     cwd: &Path,
     limits: &Limits,
-    problems: &mut Vec<Diagnostic>,
+    diagnostics: &mut Vec<Diagnostic>,
 ) -> Vec<Plugin> {
     let entries = std::fs::read_dir(folder).into_iter().flatten().flatten().take(limits.entries);
     let mut names: Vec<_> = entries.map(|entry| entry.file_name()).collect();
@@ -33,8 +34,8 @@ pub(crate) fn plugins_in(
         return Vec::new();
     }
     let enablement = read_json::<Value>(&folder.join(ENABLEMENT), Code::InvalidSettings, limits);
-    problems.extend(enablement.as_ref().err().cloned());
-    let cwd = format!("{}/", slashed(cwd).trim_end_matches('/'));
+    diagnostics.extend(enablement.as_ref().err().cloned());
+    let cwd = format!("{}/", to_forward_slashes(cwd).trim_end_matches('/'));
     let plugin = |folder_name: std::ffi::OsString| {
         let mut plugin =
             Plugin { manifest: vendor.manifest, ..Plugin::trusted(folder.join(&folder_name)) };

@@ -10,9 +10,9 @@ use skill_types::{Code, Diagnostic};
 
 use super::marketplace::{MARKETPLACE, Marketplace};
 use super::{Manifest, Plugin};
-use crate::disk::real_path;
 use crate::file::read_json;
 use crate::{Limits, NotLoaded, Project, Unloaded};
+use skill_support::fs::real_path;
 
 pub(crate) const RECORDS: &str = "installed_plugins.json";
 
@@ -37,7 +37,7 @@ pub(crate) struct Installed<'a> {
     pub(crate) project: Option<&'a Project>,
     pub(crate) cwd: &'a Path,
     pub(crate) limits: &'a Limits,
-    pub(crate) problems: &'a mut Vec<Diagnostic>,
+    pub(crate) diagnostics: &'a mut Vec<Diagnostic>,
     /// Gets those that are installed for other projects.
     pub(crate) unused: &'a mut Vec<Unloaded>,
 }
@@ -96,8 +96,9 @@ impl Installed<'_> {
             match Record::deserialize(record) {
                 Ok(record) => usable.push(record),
                 Err(error) => {
-                    let problem = Diagnostic::new(Code::InvalidPlugin, format!("`{id}`: {error}"));
-                    self.problems.push(problem.at(self.folder.join(RECORDS)));
+                    let diagnostic =
+                        Diagnostic::new(Code::InvalidPlugin, format!("`{id}`: {error}"));
+                    self.diagnostics.push(diagnostic.at(self.folder.join(RECORDS)));
                 }
             }
         }
@@ -133,7 +134,8 @@ impl Installed<'_> {
         // It may have been written on Windows.
         let text = recorded.to_string_lossy().replace('\\', "/");
         let rests = text.match_indices("/plugins/").map(|(at, part)| &text[at + part.len()..]);
-        let rests = rests.filter(|rest| crate::is_plain_path(rest.trim_end_matches('/')));
+        let rests =
+            rests.filter(|rest| skill_support::path::is_plain_path(rest.trim_end_matches('/')));
         rests.map(|rest| self.folder.join(rest)).find(|moved| moved.exists()).unwrap_or(path)
     }
 
@@ -155,7 +157,7 @@ impl Installed<'_> {
 
     fn read<T: serde::de::DeserializeOwned>(&mut self, path: &Path) -> Option<T> {
         read_json(path, Code::InvalidPlugin, self.limits)
-            .map_err(|problem| self.problems.push(problem))
+            .map_err(|diagnostic| self.diagnostics.push(diagnostic))
             .ok()?
     }
 }

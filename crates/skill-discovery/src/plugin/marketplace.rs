@@ -8,8 +8,8 @@ use skill_types::{Code, Diagnostic};
 
 use super::{Manifest, Plugin, invalid};
 use crate::Limits;
-use crate::disk::real_path;
 use crate::file::read_json;
+use skill_support::fs::real_path;
 
 pub(crate) const MARKETPLACE: &str = ".claude-plugin/marketplace.json";
 
@@ -38,7 +38,7 @@ pub(crate) fn local_plugins(folder: &Path, limits: &Limits) -> Vec<Result<Plugin
     let file = folder.join(MARKETPLACE);
     let marketplace: Marketplace = match read_json(&file, Code::InvalidPlugin, limits) {
         Ok(marketplace) => marketplace.unwrap_or_default(),
-        Err(problem) => return vec![Err(problem)],
+        Err(diagnostic) => return vec![Err(diagnostic)],
     };
     let plugin = |(number, written): (usize, &Value)| {
         let Some(name) = written["name"].as_str() else {

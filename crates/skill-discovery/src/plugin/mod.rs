@@ -11,17 +11,17 @@ use serde::Deserialize;
 use skill_types::{Code, Diagnostic, Dialect, PluginInfo, SkillName, SkillScope};
 
 use crate::Limits;
-use crate::disk::real_path;
 use crate::file::{read_file, read_json};
-use crate::root::{Holds, Root};
-use crate::vendor::table::{KNOWN, Known};
+use crate::root::{Root, RootKind};
+use crate::vendor::table::{VENDORS, VendorSpec};
+use skill_support::fs::real_path;
 
 /// The manifest of Agent Plugins, which belongs to no one agent.
 pub(crate) const AGENT_PLUGIN: &str = "plugin.json";
 
 /// Where a plugin's manifest may be, in order of preference.
 pub(crate) fn manifests() -> impl Iterator<Item = &'static str> {
-    KNOWN.iter().filter_map(|known| known.manifest).chain([AGENT_PLUGIN])
+    VENDORS.iter().filter_map(|spec| spec.manifest).chain([AGENT_PLUGIN])
 }
 
 /// A plugin's folder, with what the host knows of it.
@@ -112,14 +112,14 @@ impl Paths {
     }
 }
 
-/// A finding about a manifest, on the first line that holds `quoted` in quotes.
+/// A diagnostic about a manifest, on the first line that holds `quoted` in quotes.
 fn invalid(file: &Path, quoted: &str, message: String) -> Diagnostic {
     let bytes = read_file(file, &Limits::default()).ok().flatten().unwrap_or_default();
     let quoted = serde_json::Value::from(quoted).to_string();
-    let mut finding = Diagnostic::new(Code::InvalidPlugin, message).at(file);
-    finding.line =
+    let mut diagnostic = Diagnostic::new(Code::InvalidPlugin, message).at(file);
+    diagnostic.line =
         skill_parse::decode(&bytes).lines().position(|it| it.contains(&quoted)).map(|at| at + 1);
-    finding
+    diagnostic
 }
 
 /// The roots of the plugin whose real folder is `base`.
@@ -128,7 +128,7 @@ pub(crate) fn read(
     base: &Path,
     app_dir: Option<&Path>,
     limits: &Limits,
-    problems: &mut Vec<Diagnostic>,
+    diagnostics: &mut Vec<Diagnostic>,
 ) -> Result<Vec<Root>, Diagnostic> {
     let manifest_name = plugin.manifest_in(base);
     let file = base.join(manifest_name);
@@ -148,14 +148,14 @@ pub(crate) fn read(
         Root::new(path, SkillScope::Plugin, holds)
             .with_origin(|origin| origin.plugin = Some(info.clone()))
     };
-    let vendor = KNOWN.iter().find(|known| known.manifest == Some(manifest_name));
-    let commands = vendor.map_or(Holds::Commands(Dialect::Usual), Known::commands);
+    let vendor = VENDORS.iter().find(|spec| spec.manifest == Some(manifest_name));
+    let commands = vendor.map_or(RootKind::Commands(Dialect::Usual), VendorSpec::commands);
 
     let mut roots = Vec::new();
     let entry_file = plugin.entry_file.as_ref().unwrap_or(&file);
     for (holds, listed, file) in [
-        (Holds::Skills, &manifest.skills, &file),
-        (Holds::Skills, &entry.skills, entry_file),
+        (RootKind::Skills, &manifest.skills, &file),
+        (RootKind::Skills, &entry.skills, entry_file),
         (commands, &manifest.commands, &file),
         (commands, &entry.commands, entry_file),
     ] {
@@ -163,7 +163,7 @@ pub(crate) fn read(
             let path = written.map(|written| real_path(&base.join(written.replace('\\', "/"))));
             let written = written.or(given_name.map(|name| &**name)).unwrap_or_default();
             let mut report =
-                |why| problems.push(invalid(file, written, format!("`{written}` {why}")));
+                |why| diagnostics.push(invalid(file, written, format!("`{written}` {why}")));
             match path {
                 None => report("has no `source` file to load"),
                 Some(path) if !path.starts_with(base) => report("leaves the plugin"),
@@ -183,10 +183,10 @@ pub(crate) fn read(
         let has_skills = manifest.skills.is_some() || base.join("skills").exists();
         if !has_skills && base.join(crate::visit::SKILL_FILE).exists() {
             let title = Some(title.into());
-            roots.push(Root { title, ..root(base.to_owned(), Holds::Skills).named() });
+            roots.push(Root { title, ..root(base.to_owned(), RootKind::Skills).named() });
         }
         let is_flat = manifest_name == AGENT_PLUGIN;
-        roots.push(Root { is_flat, ..root(base.join("skills"), Holds::Skills) });
+        roots.push(Root { is_flat, ..root(base.join("skills"), RootKind::Skills) });
     }
     if manifest.commands.is_none() {
         roots.push(root(base.join("commands"), commands));

@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
-use skill_discovery::{Config, Scan, Trust, real_path};
+use skill_discovery::{Config, Scan, Trust};
+use skill_support::fs::real_path;
 
 /// A trusted project and a home folder.
 pub(crate) struct World {
@@ -39,5 +40,5 @@ impl World {
 pub(crate) fn summary(scan: &Scan) -> Vec<String> {
     let skills =
         scan.catalog.skills().iter().map(|skill| format!("{}: {}", skill.name, skill.description));
-    skills.chain(scan.problems().map(|problem| problem.code.to_string())).collect()
+    skills.chain(scan.load_diagnostics().map(|problem| problem.code.to_string())).collect()
 }

@@ -9,7 +9,7 @@ use skill_embed::skill_search::Step;
 
 use super::*;
 
-/// Serves `team/toy` whole, and `team/cut` with its network cut short.
+/// Serves `team/toy` whole, and `team/truncate` with its network cut short.
 struct MockHub {
     hub: Hub,
     /// The first line and the `authorization` of each request.

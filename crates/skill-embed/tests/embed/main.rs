@@ -47,13 +47,13 @@ fn names(hits: &[Hit]) -> Vec<&str> {
 
 #[track_caller]
 fn check_finds_by_meaning(ranker: &Hybrid) {
-    assert_eq!(ranker.status().problems, []);
+    assert_eq!(ranker.status().diagnostics, []);
     assert_eq!(names(&ranker.suggest(&Query::new(UMBRELLA))), ["sky"]);
 }
 
 #[track_caller]
 fn check_goes_by_words(ranker: &Hybrid, why: &str) {
-    let problems = ranker.status().problems;
+    let problems = ranker.status().diagnostics;
     assert!(
         problems[0].code == Code::ModelFailed && problems[0].message.contains(why),
         "{problems:?}"

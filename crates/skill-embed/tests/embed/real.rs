@@ -18,7 +18,7 @@ fn minilm_finds_by_meaning_stays_quiet_and_leaves_other_languages_to_words() {
     let model = ModelSource::named("Xenova/all-MiniLM-L6-v2", None);
     let (ranker, words) =
         (ready(model, Some(cache.path()), &skills), Index::of(&skills, &|_| None));
-    assert_eq!(ranker.status().problems, []);
+    assert_eq!(ranker.status().diagnostics, []);
 
     for (request, expected) in [
         ("will I need an umbrella tomorrow?", "forecast"),

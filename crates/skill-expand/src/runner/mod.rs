@@ -145,8 +145,9 @@ impl Runner for SystemRunner {
             })
             .flatten(),
         );
-        let text = skill_types::text::cut(&String::from_utf8_lossy(&bytes), job.output_bytes)
-            .replace("\r\n", "\n");
+        let text =
+            skill_support::text::truncate(&String::from_utf8_lossy(&bytes), job.output_bytes)
+                .replace("\r\n", "\n");
         Ok(Output { text, status, is_cut: bytes.len() > job.output_bytes })
     }
 }
@@ -169,19 +170,19 @@ fn start(job: &Job<'_>, output: io::PipeWriter) -> Result<Processes, RunError> {
     })
 }
 
-/// Sends the first `most` bytes, and discards the rest so that the command is not held up.
-fn read_in_background(pipe: io::PipeReader, most: usize) -> io::Result<mpsc::Receiver<Vec<u8>>> {
+/// Sends the first `max` bytes, and discards the rest so that the command is not held up.
+fn read_in_background(pipe: io::PipeReader, max: usize) -> io::Result<mpsc::Receiver<Vec<u8>>> {
     /// Past this the pipe closes, which ends a command that would print for ever.
-    const MOST_DISCARDED: u64 = 256 << 20;
+    const MAX_DISCARDED: u64 = 256 << 20;
     let (sender, chunks) = mpsc::channel();
     std::thread::Builder::new().name("skill-snippet".into()).spawn(move || {
-        let mut kept = pipe.take(most as u64);
+        let mut kept = pipe.take(max as u64);
         let mut buffer = [0; 8192];
         while let Ok(len @ 1..) = kept.read(&mut buffer) {
             drop(sender.send(buffer[..len].to_vec()));
         }
         drop(sender);
-        io::copy(&mut kept.into_inner().take(MOST_DISCARDED), &mut io::sink())
+        io::copy(&mut kept.into_inner().take(MAX_DISCARDED), &mut io::sink())
     })?;
     Ok(chunks)
 }

@@ -10,7 +10,7 @@ use rmcp::service::NotificationContext;
 use rmcp::{ClientHandler, Peer, RoleClient};
 use tokio::sync::Notify;
 
-use crate::lock;
+use skill_support::sync::lock;
 
 /// Whom to tell of a change. A source shares it with each of its connections.
 pub(super) type Listener = Arc<Mutex<Option<Arc<dyn Fn() + Send + Sync>>>>;

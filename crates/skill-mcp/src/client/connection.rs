@@ -17,7 +17,8 @@ use super::changes::{Client, Listener};
 use super::error::Error;
 use super::nudging::Nudging;
 use super::process::Process;
-use crate::{McpServer, lock};
+use crate::McpServer;
+use skill_support::sync::lock;
 
 /// How long a server gets for each step of a polite goodbye.
 pub(super) const GRACE: Duration = Duration::from_millis(250);

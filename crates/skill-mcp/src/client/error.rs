@@ -2,7 +2,7 @@
 
 use rmcp::ServiceError;
 use rmcp::service::ClientInitializeError;
-use skill_types::text::{cut, one_line};
+use skill_support::text::{one_line, truncate};
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub(super) enum Error {
@@ -68,7 +68,7 @@ fn cause_of<'a>(
 
 /// A server's own words, on one short line.
 pub(super) fn brief(text: &str) -> String {
-    one_line(cut(text, 400)).into_owned()
+    one_line(truncate(text, 400)).into_owned()
 }
 
 impl From<ServiceError> for Error {

@@ -23,7 +23,7 @@ use rmcp::model::{
     ResourceContents,
 };
 use serde_json::Value;
-use skill_types::text::cut;
+use skill_support::text::truncate;
 
 use self::changes::Listener;
 use self::connection::Connection;
@@ -31,14 +31,15 @@ use self::entry::Entry;
 use self::error::Error;
 use self::pages::Listed;
 pub use self::servers::Servers;
-use crate::{McpServer, SAME_AS_SKILL, lock};
+use crate::{McpServer, SAME_AS_SKILL};
+use skill_support::sync::lock;
 
 /// Entries kept for reading files. An older one is asked for again, and must not have changed.
-const MOST_KEPT: usize = 256;
+const MAX_KEPT: usize = 256;
 /// URIs taken from a server's instructions.
-const MOST_MENTIONED: usize = 32;
+const MAX_MENTIONED: usize = 32;
 /// Faulty entries that get a diagnostic each. The rest are counted.
-const MOST_REPORTED: usize = 20;
+const MAX_REPORTED: usize = 20;
 
 /// The skills and prompts of one MCP server, for [`Library::attach`](agent_core::Library::attach).
 ///
@@ -113,7 +114,8 @@ impl McpSource {
         let mut skills = BTreeMap::new();
         let mut add = |entry: Entry| drop(skills.insert(entry.uri().to_owned(), entry.listed()));
         let walk = pages::walk(connection, Listed::Skills, &self.server.limits, |item| {
-            let uri = cut(item.get("uri").and_then(Value::as_str).unwrap_or("?"), 200).to_owned();
+            let uri =
+                truncate(item.get("uri").and_then(Value::as_str).unwrap_or("?"), 200).to_owned();
             match serde_json::from_value(item).map_err(Error::from).and_then(Entry::new) {
                 Ok(entry) => add(entry),
                 Err(error) => problems.push(format!("{uri} is left out: {error}")),
@@ -128,7 +130,7 @@ impl McpSource {
             }
         }
         // Only the server's answer makes a URI a skill, so a refusal here is nobody's fault.
-        let mentioned = mentioned_uris(instructions).take(MOST_MENTIONED);
+        let mentioned = mentioned_uris(instructions).take(MAX_MENTIONED);
         mentioned.filter_map(|uri| get_entry(connection, uri).ok()).for_each(add);
         skills
     }
@@ -169,7 +171,7 @@ impl McpSource {
         let mut kept = lock(&self.kept);
         kept.retain(|other| other.uri() != uri || other.version() != entry.version());
         kept.push_front(Arc::clone(&entry));
-        kept.truncate(MOST_KEPT);
+        kept.truncate(MAX_KEPT);
         Ok(RemoteSkill { text, is_rendered: false, files: entry.files(), version: entry.version() })
     }
 
@@ -210,8 +212,8 @@ impl SkillSource for McpSource {
             None if !has_skills => return Err(Error::NothingOffered.into()),
             _ => {}
         }
-        if let unreported @ 1.. = problems.len().saturating_sub(MOST_REPORTED) {
-            problems.truncate(MOST_REPORTED);
+        if let unreported @ 1.. = problems.len().saturating_sub(MAX_REPORTED) {
+            problems.truncate(MAX_REPORTED);
             problems.push(format!("{unreported} more entries are left out"));
         }
         Ok(RemoteListing { entries: skills.into_values().chain(prompts).collect(), problems })

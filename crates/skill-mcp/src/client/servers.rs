@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use agent_core::{Library, Scan, SkillName, Source};
+use skill_support::path::join_or_expand_home;
 
 use super::McpSource;
 use crate::McpServer;
@@ -48,8 +49,5 @@ impl Drop for Servers {
 
 fn working_directory(server: &McpServer, scan: &Scan) -> Option<PathBuf> {
     let path = server.cwd.as_deref().unwrap_or(Path::new("~"));
-    match path.strip_prefix("~") {
-        Ok(rest) => Some(scan.home()?.join(rest).components().collect()),
-        Err(_) => Some(scan.project().root.join(path)),
-    }
+    join_or_expand_home(&scan.project().root, path, scan.home())
 }

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 const FIRST: &str = "args";
 /// How many words a client of the kind [`Client::WordByWord`] can pass.
-const MOST_WORDS: usize = 100;
+const MAX_WORDS: usize = 100;
 
 /// How a client turns the text after `/name` into arguments.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -41,7 +41,7 @@ impl Client {
         let first = PromptArgument::new(FIRST).with_description(hint);
         let mut arguments = vec![first.with_required(self == Self::RequiredOnly)];
         if self == Self::WordByWord {
-            arguments.extend((2..=MOST_WORDS).map(|number| PromptArgument::new(name_of(number))));
+            arguments.extend((2..=MAX_WORDS).map(|number| PromptArgument::new(name_of(number))));
         }
         arguments
     }
@@ -54,15 +54,15 @@ fn name_of(number: usize) -> String {
 
 /// The text that the user typed, from the arguments of any client.
 pub(super) fn typed(given: &JsonObject) -> Result<String, ErrorData> {
-    let names = [FIRST.to_owned()].into_iter().chain((2..=MOST_WORDS).map(name_of));
+    let names = [FIRST.to_owned()].into_iter().chain((2..=MAX_WORDS).map(name_of));
     let words = Vec::from_iter(names.filter_map(|name| given.get(&name).and_then(Value::as_str)));
     if words.len() != given.len() {
         let message = format!("a prompt takes one argument, `{FIRST}`, which is text");
         return Err(ErrorData::invalid_params(message, None));
     }
-    if given.contains_key(&name_of(MOST_WORDS)) {
+    if given.contains_key(&name_of(MAX_WORDS)) {
         let message = format!(
-            "this client drops all words after the first {MOST_WORDS}: use fewer, and send the rest \
+            "this client drops all words after the first {MAX_WORDS}: use fewer, and send the rest \
              as a message"
         );
         return Err(ErrorData::invalid_params(message, None));

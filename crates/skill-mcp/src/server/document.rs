@@ -7,13 +7,14 @@ use rmcp::model::SkillFrontmatter;
 use serde_json::{Value, json};
 use skill_discovery::{Limits, read_skill_file};
 use skill_parse::Parsed;
-use skill_types::text::{cut, hidden_characters, remove_hidden};
+use skill_support::text::truncate;
+use skill_types::text::{hidden_characters, remove_hidden};
 use skill_types::{Code, Diagnostic, SkillFields, SkillInfo, Visibility};
 
 use super::shelf::served_name;
 use crate::frontmatter::{self, Fields};
 
-const LONGEST_DESCRIPTION: usize = 1024;
+const MAX_DESCRIPTION_BYTES: usize = 1024;
 
 pub(super) struct Document {
     pub(super) frontmatter: SkillFrontmatter,
@@ -61,13 +62,13 @@ impl Document {
 /// The extension wants one of 1 to 1,024 characters.
 pub(super) fn description(skill: &SkillInfo, written: &str) -> String {
     let written = remove_hidden(written);
-    let written = cut(written.trim(), 8 * LONGEST_DESCRIPTION);
+    let written = truncate(written.trim(), 8 * MAX_DESCRIPTION_BYTES);
     if written.is_empty() || skill.visibility == Visibility::NameOnly {
-        skill.name.bare().chars().take(LONGEST_DESCRIPTION).collect()
+        skill.name.bare().chars().take(MAX_DESCRIPTION_BYTES).collect()
     } else if fits(written) {
         written.to_owned()
     } else {
-        written.chars().take(LONGEST_DESCRIPTION - 1).chain(['…']).collect()
+        written.chars().take(MAX_DESCRIPTION_BYTES - 1).chain(['…']).collect()
     }
 }
 
@@ -84,12 +85,12 @@ fn without_hidden(fields: Fields) -> Fields {
 }
 
 fn fits(description: &str) -> bool {
-    description.chars().count() <= LONGEST_DESCRIPTION
+    description.chars().count() <= MAX_DESCRIPTION_BYTES
 }
 
 /// Whether a strict reader would find the same fields, restrictions included.
 fn is_read_alike(parsed: &Parsed<'_>) -> bool {
-    parsed.diagnostics().iter().all(|finding| finding.code == Code::KeptAsText)
+    parsed.diagnostics().iter().all(|diagnostic| diagnostic.code == Code::KeptAsText)
 }
 
 /// The fields under their usual keys. Repair never widens, so hooks and guessed grants stay behind.

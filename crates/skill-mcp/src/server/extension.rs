@@ -10,7 +10,7 @@ use rmcp::model::{
     ReadResourceResult, Resource, ResourceContents, SKILL_MD, Skill, SkillResource, SkillResources,
 };
 use skill_discovery::Resources;
-use skill_types::text::cut;
+use skill_support::text::truncate;
 use skill_types::{Code, Diagnostic, SkillInfo};
 
 use super::Server;
@@ -26,8 +26,10 @@ impl Server {
     pub(super) fn list_skills(&self, cursor: Option<&str>) -> Result<ListSkillsResult, ErrorData> {
         let shelf = self.shelf();
         let (skills, next_cursor) = shelf::page(&shelf.served, cursor, |_, skill| {
-            let entry =
-                self.entry(skill, &shelf).inspect_err(|problem| (self.report)(problem)).ok()?;
+            let entry = self
+                .entry(skill, &shelf)
+                .inspect_err(|diagnostic| (self.report)(diagnostic))
+                .ok()?;
             let bytes = serde_json::to_vec(&entry).ok()?.len();
             Some((entry, bytes))
         })?;
@@ -39,7 +41,7 @@ impl Server {
         let shelf = self.shelf();
         let found = shelf.find(wanted).filter(|(skill, _)| shelf::skill_uri(&skill.name) == wanted);
         let (skill, _) = found.ok_or_else(|| unknown("skill", wanted))?;
-        let entry = self.entry(skill, &shelf).map_err(|problem| failed(&problem, wanted))?;
+        let entry = self.entry(skill, &shelf).map_err(|diagnostic| failed(&diagnostic, wanted))?;
         Ok(GetSkillResult::new(entry).with_ttl_ms(TTL_MS).with_cache_scope(CacheScope::Private))
     }
 
@@ -61,8 +63,9 @@ impl Server {
     pub(super) fn read_resource(&self, wanted: &str) -> Result<ReadResourceResult, ErrorData> {
         let shelf = self.shelf();
         let (skill, path) = shelf.find(wanted).ok_or_else(|| unknown("file", wanted))?;
-        let bytes =
-            self.read_file(skill, &path, &shelf).map_err(|problem| failed(&problem, wanted))?;
+        let bytes = self
+            .read_file(skill, &path, &shelf)
+            .map_err(|diagnostic| failed(&diagnostic, wanted))?;
         let contents = match String::from_utf8(bytes.ok_or_else(|| unknown("file", wanted))?) {
             Ok(text) if !text.contains('\0') => {
                 let is_markdown = path.to_ascii_lowercase().ends_with(".md");
@@ -84,8 +87,8 @@ impl Server {
     pub(super) fn read_directory(&self, wanted: &str) -> Result<ListResourcesResult, ErrorData> {
         let shelf = self.shelf();
         let (skill, path) = shelf.find(wanted).ok_or_else(|| unknown("directory", wanted))?;
-        let own =
-            Document::read(skill, &self.limits).map_err(|problem| failed(&problem, wanted))?;
+        let own = Document::read(skill, &self.limits)
+            .map_err(|diagnostic| failed(&diagnostic, wanted))?;
         let files = shelf.files_of(skill, own.bytes.len()).files;
         let sizes = files.iter().map(|file| (&*file.path, file.size));
         let prefix = if path.is_empty() { path } else { path + "/" };
@@ -129,15 +132,15 @@ impl Server {
         let Document { frontmatter, bytes } = Document::read(skill, &self.limits)?;
         let (directory, own_uri) = (shelf::directory(&skill.name), shelf::skill_uri(&skill.name));
         let mut resources = vec![SkillResource::from_bytes(&own_uri, &bytes)];
-        let Resources { files, mut problems, .. } = shelf.files_of(skill, bytes.len());
+        let Resources { files, mut diagnostics, .. } = shelf.files_of(skill, bytes.len());
         for file in files {
             let uri = format!("{directory}/{}", uri::encode_path(&file.path));
             match file.read() {
                 Ok(bytes) => resources.push(SkillResource::from_bytes(uri, &bytes)),
-                Err(problem) => problems.push(problem),
+                Err(diagnostic) => diagnostics.push(diagnostic),
             }
         }
-        problems.iter().for_each(|problem| (self.report)(problem));
+        diagnostics.iter().for_each(|diagnostic| (self.report)(diagnostic));
         let entry = Skill::new(own_uri, frontmatter, SkillResources::Files(resources));
         // One entry that is refused would otherwise cost its whole page.
         let refused =
@@ -150,12 +153,12 @@ impl Server {
 const MARKDOWN: &str = "text/markdown";
 
 fn unknown(what: &str, uri: &str) -> ErrorData {
-    ErrorData::invalid_params(format!("there is no such {what}: {}", cut(uri, 200)), None)
+    ErrorData::invalid_params(format!("there is no such {what}: {}", truncate(uri, 200)), None)
 }
 
-fn failed(problem: &Diagnostic, uri: &str) -> ErrorData {
-    match problem.code {
+fn failed(diagnostic: &Diagnostic, uri: &str) -> ErrorData {
+    match diagnostic.code {
         Code::Withheld => unknown("skill", uri),
-        _ => ErrorData::internal_error(problem.to_string(), None),
+        _ => ErrorData::internal_error(diagnostic.to_string(), None),
     }
 }

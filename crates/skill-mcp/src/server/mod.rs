@@ -24,7 +24,7 @@ use tokio::io::{AsyncRead, AsyncWrite};
 #[cfg(feature = "http")]
 pub use self::http::HttpAccess;
 use self::shelf::Shelf;
-use crate::lock;
+use skill_support::sync::lock;
 
 /// Serves the skills on this disk: through the skills extension, through the `skill` and
 /// `search_skills` tools, and as prompts.
@@ -45,8 +45,8 @@ pub struct Server {
     can_search: bool,
     shelf: Arc<Mutex<Option<Arc<Shelf>>>>,
     report: Arc<dyn Fn(&Diagnostic) + Send + Sync>,
-    /// The problems of the search index that have been reported.
-    index_problems: Arc<Mutex<Vec<Diagnostic>>>,
+    /// The diagnostics of the search index that have been reported.
+    index_diagnostics: Arc<Mutex<Vec<Diagnostic>>>,
 }
 
 impl Server {
@@ -60,7 +60,7 @@ impl Server {
             library: Library::open_blocking(config, options),
             shelf: Arc::default(),
             report: Arc::new(|_| {}),
-            index_problems: Arc::default(),
+            index_diagnostics: Arc::default(),
         }
     }
 
@@ -68,7 +68,7 @@ impl Server {
     /// leave out, and of trouble with the search.
     #[must_use]
     pub fn on_problem(self, report: impl Fn(&Diagnostic) + Send + Sync + 'static) -> Self {
-        self.library.scan().problems().for_each(|problem| report(&problem));
+        self.library.scan().load_diagnostics().for_each(|diagnostic| report(&diagnostic));
         Self { report: Arc::new(report), ..self }
     }
 

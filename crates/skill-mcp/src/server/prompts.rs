@@ -6,14 +6,15 @@ use rmcp::model::{
     GetPromptRequestParams, GetPromptResult, ListPromptsResult, MetaObject, Prompt, PromptMessage,
     Role,
 };
+use skill_support::text::{one_line, truncate};
 use skill_types::SkillInfo;
-use skill_types::text::{cut, one_line, remove_hidden};
+use skill_types::text::remove_hidden;
 
 use super::arguments::{self, Client};
 use super::{Server, shelf};
 use crate::SAME_AS_SKILL;
 
-const LONGEST: usize = 1024;
+const MAX_BYTES: usize = 1024;
 
 impl Server {
     pub(super) fn list_prompts(
@@ -47,8 +48,8 @@ impl Server {
 
 fn prompt(name: &str, skill: &SkillInfo, client: Client) -> Prompt {
     let hint = skill.fields.argument_hint.as_deref().unwrap_or("Arguments, if any");
-    let arguments = client.declared(&remove_hidden(cut(hint, LONGEST)));
-    let description = one_line(cut(&skill.description, LONGEST));
+    let arguments = client.declared(&remove_hidden(truncate(hint, MAX_BYTES)));
+    let description = one_line(truncate(&skill.description, MAX_BYTES));
     let mut prompt = Prompt::new(name, Some(remove_hidden(&description)), Some(arguments));
     if skill.name == name && shelf::is_served(skill) {
         let meta = prompt.meta.insert(MetaObject::default());

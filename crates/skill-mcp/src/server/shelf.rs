@@ -9,7 +9,7 @@ use agent_core::{Library, Scan};
 use rmcp::ErrorData;
 use rmcp::model::{SKILL_MD, Skill, SkillFrontmatter, SkillResources, sha256_digest};
 use skill_discovery::{Resources, own_place};
-use skill_types::text::cut;
+use skill_support::text::truncate;
 use skill_types::{SkillInfo, SkillName};
 
 use crate::uri;
@@ -17,7 +17,7 @@ use crate::uri;
 const SCHEME: &str = "skill://";
 const CURSOR: &str = "after:";
 /// Clients give up after 64 or 100 pages, so pages grow with the catalog instead of multiplying.
-const MOST_PAGES: usize = 50;
+const MAX_PAGES: usize = 50;
 const SMALLEST_PAGE: usize = 200;
 
 pub(super) type Skills = BTreeMap<String, Arc<SkillInfo>>;
@@ -41,7 +41,7 @@ impl Shelf {
             .iter()
             .partition(|skill| is_served(skill) && library.forbids_loading(skill).is_none());
         let prompt = |skill: &Arc<SkillInfo>| {
-            let typed = catalog.stand_in_for(skill).unwrap_or(skill);
+            let typed = catalog.user_fallback_for(skill).unwrap_or(skill);
             typed.user_may_use().then(|| (skill.name.to_string(), Arc::clone(typed)))
         };
         Self {
@@ -115,7 +115,7 @@ pub(super) fn served_name(name: &SkillName) -> String {
     let words: Vec<_> = bare.split('-').filter(|word| word.is_ascii()).collect();
     let start = if words.is_empty() { "skill".into() } else { words.join("-") };
     let digest = sha256_digest(bare.as_bytes());
-    format!("{}-{}", cut(&start, 48).trim_end_matches('-'), &digest[digest.len() - 12..])
+    format!("{}-{}", truncate(&start, 48).trim_end_matches('-'), &digest[digest.len() - 12..])
 }
 
 /// One page, and the cursor of the next. A cursor names the last skill that was sent, so a change
@@ -127,13 +127,13 @@ pub(super) fn page<T>(
     mut describe: impl FnMut(&str, &SkillInfo) -> Option<(T, usize)>,
 ) -> Result<(Vec<T>, Option<String>), ErrorData> {
     /// Half of what clients commonly take as one message.
-    const MOST_BYTES: usize = 8 << 20;
+    const MAX_BYTES: usize = 8 << 20;
     let start = match cursor.map(|cursor| cursor.strip_prefix(CURSOR)) {
         None => Bound::Unbounded,
         Some(Some(last)) => Bound::Excluded(last),
         Some(None) => return Err(ErrorData::invalid_params("the cursor is not valid", None)),
     };
-    let size = skills.len().div_ceil(MOST_PAGES).max(SMALLEST_PAGE);
+    let size = skills.len().div_ceil(MAX_PAGES).max(SMALLEST_PAGE);
     let mut rest = skills.range::<str, _>((start, Bound::Unbounded)).peekable();
     let (mut items, mut bytes) = (Vec::new(), 0);
     while let Some((key, skill)) = rest.next() {
@@ -141,7 +141,7 @@ pub(super) fn page<T>(
             items.push(item);
             bytes += weight;
         }
-        if (items.len() >= size || bytes >= MOST_BYTES) && rest.peek().is_some() {
+        if (items.len() >= size || bytes >= MAX_BYTES) && rest.peek().is_some() {
             return Ok((items, Some(format!("{CURSOR}{key}"))));
         }
     }

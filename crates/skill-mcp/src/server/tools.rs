@@ -1,20 +1,21 @@
 //! The tools, for clients that do not know the extension. They never vary with the catalog.
 
 use std::path::PathBuf;
-use std::sync::PoisonError;
 
 use agent_core::{Error, Invoker, Restriction, ToolCall, ToolResult, Touch, blocking};
 use rmcp::ErrorData;
 use rmcp::model::{CallToolResult, ContentBlock, JsonObject, Tool, ToolAnnotations};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use skill_types::text::{cut, inert};
+use skill_support::sync::lock;
+use skill_support::text::truncate;
+use skill_types::text::escape_for_model;
 
 use super::Server;
 
 const SKILL: &str = "skill";
 const SEARCH: &str = "search_skills";
-const MOST_PATHS: usize = 64;
+const MAX_PATHS: usize = 64;
 
 #[derive(Deserialize)]
 struct SkillInput {
@@ -38,7 +39,7 @@ impl Server {
         let paths = json!({
             "type": "array",
             "items": {"type": "string"},
-            "maxItems": MOST_PATHS,
+            "maxItems": MAX_PATHS,
             "description": "The project's files that you are working on, from its root. Some skills are available only with a matching file.",
         });
         // Some clients pass on no instructions, so the tools must lead to the skills by themselves.
@@ -86,7 +87,7 @@ impl Server {
                 SearchInput::deserialize(input).map_err(invalid).and_then(|it| self.search(it))
             }
             _ => {
-                let message = format!("there is no tool named `{}`", cut(name, 200));
+                let message = format!("there is no tool named `{}`", truncate(name, 200));
                 return Err(ErrorData::invalid_params(message, None));
             }
         };
@@ -112,12 +113,12 @@ impl Server {
         let file = input.file.filter(|file| !file.is_empty());
         let Some((file, skill)) = file.zip(session.skill(&input.name)) else { return Ok(text) };
         let bytes = self.read_file(skill, file.trim_start_matches("./"), &self.shelf());
-        let file = cut(&file, 200);
+        let file = truncate(&file, 200);
         let missing = || complaint(format!("`{file}` is not among the skill's files"));
         let bytes = bytes.map_err(complaint)?.ok_or_else(missing)?;
         match skill_parse::decode(&bytes) {
             text if text.contains('\0') => Err(complaint(format!("`{file}` is not text"))),
-            text => Ok(inert(&text).into_owned()),
+            text => Ok(escape_for_model(&text).into_owned()),
         }
     }
 
@@ -128,24 +129,24 @@ impl Server {
         }
         let call = ToolCall::new(SEARCH, json!({"query": input.query}));
         let result = session.call_tool(&call).unwrap_or_default();
-        self.report_new_index_problems();
+        self.report_new_index_diagnostics();
         outcome(result)
     }
 
-    fn report_new_index_problems(&self) {
-        let problems = self.library.index_status().problems;
-        let mut reported = self.index_problems.lock().unwrap_or_else(PoisonError::into_inner);
-        for problem in problems.iter().filter(|problem| !reported.contains(problem)) {
-            (self.report)(problem);
+    fn report_new_index_diagnostics(&self) {
+        let diagnostics = self.library.index_status().diagnostics;
+        let mut reported = lock(&self.index_diagnostics);
+        for diagnostic in diagnostics.iter().filter(|diagnostic| !reported.contains(diagnostic)) {
+            (self.report)(diagnostic);
         }
-        *reported = problems;
+        *reported = diagnostics;
     }
 
     /// A session for one request, with the gates open that these paths match.
     fn session_with(&self, paths: Option<Vec<PathBuf>>) -> Result<blocking::Session, String> {
         let paths = paths.unwrap_or_default();
-        if paths.len() > MOST_PATHS {
-            return Err(complaint(format!("`paths` takes at most {MOST_PATHS} files")));
+        if paths.len() > MAX_PATHS {
+            return Err(complaint(format!("`paths` takes at most {MAX_PATHS} files")));
         }
         let mut session = self.library.blocking_session();
         let touches: Vec<_> =
@@ -186,5 +187,5 @@ fn outcome(result: ToolResult) -> Result<String, String> {
 }
 
 fn complaint(what: impl std::fmt::Display) -> String {
-    inert(&format!("Error: {what}")).into_owned()
+    escape_for_model(&format!("Error: {what}")).into_owned()
 }

@@ -176,7 +176,7 @@ fn names(session: &blocking::Session) -> Vec<String> {
 }
 
 fn problems(session: &blocking::Session) -> String {
-    session.library().scan().problems().map(|problem| format!("{problem}\n")).collect()
+    session.library().scan().load_diagnostics().map(|problem| format!("{problem}\n")).collect()
 }
 
 fn request(result: &ToolResult) -> Option<&ApprovalRequest> {

@@ -8,15 +8,15 @@ use super::version::SkillVersion;
 
 /// Something that the ledger did on its own account.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Change {
+pub enum LedgerChange {
     /// The grants or the withdrawals of these skills are over.
     GrantsEnded(Vec<SkillName>),
     /// The host must drop the hooks that it registered for this version.
-    HooksWithdrawn(SkillName, SkillVersion, Ending),
+    HooksWithdrawn(SkillName, SkillVersion, EndReason),
     /// A resumed session still has these hooks, which the host must register again.
     HooksRestored(SkillName, SkillVersion, Vec<Hook>),
     /// This request can no longer be approved.
-    RequestLapsed(SkillName, ApprovalId, Ending),
+    RequestLapsed(SkillName, ApprovalId, EndReason),
 }
 
 /// Why hooks or a request came to an end.
@@ -24,7 +24,7 @@ pub enum Change {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-pub enum Ending {
+pub enum EndReason {
     /// That version of the skill was changed, removed, switched off or withheld.
     VersionGone,
     /// The stored approval of that version was revoked.

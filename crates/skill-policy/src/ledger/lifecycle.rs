@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use skill_types::{Hook, SkillName};
 
 use super::{
-    Change, Ending, Ledger, Lifetime, OpenRequest, Powers, Provenance, Record, SkillVersion,
-    Speaker, Withdrawal,
+    EndReason, Ledger, LedgerChange, Lifetime, OpenRequest, Powers, Provenance, Record,
+    SkillVersion, Speaker, Withdrawal,
 };
 
 impl Ledger {
@@ -32,7 +32,7 @@ impl Ledger {
         }
         self.mentioned.clear();
         if !ended.is_empty() {
-            self.changes.push(Change::GrantsEnded(ended.into_iter().collect()));
+            self.changes.push(LedgerChange::GrantsEnded(ended.into_iter().collect()));
         }
     }
 
@@ -54,9 +54,9 @@ impl Ledger {
     pub fn observe(&mut self, version: &SkillVersion, now: Option<Provenance>) {
         let Some(record) = self.records.get_mut(version) else { return };
         match (record.provenance, now) {
-            (_, None) => self.end(version, Ending::VersionGone),
+            (_, None) => self.end(version, EndReason::VersionGone),
             (Provenance::Trusted, Some(now)) if now != Provenance::Trusted => {
-                self.end(version, Ending::Revoked);
+                self.end(version, EndReason::Revoked);
             }
             (_, Some(now)) => record.provenance = now,
         }
@@ -74,7 +74,7 @@ impl Ledger {
             .flat_map(|open| open.claim.hooks.iter().map(|hook| (&open.claim.version, hook)));
         let forbidden = held.chain(wanted).filter(|(_, hook)| is_forbidden(hook));
         for version in BTreeSet::from_iter(forbidden.map(|(version, _)| version.clone())) {
-            self.end(&version, Ending::Forbidden);
+            self.end(&version, EndReason::Forbidden);
         }
     }
 
@@ -84,7 +84,7 @@ impl Ledger {
             held.lifetime = Lifetime::ThisTurn;
         }
         self.begin_turn();
-        self.end_all(Ending::Cleared);
+        self.end_all(EndReason::Cleared);
         self.remote_texts.clear();
     }
 
@@ -99,7 +99,7 @@ impl Ledger {
                 record.grants = None;
             }
         }
-        self.end_all(Ending::Cleared);
+        self.end_all(EndReason::Cleared);
         let own = std::mem::replace(self, stored);
         self.changes = own.changes;
         if own.speaker == Speaker::Model {
@@ -118,14 +118,14 @@ impl Ledger {
         for (version, record) in self.records.iter().filter(|(_, record)| !record.hooks.is_empty())
         {
             let (skill, hooks) = (record.skill.clone(), record.hooks.clone());
-            self.changes.push(Change::HooksRestored(skill, version.clone(), hooks));
+            self.changes.push(LedgerChange::HooksRestored(skill, version.clone(), hooks));
         }
     }
 
     /// The session is now in this project. If that is another, only the restrictions stay.
     pub fn move_to(&mut self, project: &str) {
         if self.project != project {
-            self.end_all(Ending::ForeignState);
+            self.end_all(EndReason::ForeignState);
             self.mentioned.clear();
             project.clone_into(&mut self.project);
         }
@@ -168,40 +168,44 @@ impl Ledger {
             ledger.records.insert(version.clone(), record);
         } else if let Some(version) = powers.version.clone().filter(|_| !powers.hooks.is_empty()) {
             // The host has the hooks from the fork itself.
-            ledger.changes.push(Change::HooksWithdrawn(
+            ledger.changes.push(LedgerChange::HooksWithdrawn(
                 skill.clone(),
                 version,
-                Ending::VersionGone,
+                EndReason::VersionGone,
             ));
         }
         ledger
     }
 
     /// What has ended or come back since the last call, in order.
-    pub fn take_changes(&mut self) -> Vec<Change> {
+    pub fn take_changes(&mut self) -> Vec<LedgerChange> {
         std::mem::take(&mut self.changes)
     }
 
-    fn end_all(&mut self, ending: Ending) {
+    fn end_all(&mut self, ending: EndReason) {
         for version in Vec::from_iter(self.records.keys().cloned()) {
             self.end(&version, ending);
         }
     }
 
-    pub(super) fn end(&mut self, version: &SkillVersion, ending: Ending) {
+    pub(super) fn end(&mut self, version: &SkillVersion, ending: EndReason) {
         let Some(record) = self.records.remove(version) else { return };
         if record.grants.is_some() {
-            self.changes.push(Change::GrantsEnded(vec![record.skill.clone()]));
+            self.changes.push(LedgerChange::GrantsEnded(vec![record.skill.clone()]));
         }
         if !record.hooks.is_empty() {
-            self.changes.push(Change::HooksWithdrawn(record.skill, version.clone(), ending));
+            self.changes.push(LedgerChange::HooksWithdrawn(record.skill, version.clone(), ending));
         }
         self.lapse_requests(ending, |open| open.claim.version == *version);
     }
 
-    pub(super) fn lapse_requests(&mut self, ending: Ending, lapses: impl Fn(&OpenRequest) -> bool) {
+    pub(super) fn lapse_requests(
+        &mut self,
+        ending: EndReason,
+        lapses: impl Fn(&OpenRequest) -> bool,
+    ) {
         for OpenRequest { request, .. } in self.requests.extract_if(.., |open| lapses(open)) {
-            self.changes.push(Change::RequestLapsed(request.skill, request.id, ending));
+            self.changes.push(LedgerChange::RequestLapsed(request.skill, request.id, ending));
         }
     }
 }

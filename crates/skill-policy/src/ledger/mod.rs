@@ -11,19 +11,19 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 use skill_types::{Hook, SkillName, ToolRule};
 
-pub use self::change::{Change, Ending};
+pub use self::change::{EndReason, LedgerChange};
 pub use self::claim::{Claim, Invoker, Lifetime, Powers, Speaker};
 pub use self::request::{ApprovalId, ApprovalRequest, Reason, UnknownApproval, Wanted};
 pub use self::version::{Provenance, SkillVersion};
-use crate::places::Places;
+use crate::places::PathContext;
 use crate::policy::{InForce, Policy, SnippetVerdict};
 use crate::rules::RuleList;
 use crate::shell::ShellCommand;
 use crate::tool::Action;
-use crate::verdict::{Gap, Verdict};
+use crate::verdict::{NotCoveredReason, Verdict};
 
 /// Past this many open requests, the oldest lapses.
-const MOST_OPEN: usize = 256;
+const MAX_OPEN: usize = 256;
 
 /// One session's grants, withdrawals, hooks, approvals and open requests.
 ///
@@ -39,7 +39,7 @@ const MOST_OPEN: usize = 256;
 /// claim.grants = vec!["Bash(git tag *)".parse()?].into();
 /// let tag = ShellCommand::new(skill_types::Shell::Bash, "git tag v1");
 /// let may_tag = |ledger: &Ledger| {
-///     ledger.permission(&Action::run(&tag), &Policy::default(), &Places::at("/app")) == Verdict::Granted
+///     ledger.permission(&Action::run(&tag), &Policy::default(), &PathContext::at("/app")) == Verdict::Granted
 /// };
 ///
 /// // The model loaded the skill, so its grant waits for the user.
@@ -53,7 +53,7 @@ const MOST_OPEN: usize = 256;
 ///
 /// // The grant lasts for one turn, and the approval for as long as the version.
 /// ledger.begin_turn();
-/// assert_eq!(ledger.take_changes(), [Change::GrantsEnded(vec![claim.skill.clone()])]);
+/// assert_eq!(ledger.take_changes(), [LedgerChange::GrantsEnded(vec![claim.skill.clone()])]);
 /// assert_eq!(ledger.request_powers(&claim), None);
 /// ledger.activate(&claim);
 ///
@@ -78,7 +78,7 @@ pub struct Ledger {
     /// Skills that the user's current message names.
     mentioned: BTreeSet<SkillName>,
     #[serde(skip)]
-    changes: Vec<Change>,
+    changes: Vec<LedgerChange>,
 }
 
 /// All that one version has been given.
@@ -181,14 +181,18 @@ impl Ledger {
         let is_replaced =
             |old: &&SkillVersion| old.place() == claim.version.place() && **old != claim.version;
         for old in Vec::from_iter(self.records.keys().filter(is_replaced).cloned()) {
-            self.end(&old, Ending::VersionGone);
+            self.end(&old, EndReason::VersionGone);
         }
         self.observe(&claim.version, Some(claim.provenance));
-        let doubt = self.doubt_about_grants(claim).or_else(|| self.doubt_about_hooks(claim));
+        let needs_approval =
+            self.grants_need_approval(claim).or_else(|| self.hooks_need_approval(claim));
         // Even with no powers, a remote skill needs approval before the model runs code on its word.
         let is_remote = claim.provenance == Provenance::Remote;
-        let reason =
-            if is_remote && !self.has_approved_powers(claim) { Reason::Remote } else { doubt? };
+        let reason = if is_remote && !self.has_approved_powers(claim) {
+            Reason::Remote
+        } else {
+            needs_approval?
+        };
         let (id, wanted) = self.powers_wanted(claim);
         if is_remote {
             self.note_remote_text(claim.skill.clone());
@@ -199,11 +203,11 @@ impl Ledger {
     /// Puts in force those of the powers that have consent, and returns them. Withdrawals need
     /// none. A fork's powers are kept for [`fork`](Self::fork) instead.
     pub fn activate(&mut self, claim: &Claim) -> Powers {
-        let has_grants = self.doubt_about_grants(claim).is_none() && !claim.grants.is_empty();
+        let has_grants = self.grants_need_approval(claim).is_none() && !claim.grants.is_empty();
         let mut powers = Powers {
             grants: if has_grants { claim.grants.clone().into() } else { Vec::new() },
             withdrawals: claim.withdrawals.clone().into(),
-            hooks: if self.doubt_about_hooks(claim).is_none() {
+            hooks: if self.hooks_need_approval(claim).is_none() {
                 claim.hooks.clone()
             } else {
                 Vec::new()
@@ -247,11 +251,11 @@ impl Ledger {
         claim: &Claim,
         command: &ShellCommand,
         policy: &Policy,
-        places: &Places<'_>,
+        places: &PathContext<'_>,
     ) -> SnippetDecision {
         let is_in_force = self.records.get(&claim.version).is_some_and(|it| it.grants.is_some());
         let lacks_grants =
-            self.doubt_about_grants(claim).is_some() && !(claim.is_for_script && is_in_force);
+            self.grants_need_approval(claim).is_some() && !(claim.is_for_script && is_in_force);
         let grants: &[&RuleList] = if lacks_grants { &[] } else { &[&claim.grants] };
         let mut withdrawals = self.withdrawn();
         withdrawals.push(&claim.withdrawals);
@@ -268,12 +272,12 @@ impl Ledger {
         let reason = match (verdict, remote) {
             (SnippetVerdict::Denied(rule), _) => return SnippetDecision::Refuse(rule),
             _ if is_just_approved => None,
-            (_, Some(remote)) => Some(Reason::NotCovered(Gap::RemoteSkill(remote))),
+            (_, Some(remote)) => Some(Reason::NotCovered(NotCoveredReason::RemoteSkill(remote))),
             _ if record.approved.contains(&id) => None,
             (SnippetVerdict::Granted, None) => None,
             (SnippetVerdict::NotCovered { gap, is_read_only }, None) => {
-                let gap = if lacks_grants && matches!(gap, Gap::Command(_)) {
-                    Gap::GrantsNotInForce
+                let gap = if lacks_grants && matches!(gap, NotCoveredReason::Command(_)) {
+                    NotCoveredReason::GrantsNotInForce
                 } else {
                     gap
                 };
@@ -326,7 +330,7 @@ impl Ledger {
 
     /// Closes the request for a command that has already run, so that a yes does not run it again.
     /// Says whether there was one.
-    pub fn settle(&mut self, claim: &Claim, command: &ShellCommand) -> bool {
+    pub fn close_for_started_command(&mut self, claim: &Claim, command: &ShellCommand) -> bool {
         let is_for_it = |open: &OpenRequest| {
             open.claim.version == claim.version
                 && open.claim.fork_arguments == claim.fork_arguments
@@ -354,7 +358,12 @@ impl Ledger {
     }
 
     /// Judges a tool call by what is in force, and by the policy.
-    pub fn permission(&self, action: &Action<'_>, policy: &Policy, places: &Places<'_>) -> Verdict {
+    pub fn permission(
+        &self,
+        action: &Action<'_>,
+        policy: &Policy,
+        places: &PathContext<'_>,
+    ) -> Verdict {
         let grants: Vec<_> =
             self.records.values().filter_map(|record| Some(&record.grants.as_ref()?.0)).collect();
         let verdict = policy.judge(
@@ -364,7 +373,7 @@ impl Ledger {
         );
         match (verdict, self.unapproved_remote_skill()) {
             (Verdict::Granted, Some(skill)) if action.runs_code() => {
-                Verdict::NotCovered(Gap::RemoteSkill(skill.clone()))
+                Verdict::NotCovered(NotCoveredReason::RemoteSkill(skill.clone()))
             }
             (verdict, _) => verdict,
         }
@@ -375,16 +384,20 @@ impl Ledger {
         self.withdrawals.iter().map(|held| &held.rules).collect()
     }
 
-    fn doubt_about_grants(&self, claim: &Claim) -> Option<Reason> {
-        if claim.grants.is_empty() { None } else { self.doubt(claim, claim.repaired.allowed_tools) }
+    fn grants_need_approval(&self, claim: &Claim) -> Option<Reason> {
+        if claim.grants.is_empty() {
+            None
+        } else {
+            self.needs_approval(claim, claim.repaired.allowed_tools)
+        }
     }
 
-    fn doubt_about_hooks(&self, claim: &Claim) -> Option<Reason> {
-        if claim.hooks.is_empty() { None } else { self.doubt(claim, claim.repaired.hooks) }
+    fn hooks_need_approval(&self, claim: &Claim) -> Option<Reason> {
+        if claim.hooks.is_empty() { None } else { self.needs_approval(claim, claim.repaired.hooks) }
     }
 
     /// Why a power lacks consent. This is the whole rule.
-    fn doubt(&self, claim: &Claim, is_repaired: bool) -> Option<Reason> {
+    fn needs_approval(&self, claim: &Claim, is_repaired: bool) -> Option<Reason> {
         let reason = match (claim.provenance, self.invoker(claim.invoker)) {
             (Provenance::Remote, _) => Reason::Remote,
             (Provenance::NewInProject, _) => Reason::NewInProject,
@@ -432,9 +445,9 @@ impl Ledger {
             Some(earlier) => *earlier = open,
             None => self.requests.push(open),
         }
-        if self.requests.len() > MOST_OPEN {
+        if self.requests.len() > MAX_OPEN {
             let oldest = self.requests[0].request.id.clone();
-            self.lapse_requests(Ending::TooManyRequests, |open| open.request.id == oldest);
+            self.lapse_requests(EndReason::TooManyRequests, |open| open.request.id == oldest);
         }
         request
     }

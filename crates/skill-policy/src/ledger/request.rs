@@ -4,11 +4,12 @@ use std::fmt;
 use std::ops::Deref;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use skill_types::{Digest, Hook, SkillName, ToolRule};
+use skill_support::digest::Digest;
+use skill_types::{Hook, SkillName, ToolRule};
 
 use super::version::SkillVersion;
 use crate::shell::ShellCommand;
-use crate::verdict::Gap;
+use crate::verdict::NotCoveredReason;
 
 /// A hash of a skill's version, of exactly what it wants, and of the project. A host can store the
 /// ids that its user approved for good. It is a `str` through `Deref`.
@@ -136,10 +137,10 @@ pub enum Reason {
     /// What it grants was guessed from damaged frontmatter.
     Repaired,
     /// No grant covers the snippet.
-    NotCovered(Gap),
+    NotCovered(NotCoveredReason),
     /// No grant covers the snippet, but it only looks at a trusted project, as `git status` does,
     /// and no rule restricts it. A host may approve these without asking.
-    ReadOnly(Gap),
+    ReadOnly(NotCoveredReason),
 }
 
 impl fmt::Display for Reason {

@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-use skill_types::{Shell, is_resource};
+use skill_support::path::is_resource;
+use skill_types::Shell;
 
 use super::text::CommandPattern;
 use crate::shell::{

@@ -8,7 +8,7 @@ use skill_types::{Shell, ToolRule};
 
 use super::command::Spellings;
 use super::list::{Rule, RuleList};
-use super::subject::{File, Subject};
+use super::subject::{File, ResolvedAction};
 use super::text::{host_of, matches_domain, matches_name, matches_parameter, parameter};
 use crate::shell::{CommandAnalysis, FileAccess};
 use crate::tool::{Access, Action, Line};
@@ -33,7 +33,7 @@ impl<'a> Denial<'a> {
 /// The first certain denial in the lists, or else the first possible one.
 pub(crate) fn denial_in<'a>(
     lists: impl IntoIterator<Item = &'a RuleList>,
-    subject: &Subject<'_>,
+    subject: &ResolvedAction<'_>,
 ) -> Option<Denial<'a>> {
     let spellings = LazyCell::new(|| {
         let of_line = |line: &CommandAnalysis| {
@@ -188,7 +188,7 @@ fn denial_of_line<'a, 's>(
 fn denial_of_file<'a>(
     list: &'a RuleList,
     file: &File,
-    subject: &Subject<'_>,
+    subject: &ResolvedAction<'_>,
 ) -> Option<Denial<'a>> {
     // What may not be read may not be changed either.
     let applies = |rule: &&Rule| {

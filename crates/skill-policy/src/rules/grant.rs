@@ -3,19 +3,22 @@
 use std::path::Path;
 
 use serde_json::Value;
+use skill_support::text::truncate;
 use skill_types::Shell;
-use skill_types::text::cut;
 
 use super::command::{describe, is_covered};
 use super::list::{Rule, RuleList};
-use super::subject::{File, Subject};
+use super::subject::{File, ResolvedAction};
 use super::text::{host_of, matches_domain, matches_name, parameter};
 use crate::shell::{CommandAnalysis, FileAccess, is_usual_shell};
 use crate::tool::Access;
-use crate::verdict::Gap;
+use crate::verdict::NotCoveredReason;
 
 /// What the grants leave uncovered. `None` if they cover everything.
-pub(crate) fn gap_in(grants: &[&RuleList], subject: &Subject<'_>) -> Option<Gap> {
+pub(crate) fn uncovered_part(
+    grants: &[&RuleList],
+    subject: &ResolvedAction<'_>,
+) -> Option<NotCoveredReason> {
     let action = subject.action;
     let is_for_tool = |rule: &Rule| rule.can_grant() && rule.names_tool(action);
     let own: Vec<&Rule> =
@@ -24,12 +27,13 @@ pub(crate) fn gap_in(grants: &[&RuleList], subject: &Subject<'_>) -> Option<Gap>
     let each_name = |matches: &dyn Fn(&str, &str) -> bool| {
         let specifiers = || own.iter().filter_map(|rule| rule.specifier.as_deref());
         let is_covered = |name: &&str| specifiers().any(|specifier| matches(specifier, name));
-        (action.names.is_empty() || !action.names.iter().all(is_covered)).then_some(Gap::NoRule)
+        (action.names.is_empty() || !action.names.iter().all(is_covered))
+            .then_some(NotCoveredReason::NoRule)
     };
     match (action.access, &subject.shell) {
-        (Some(_), Some(analysis)) => gap_in_line(grants, &own, analysis, subject),
+        (Some(_), Some(analysis)) => uncovered_in_line(grants, &own, analysis, subject),
         _ if has_whole_tool => None,
-        (None, _) => Some(Gap::UnknownTool(cut(action.tool, 200).to_owned())),
+        (None, _) => Some(NotCoveredReason::UnknownTool(truncate(action.tool, 200).to_owned())),
         (Some(Access::Fetch), _) => {
             each_name(&|specifier, url| match (parameter(specifier), host_of(url)) {
                 (Some(("domain", pattern)), Some(host)) => matches_domain(pattern, &host),
@@ -37,20 +41,20 @@ pub(crate) fn gap_in(grants: &[&RuleList], subject: &Subject<'_>) -> Option<Gap>
             })
         }
         (Some(Access::Agent | Access::Skill), _) => each_name(&matches_name),
-        _ if subject.files.is_empty() => Some(Gap::NoRule),
+        _ if subject.files.is_empty() => Some(NotCoveredReason::NoRule),
         _ => {
             let mut needed = subject.files.iter().filter(|file| file.named.needs_grant);
-            needed.find_map(|file| gap_in_file(grants, &is_for_tool, file, subject))
+            needed.find_map(|file| uncovered_file(grants, &is_for_tool, file, subject))
         }
     }
 }
 
-fn gap_in_line(
+fn uncovered_in_line(
     grants: &[&RuleList],
     own: &[&Rule],
     analysis: &CommandAnalysis,
-    subject: &Subject<'_>,
-) -> Option<Gap> {
+    subject: &ResolvedAction<'_>,
+) -> Option<NotCoveredReason> {
     if analysis.obstacle.is_some() {
         return analysis.obstacle.clone();
     }
@@ -61,16 +65,20 @@ fn gap_in_line(
             if file.named.access == FileAccess::Read { &["Read"] } else { &["Edit", "Write"] };
         let is_exempt = has_whole_tool && !file.named.is_redirection;
         if !is_exempt
-            && let Some(gap) = gap_in_file(grants, &|rule| rule.is_for(tools), file, subject)
+            && let Some(gap) = uncovered_file(grants, &|rule| rule.is_for(tools), file, subject)
         {
-            return Some(if file.named.is_redirection { Gap::Redirection } else { gap });
+            return Some(if file.named.is_redirection {
+                NotCoveredReason::Redirection
+            } else {
+                gap
+            });
         }
     }
     if has_whole_tool {
         return None;
     }
     if analysis.is_opaque || analysis.commands.is_empty() {
-        return Some(Gap::Opaque);
+        return Some(NotCoveredReason::Opaque);
     }
     let pattern = if analysis.shell == Shell::Bash { Rule::bash } else { Rule::powershell };
     let patterns: Vec<_> = own.iter().copied().filter_map(pattern).collect();
@@ -84,18 +92,18 @@ fn gap_in_line(
             && !command.only_quotes_text()
             && !is_covered(command, &patterns, analysis.shell)
         {
-            return Some(Gap::Command(cut(&describe(command), 200).to_owned()));
+            return Some(NotCoveredReason::Command(truncate(&describe(command), 200).to_owned()));
         }
     }
     // It could be the trust store.
     if subject.written().any(|targets| targets.is_incomplete) {
-        return Some(Gap::UnknownTarget);
+        return Some(NotCoveredReason::UnknownTarget);
     }
-    changes_environment(analysis, subject).then_some(Gap::OtherEnvironment)
+    changes_environment(analysis, subject).then_some(NotCoveredReason::OtherEnvironment)
 }
 
 /// Whether the other fields of a call give its command a meaning that the rule's author did not.
-fn changes_environment(analysis: &CommandAnalysis, subject: &Subject<'_>) -> bool {
+fn changes_environment(analysis: &CommandAnalysis, subject: &ResolvedAction<'_>) -> bool {
     let (input, places) = (subject.action.input, subject.places);
     let sets_variables =
         input.get("env").and_then(Value::as_object).is_some_and(|env| !env.is_empty());
@@ -113,16 +121,16 @@ fn changes_environment(analysis: &CommandAnalysis, subject: &Subject<'_>) -> boo
     sets_variables || moves || !is_usual_shell(shell)
 }
 
-fn gap_in_file(
+fn uncovered_file(
     grants: &[&RuleList],
     applies: &dyn Fn(&Rule) -> bool,
     file: &File,
-    subject: &Subject<'_>,
-) -> Option<Gap> {
+    subject: &ResolvedAction<'_>,
+) -> Option<NotCoveredReason> {
     let targets = subject.targets(file);
     if targets.is_incomplete {
-        return Some(Gap::Path(
-            file.named.path.as_deref().map_or("its file", |path| cut(path, 200)).to_owned(),
+        return Some(NotCoveredReason::Path(
+            file.named.path.as_deref().map_or("its file", |path| truncate(path, 200)).to_owned(),
         ));
     }
     let covers = |list: &RuleList, path: &Path| {
@@ -138,5 +146,5 @@ fn gap_in_file(
         is_covered
     };
     let open = targets.likely.iter().find(|path| !grants.iter().any(|list| covers(list, path)))?;
-    Some(Gap::Path(cut(&open.to_string_lossy(), 400).to_owned()))
+    Some(NotCoveredReason::Path(truncate(&open.to_string_lossy(), 400).to_owned()))
 }

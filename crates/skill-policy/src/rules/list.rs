@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
+use skill_support::text::matches_wildcard;
 use skill_types::ToolRule;
-use skill_types::text::matches_wildcard;
 
 use super::path::PathRule;
 use super::text::CommandPattern;

@@ -9,6 +9,6 @@ mod subject;
 mod text;
 
 pub(crate) use denial::{Denial, denial_in};
-pub(crate) use grant::gap_in;
+pub(crate) use grant::uncovered_part;
 pub use list::RuleList;
-pub(crate) use subject::Subject;
+pub(crate) use subject::ResolvedAction;

@@ -3,9 +3,10 @@
 use std::borrow::Cow;
 use std::path::Path;
 
+use skill_support::path::to_forward_slashes;
 use skill_types::{Anchor, PathPattern};
 
-use crate::places::{Places, is_within};
+use crate::places::{PathContext, is_within};
 
 pub(super) struct PathRule {
     anchor: Anchor,
@@ -66,7 +67,7 @@ impl PathRule {
         &self,
         path: &Path,
         root: Option<&Path>,
-        places: &Places<'_>,
+        places: &PathContext<'_>,
     ) -> Option<usize> {
         if !self.may_match(path) {
             return None;
@@ -81,7 +82,7 @@ impl PathRule {
         &self,
         path: &Path,
         root: Option<&Path>,
-        places: &Places<'_>,
+        places: &PathContext<'_>,
     ) -> bool {
         if self.literal_start.is_empty() {
             return false;
@@ -101,7 +102,7 @@ impl PathRule {
         &self,
         folder: &Path,
         root: Option<&Path>,
-        places: &Places<'_>,
+        places: &PathContext<'_>,
     ) -> bool {
         let mut bases = self.bases(folder, root, places).into_iter();
         !self.is_negated && bases.any(|base| is_within(&base.join(&self.literal_start), folder))
@@ -128,7 +129,7 @@ impl PathRule {
         &self,
         path: &'a Path,
         root: Option<&'a Path>,
-        places: &Places<'a>,
+        places: &PathContext<'a>,
     ) -> Vec<&'a Path> {
         let top = path.ancestors().last();
         let (own, others) = match (self.anchor, root) {
@@ -151,10 +152,10 @@ impl PathRule {
                 part == wanted || (self.is_denial && part.as_os_str().eq_ignore_ascii_case(wanted))
             })
         });
-        let mut inside = is_below.then(|| parts.as_path().to_string_lossy())?;
-        if cfg!(windows) {
-            inside = inside.replace('\\', "/").into();
+        if !is_below {
+            return None;
         }
+        let inside = to_forward_slashes(parts.as_path());
         Some(if self.is_denial { inside.to_lowercase().into() } else { inside })
     }
 

@@ -3,24 +3,25 @@
 use std::cell::{Cell, OnceCell};
 use std::path::{Path, PathBuf};
 
-use crate::places::{MOST_LISTED, Places, normalize};
+use crate::places::{MAX_LISTED, PathContext};
 use crate::shell::{CommandAnalysis, FileAccess, NamedFile, Reach};
 use crate::tool::{Access, Action};
+use skill_support::path::normalize;
 
 /// Working directories that one line may pass through. Each `cd` can double them.
-const MOST_FOLDERS: usize = 16;
+const MAX_FOLDERS: usize = 16;
 /// Pairs of a path and a filter that one search is judged by.
-const MOST_FILTERED: usize = 256;
+const MAX_FILTERED: usize = 256;
 
-pub(crate) struct Subject<'a> {
+pub(crate) struct ResolvedAction<'a> {
     pub(crate) action: &'a Action<'a>,
-    pub(crate) places: &'a Places<'a>,
+    pub(crate) places: &'a PathContext<'a>,
     /// Set if the action has a command.
     pub(crate) shell: Option<CommandAnalysis>,
     pub(crate) files: Vec<File>,
     /// Where relative paths may start. `None` for a folder that is not known in advance.
     folders: Vec<Option<PathBuf>>,
-    room_to_list: Cell<usize>,
+    listing_allowance: Cell<usize>,
 }
 
 pub(crate) struct File {
@@ -43,12 +44,12 @@ pub(crate) struct Targets {
     pub(crate) is_incomplete: bool,
 }
 
-impl<'a> Subject<'a> {
-    pub(crate) fn new(action: &'a Action<'a>, places: &'a Places<'a>) -> Self {
+impl<'a> ResolvedAction<'a> {
+    pub(crate) fn new(action: &'a Action<'a>, places: &'a PathContext<'a>) -> Self {
         let folders = vec![Some(places.cwd.to_owned())];
-        let room_to_list = Cell::new(MOST_LISTED);
+        let listing_allowance = Cell::new(MAX_LISTED);
         let mut subject =
-            Self { action, places, shell: None, files: Vec::new(), folders, room_to_list };
+            Self { action, places, shell: None, files: Vec::new(), folders, listing_allowance };
         subject.add_direct_files();
         if !action.lines.is_empty() {
             subject.add_command(action.analyse());
@@ -75,12 +76,12 @@ impl<'a> Subject<'a> {
         // A filter can name a denied file, or reach out of the folder.
         let filters: Vec<_> = action.filters.iter().filter(|it| !it.starts_with('!')).collect();
         let pairs = paths.iter().flat_map(|path| filters.iter().map(move |filter| (path, filter)));
-        for (path, filter) in pairs.take(MOST_FILTERED) {
+        for (path, filter) in pairs.take(MAX_FILTERED) {
             let file = NamedFile::at(&Path::new(path).join(filter).to_string_lossy(), access);
             let needs_grant = Path::new(filter).has_root() || filter.contains("..");
             self.add(NamedFile { needs_grant, ..file }, true);
         }
-        if paths.len().saturating_mul(filters.len()) > MOST_FILTERED {
+        if paths.len().saturating_mul(filters.len()) > MAX_FILTERED {
             self.add(NamedFile { path: None, ..NamedFile::at("", access) }, true);
         }
         for glob in &action.globs {
@@ -98,8 +99,8 @@ impl<'a> Subject<'a> {
             let moved = |from: &Option<PathBuf>| places.join(from.as_ref()?, to.as_ref()?);
             let moved: Vec<_> = self.folders.iter().map(moved).collect();
             self.folders.extend(moved);
-            if self.folders.len() > MOST_FOLDERS {
-                self.folders.truncate(MOST_FOLDERS);
+            if self.folders.len() > MAX_FOLDERS {
+                self.folders.truncate(MAX_FOLDERS);
                 self.folders.push(None);
             }
         }
@@ -180,7 +181,7 @@ impl<'a> Subject<'a> {
         }
         let mut paths = vec![path.to_owned()];
         if named.is_glob {
-            let matches = self.places.expand(path, &self.room_to_list);
+            let matches = self.places.expand(path, &self.listing_allowance);
             targets.is_incomplete |= matches.is_none();
             paths.extend(matches.unwrap_or_default());
         }

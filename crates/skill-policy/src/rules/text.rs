@@ -1,7 +1,7 @@
 //! Matching a specifier against plain text: wildcards, names, domains and parameters.
 
 use serde_json::Value;
-use skill_types::text::matches_wildcard;
+use skill_support::text::matches_wildcard;
 
 /// A specifier for commands, with `:*` at its end read as ` *`.
 #[derive(Debug)]

@@ -1,21 +1,21 @@
 //! All that can be told of a command line before it runs.
 
+use skill_support::text::truncate;
 use skill_types::Shell;
-use skill_types::text::cut;
 
 use super::command::ShellCommand;
 use super::operands::{FileAccess, NamedFile, files_named_by, is_stream};
-use super::script::{Command, Script, Values, Word, is_among};
+use super::script::{Command, ParsedLine, Values, Word, is_among};
 use super::{bash, evaluators, powershell, read_only, wrappers};
 use crate::tool::patched_paths;
-use crate::verdict::Gap;
+use crate::verdict::NotCoveredReason;
 
 /// The longest line that is parsed.
-const LONGEST: usize = 10_000;
+const MAX_LINE_BYTES: usize = 10_000;
 /// How much of a longer one is searched for denied commands. No grant covers it either way.
-const LONGEST_GUESSED: usize = 64_000;
+const MAX_GUESSED_BYTES: usize = 64_000;
 /// Commands that others run, at all depths together. Each may be nearly as long as the line.
-const MOST_WRAPPED: usize = 64;
+const MAX_WRAPPED: usize = 64;
 
 /// Which commands a line runs: in pipes, lists, loops and substitutions too.
 ///
@@ -42,7 +42,7 @@ pub struct CommandAnalysis {
     /// The files of the patches that it hands to `apply_patch`.
     pub(crate) patched: Vec<String>,
     /// Why no rule can cover the line.
-    pub(crate) obstacle: Option<Gap>,
+    pub(crate) obstacle: Option<NotCoveredReason>,
     /// The shell may run more than `commands`, so only a rule for the whole tool covers the line.
     pub(crate) is_opaque: bool,
     /// A command may run something that `wrapped` does not show.
@@ -59,7 +59,7 @@ impl CommandAnalysis {
         analysis.add_line(&command.script, &command.env);
         if analysis.is_opaque && command.has_arguments {
             // Arithmetic and tests evaluate `a[$(…)]` even when it comes from a variable.
-            analysis.obstacle.get_or_insert(Gap::ArgumentsAsCode);
+            analysis.obstacle.get_or_insert(NotCoveredReason::ArgumentsAsCode);
         }
         analysis
     }
@@ -71,8 +71,8 @@ impl CommandAnalysis {
     }
 
     /// Why the shell may run more than [`commands`](Self::commands), if it may.
-    pub fn gap(&self) -> Option<Gap> {
-        self.obstacle.clone().or(self.is_opaque.then_some(Gap::Opaque))
+    pub fn gap(&self) -> Option<NotCoveredReason> {
+        self.obstacle.clone().or(self.is_opaque.then_some(NotCoveredReason::Opaque))
     }
 
     pub(crate) fn new(shell: Shell) -> Self {
@@ -86,7 +86,7 @@ impl CommandAnalysis {
             if line.contains("apply_patch") {
                 self.add_patch(line);
             }
-            Script::guess(cut(line, LONGEST_GUESSED))
+            ParsedLine::guess(truncate(line, MAX_GUESSED_BYTES))
         });
         self.is_opaque |= script.is_opaque;
         self.add_redirections(&script, true);
@@ -100,9 +100,9 @@ impl CommandAnalysis {
         {
             return self.add_line(line, &Values::new());
         }
-        const MOST_WORDS: usize = LONGEST / 2;
-        if argv.len() > MOST_WORDS {
-            self.obstacle = Some(Gap::TooLong);
+        const MAX_WORDS: usize = MAX_LINE_BYTES / 2;
+        if argv.len() > MAX_WORDS {
+            self.obstacle = Some(NotCoveredReason::TooLong);
         }
         let word = |text: &&str| {
             let is_plain = text.chars().all(|c| c.is_alphanumeric() || "-_./:=,@+%".contains(c));
@@ -112,7 +112,7 @@ impl CommandAnalysis {
                 ..Word::literal(text)
             }
         };
-        let words = argv.iter().take(MOST_WORDS).map(word).collect();
+        let words = argv.iter().take(MAX_WORDS).map(word).collect();
         self.add_command(Command { words, ..Command::default() });
     }
 
@@ -121,15 +121,15 @@ impl CommandAnalysis {
         self.gap().is_none() && self.commands.iter().all(read_only::is_read_only)
     }
 
-    fn parse(&self, line: &str, values: &Values) -> Result<Script, Gap> {
+    fn parse(&self, line: &str, values: &Values) -> Result<ParsedLine, NotCoveredReason> {
         match self.shell {
-            _ if line.len() > LONGEST => Err(Gap::TooLong),
-            Shell::Bash => bash::parse(line, values).ok_or(Gap::Unparsed),
+            _ if line.len() > MAX_LINE_BYTES => Err(NotCoveredReason::TooLong),
+            Shell::Bash => bash::parse(line, values).ok_or(NotCoveredReason::Unparsed),
             Shell::PowerShell => Ok(powershell::parse(line, values)),
         }
     }
 
-    fn add_redirections(&mut self, script: &Script, needs_grant: bool) {
+    fn add_redirections(&mut self, script: &ParsedLine, needs_grant: bool) {
         for redirection in script.redirections.iter().filter(|it| !is_stream(&it.target.text)) {
             let access = if redirection.writes { FileAccess::Write } else { FileAccess::Read };
             let mut file = NamedFile::named_by(&redirection.target, access);
@@ -171,13 +171,14 @@ impl CommandAnalysis {
             _ => self.files.extend(files_named_by(command)),
         }
         if self.has_arguments && evaluators::runs_data_as_code(command) {
-            self.obstacle.get_or_insert(Gap::ArgumentsAsCode);
+            self.obstacle.get_or_insert(NotCoveredReason::ArgumentsAsCode);
         }
         let wrapped = wrappers::wrapped_by(command);
         wrapped.commands.into_iter().for_each(|inner| self.add_wrapped(inner));
         for code in wrapped.code {
             let script = self.parse(&code.text, &Values::new());
-            let script = script.unwrap_or_else(|_| Script::guess(cut(&code.text, LONGEST_GUESSED)));
+            let script = script
+                .unwrap_or_else(|_| ParsedLine::guess(truncate(&code.text, MAX_GUESSED_BYTES)));
             self.hides_commands |= script.is_opaque || !code.is_literal();
             self.add_redirections(&script, false);
             script.commands.into_iter().for_each(|inner| self.add_wrapped(inner));
@@ -188,7 +189,7 @@ impl CommandAnalysis {
         self.wrapped_so_far += 1;
         let has_unknown_program = command.words.first().is_some_and(|word| !word.is_literal());
         self.hides_commands |= has_unknown_program || evaluators::hides_code(&command);
-        if self.wrapped_so_far <= MOST_WRAPPED {
+        if self.wrapped_so_far <= MAX_WRAPPED {
             self.inspect(&command);
         } else {
             self.hides_commands = true;

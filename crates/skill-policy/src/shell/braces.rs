@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::script::Word;
 
 /// Words that one word may become. Past this it stays unknown.
-const MOST_WORDS: usize = 64;
+const MAX_WORDS: usize = 64;
 
 /// The arguments with their lists spelled out, where a word has no quotes or other expansions.
 pub(super) fn expand_braces(arguments: &[Word]) -> Cow<'_, [Word]> {
@@ -36,7 +36,7 @@ fn alternatives(text: &str) -> Option<Vec<String>> {
     let mut texts = vec![parts.next()?.to_owned()];
     for part in parts {
         let (list, after) = part.split_once('}').filter(|(list, _)| list.contains(','))?;
-        if texts.len() * list.split(',').count() > MOST_WORDS {
+        if texts.len() * list.split(',').count() > MAX_WORDS {
             return None;
         }
         let continued = |start: &String| {

@@ -1,6 +1,6 @@
 //! Reads a PowerShell line. With no parser for it, only programs with plain words are understood.
 
-use super::script::{Command, Redirection, Script, Values, Word, is_among};
+use super::script::{Command, ParsedLine, Redirection, Values, Word, is_among};
 
 /// Common aliases, after the cmdlet that they stand for.
 const ALIASES: [(&str, &str); 15] = [
@@ -28,8 +28,8 @@ pub(crate) fn canonical_name(name: &str) -> String {
     cmdlet.map_or(name, |(cmdlet, _)| (*cmdlet).to_owned())
 }
 
-pub(super) fn parse(line: &str, values: &Values) -> Script {
-    let mut script = read_plain(line, values).unwrap_or_else(|| Script::guess(line));
+pub(super) fn parse(line: &str, values: &Values) -> ParsedLine {
+    let mut script = read_plain(line, values).unwrap_or_else(|| ParsedLine::guess(line));
     for target in line.split('>').skip(1).filter_map(|after| after.split_whitespace().next()) {
         let target = Word::literal(target.trim_matches(['"', '\'']));
         script.redirections.push(Redirection { target, writes: true });
@@ -41,8 +41,8 @@ pub(super) fn parse(line: &str, values: &Values) -> Script {
 }
 
 /// `None` if the line holds more than plain words, quotes, values and separators.
-fn read_plain(mut rest: &str, values: &Values) -> Option<Script> {
-    let mut script = Script::default();
+fn read_plain(mut rest: &str, values: &Values) -> Option<ParsedLine> {
+    let mut script = ParsedLine::default();
     let (mut command, mut word, mut quote) = (Command::default(), Word::default(), None);
     loop {
         if let Some(reference) = rest.strip_prefix("${env:").filter(|_| quote == Some('"')) {

@@ -6,14 +6,14 @@ use std::collections::BTreeMap;
 pub(super) type Values = BTreeMap<String, String>;
 
 #[derive(Debug, Default)]
-pub(super) struct Script {
+pub(super) struct ParsedLine {
     pub(super) commands: Vec<Command>,
     pub(super) redirections: Vec<Redirection>,
     /// It uses syntax that can run more than `commands` shows, such as functions or arithmetic.
     pub(super) is_opaque: bool,
 }
 
-impl Script {
+impl ParsedLine {
     /// Takes each run of words between shell operators for a command. This serves denials when a
     /// line cannot be parsed, and never earns a grant.
     pub(super) fn guess(line: &str) -> Self {

@@ -8,7 +8,7 @@ const COPIERS: &str = "cp install rsync copy-item";
 /// Programs that move or link all their operands but the last to the last.
 const MOVERS: &str = "mv ln move-item";
 /// With more sources than this, the destination counts as a whole.
-const MOST_ENTRIES: usize = 64;
+const MAX_ENTRIES: usize = 64;
 
 pub(super) fn is_transfer(program: &str) -> bool {
     is_among(COPIERS, program) || is_among(MOVERS, program)
@@ -37,7 +37,7 @@ pub(super) fn files_of_transfer(program: &str, arguments: &[Word]) -> Vec<NamedF
     let names: Option<Vec<_>> = sources.iter().map(|word| entry_name(program, word)).collect();
     let keeps_names = !arguments.iter().any(|word| changes_layout(program, word));
     let reach = names
-        .filter(|names| keeps_names && names.len() <= MOST_ENTRIES)
+        .filter(|names| keeps_names && names.len() <= MAX_ENTRIES)
         .map_or(Reach::Whole, Reach::Entries);
 
     let file = |word, access, reach| NamedFile { reach, ..NamedFile::named_by(word, access) };

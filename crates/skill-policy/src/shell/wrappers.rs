@@ -76,9 +76,9 @@ fn only_looks_up(command: &Command) -> bool {
 
 /// What wrappers such as `timeout 5` run, from the outermost to the innermost, as far as is certain.
 pub(crate) fn within_timing_wrappers(command: &Command) -> Vec<Command> {
-    const MOST: usize = 8;
+    const MAX_LAYERS: usize = 8;
     std::iter::successors(without_timing_wrapper(command), without_timing_wrapper)
-        .take(MOST)
+        .take(MAX_LAYERS)
         .collect()
 }
 

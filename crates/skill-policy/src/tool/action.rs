@@ -7,9 +7,10 @@ use serde_json::Value;
 use skill_types::Shell;
 
 use super::known::Access;
-use crate::places::{MOST_LISTED, Places, normalize};
+use crate::places::{MAX_LISTED, PathContext};
 use crate::shell::{CommandAnalysis, ShellCommand, UseKind, plain_uses};
-use crate::verdict::Gap;
+use crate::verdict::NotCoveredReason;
+use skill_support::path::normalize;
 
 /// One use of a tool: its kind, and its paths, commands or names. A
 /// [`ToolMap`](crate::ToolMap) makes one of a call.
@@ -117,7 +118,7 @@ impl<'a> Action<'a> {
     /// The files and folders that it reads, lists or writes. Searches and unknown tools touch
     /// nothing. A shell touches the files of a patch that it hands to `apply_patch`, and, if it
     /// [stands in for file tools](crate::ToolMap::set_touches), the literal paths of plain commands.
-    pub fn touched(&self, places: &Places<'_>) -> Vec<Touched> {
+    pub fn touched(&self, places: &PathContext<'_>) -> Vec<Touched> {
         match self.access {
             Some(Access::Shell | Access::PowerShell) => self.touched_by_line(places),
             Some(
@@ -131,15 +132,15 @@ impl<'a> Action<'a> {
         }
     }
 
-    fn touched_directly(&self, access: Access, places: &Places<'_>) -> Vec<Touched> {
+    fn touched_directly(&self, access: Access, places: &PathContext<'_>) -> Vec<Touched> {
         let mut paths = Vec::new();
         for path in &self.paths {
             let as_virtual = if self.may_be_virtual { places.as_virtual(path) } else { None };
             paths.extend(as_virtual.or_else(|| places.join(places.cwd, path)));
         }
-        let room = Cell::new(MOST_LISTED);
+        let remaining = Cell::new(MAX_LISTED);
         for glob in self.globs.iter().filter_map(|glob| places.join(places.cwd, glob)) {
-            paths.extend(places.expand(&glob, &room).unwrap_or_default());
+            paths.extend(places.expand(&glob, &remaining).unwrap_or_default());
             paths.push(glob);
         }
         let range_keys = ["offset", "limit", "start_line", "end_line", "view_range"];
@@ -148,7 +149,7 @@ impl<'a> Action<'a> {
         paths.iter().map(|path| Touched { path: normalize(path), access, is_read_whole }).collect()
     }
 
-    fn touched_by_line(&self, places: &Places<'_>) -> Vec<Touched> {
+    fn touched_by_line(&self, places: &PathContext<'_>) -> Vec<Touched> {
         if !self.shell_touches && !self.command_contains("apply_patch") {
             return Vec::new();
         }
@@ -200,7 +201,7 @@ impl<'a> Action<'a> {
                 Line::Text(text) => analysis.add_line(text, &Default::default()),
                 Line::Argv(argv) => analysis.add_argv(argv),
                 Line::Snippet(command) => analysis = CommandAnalysis::of(command),
-                Line::Unreadable => analysis.obstacle = Some(Gap::Unparsed),
+                Line::Unreadable => analysis.obstacle = Some(NotCoveredReason::Unparsed),
             }
         }
         analysis

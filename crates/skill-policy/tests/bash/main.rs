@@ -17,7 +17,7 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use skill_policy::skill_types::{Shell, ToolRule};
-use skill_policy::{Action, InForce, Places, Policy, RuleList, ShellCommand, Verdict};
+use skill_policy::{Action, InForce, PathContext, Policy, RuleList, ShellCommand, Verdict};
 
 struct Rules {
     grants: &'static str,
@@ -46,7 +46,7 @@ impl Rules {
         let list = |text| ToolRule::parse_list(text).map(Result::unwrap).collect::<RuleList>();
         let rules = InForce { grants: &[&list(self.grants)], withdrawals: &[&list(self.denials)] };
         let command = ShellCommand::new(Shell::Bash, line);
-        Policy::default().judge(&Action::run(&command), rules, &Places::at("/p"))
+        Policy::default().judge(&Action::run(&command), rules, &PathContext::at("/p"))
             == Verdict::Granted
     }
 }

@@ -1,12 +1,13 @@
 //! One request under way, polled by a thread that is not a runtime's.
 
 use std::fmt;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, Wake, Waker};
 use std::thread::Thread;
 use std::time::{Duration, Instant};
 
 use agent_core::BoxFuture;
+use skill_support::sync::lock;
 use tokio::runtime::{Builder, Runtime};
 use tokio::sync::mpsc;
 
@@ -91,7 +92,7 @@ impl Wake for Unpark {
 /// parent's threads, so it gets a runtime of its own.
 fn runtime() -> Result<&'static Runtime, Failure> {
     static OF_PROCESS: Mutex<Option<(u32, &'static Runtime)>> = Mutex::new(None);
-    let mut current = OF_PROCESS.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut current = lock(&OF_PROCESS);
     let process = std::process::id();
     if let Some((_, runtime)) = current.filter(|(owner, _)| *owner == process) {
         return Ok(runtime);

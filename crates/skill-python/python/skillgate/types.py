@@ -26,7 +26,7 @@ class Answer(Record):
     commands: "list[SlashCommand] | None"
     """The entries of a `/` menu."""
     diagnostics: "list[Diagnostic] | None"
-    """Findings about settings, sources and skills."""
+    """Diagnostics about settings, sources and skills."""
     effects: "list[Effect]"
     """For the host to act on or to show, in order."""
     error: "Failure | None"
@@ -280,9 +280,9 @@ class DetailShortened(Record):
 
 
 class Diagnostic(Record):
-    """One finding, with its place."""
+    """One diagnostic, with its place."""
     code: "str"
-    """The kind of finding."""
+    """The kind of diagnostic."""
     line: "int | None"
     """The line, counted from one."""
     message: "str"
@@ -318,7 +318,7 @@ class EffectApprovalLapsed(Record):
     """A request can no longer be approved."""
     approval: "ApprovalId"
     """The request's id."""
-    reason: "Ending"
+    reason: "EndReason"
     """Why."""
     skill: "SkillName"
     """The skill."""
@@ -420,7 +420,7 @@ class EffectHooksRestored(Record):
 
 class EffectHooksWithdrawn(Record):
     """The host must drop the hooks that it registered for this version of a skill."""
-    reason: "Ending"
+    reason: "EndReason"
     """Why."""
     skill: "SkillName"
     """The skill."""
@@ -515,7 +515,7 @@ Effort: TypeAlias = "Literal['low', 'medium', 'high', 'xhigh', 'max']"
 """How hard the model should think."""
 
 
-Ending: TypeAlias = "Literal['version_gone', 'revoked', 'forbidden', 'cleared', 'foreign_state', 'too_many_requests']"
+EndReason: TypeAlias = "Literal['version_gone', 'revoked', 'forbidden', 'cleared', 'foreign_state', 'too_many_requests']"
 """Why hooks or a request came to an end."""
 
 
@@ -547,45 +547,6 @@ class Found(Record):
     """Where it comes from."""
     score: "float"
     """Higher is better. Scores compare only within one answer."""
-
-
-Gap: TypeAlias = "Literal['no_rule', 'unparsed', 'too_long', 'opaque', 'redirection', 'unknown_target', 'arguments_as_code', 'other_environment', 'grants_not_in_force', 'untrusted_project'] | GapCommand | GapPath | GapUnknownTool | GapMayBreak | GapVendorRule | GapProtectedPath | GapRemoteSkill"
-"""Why no grant covers a call or a snippet. It displays as a clause, for a person or the model."""
-
-
-class GapCommand(Record):
-    """No rule covers this command of the line."""
-    command: "str"
-
-
-class GapMayBreak(Record):
-    """Whether this denial applies cannot be told in advance."""
-    may_break: "ToolRule"
-
-
-class GapPath(Record):
-    """No rule covers this file, or the place to which it leads."""
-    path: "str"
-
-
-class GapProtectedPath(Record):
-    """This path holds trust, settings or git's configuration, so no grant covers writing it."""
-    protected_path: "str"
-
-
-class GapRemoteSkill(Record):
-    """The text of this remote skill is in the context without approval."""
-    remote_skill: "SkillName"
-
-
-class GapUnknownTool(Record):
-    """The `ToolMap` lacks this tool, so only a rule in its own name covers it."""
-    unknown_tool: "str"
-
-
-class GapVendorRule(Record):
-    """The settings of another agent, whose skills are read, deny it or ask about it."""
-    vendor_rule: "ToolRule"
 
 
 Hook: TypeAlias = "HookCommand | HookHttp | HookMcpTool | HookPrompt | HookAgent"
@@ -832,7 +793,7 @@ class Message(Record):
     """Whose it is."""
 
 
-MessageKind: TypeAlias = "Literal['prompt', 'listing', 'update', 'suggestion', 'skill', 'history', 'command', 'tool_result', 'joined']"
+MessageKind: TypeAlias = "Literal['prompt', 'listing', 'update', 'suggestion', 'skill', 'reattached', 'command', 'tool_result', 'joined']"
 """What a `Message` is."""
 
 
@@ -850,6 +811,45 @@ class ModelSettings(TypedDict):
 
 NamePattern: TypeAlias = "str"
 """A skill's name in which `*` spans anything, such as `team-*` or `kit:*`. It is brought into the form that names have, so `Team_*` picks the same skills."""
+
+
+NotCoveredReason: TypeAlias = "Literal['no_rule', 'unparsed', 'too_long', 'opaque', 'redirection', 'unknown_target', 'arguments_as_code', 'other_environment', 'grants_not_in_force', 'untrusted_project'] | NotCoveredReasonCommand | NotCoveredReasonPath | NotCoveredReasonUnknownTool | NotCoveredReasonMayBreak | NotCoveredReasonVendorRule | NotCoveredReasonProtectedPath | NotCoveredReasonRemoteSkill"
+"""Why no grant covers a call or a snippet. It displays as a clause, for a person or the model."""
+
+
+class NotCoveredReasonCommand(Record):
+    """No rule covers this command of the line."""
+    command: "str"
+
+
+class NotCoveredReasonMayBreak(Record):
+    """Whether this denial applies cannot be told in advance."""
+    may_break: "ToolRule"
+
+
+class NotCoveredReasonPath(Record):
+    """No rule covers this file, or the place to which it leads."""
+    path: "str"
+
+
+class NotCoveredReasonProtectedPath(Record):
+    """This path holds trust, settings or git's configuration, so no grant covers writing it."""
+    protected_path: "str"
+
+
+class NotCoveredReasonRemoteSkill(Record):
+    """The text of this remote skill is in the context without approval."""
+    remote_skill: "SkillName"
+
+
+class NotCoveredReasonUnknownTool(Record):
+    """The `ToolMap` lacks this tool, so only a rule in its own name covers it."""
+    unknown_tool: "str"
+
+
+class NotCoveredReasonVendorRule(Record):
+    """The settings of another agent, whose skills are read, deny it or ask about it."""
+    vendor_rule: "ToolRule"
 
 
 class Notice(Record):
@@ -913,12 +913,12 @@ Reason: TypeAlias = "Literal['model_invoked', 'preloaded', 'new_in_project', 'wr
 
 class ReasonNotCovered(Record):
     """No grant covers the snippet."""
-    not_covered: "Gap"
+    not_covered: "NotCoveredReason"
 
 
 class ReasonReadOnly(Record):
     """No grant covers the snippet, but it only looks at a trusted project, as `git status` does, and no rule restricts it. A host may approve these without asking."""
-    read_only: "Gap"
+    read_only: "NotCoveredReason"
 
 
 Role: TypeAlias = "Literal['user', 'tool']"
@@ -1014,7 +1014,7 @@ class Settings(TypedDict):
 
 
 Severity: TypeAlias = "Literal['note', 'warning', 'error']"
-"""How much a finding matters. Hosts show warnings and errors, and keep notes for those who ask."""
+"""How much a diagnostic matters. Hosts show warnings and errors, and keep notes for those who ask."""
 
 
 Shell: TypeAlias = "Literal['bash', 'powershell']"

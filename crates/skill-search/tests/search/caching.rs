@@ -147,7 +147,7 @@ fn a_cache_that_cannot_be_written_says_so_and_changes_no_answer() {
     assert_eq!(start(&cache, &skills), 30);
     let index = Index::with_cache(cache);
     index.update(&skills, &body);
-    assert_eq!(index.status().problems[0].code, Code::CacheFailed);
+    assert_eq!(index.status().diagnostics[0].code, Code::CacheFailed);
 }
 
 #[test]

@@ -13,7 +13,7 @@ use std::cell::RefCell;
 use tree_sitter::Parser;
 
 use self::reader::{Reader, Unparsed};
-use super::script::{Script, Values};
+use super::script::{ParsedLine, Values};
 
 thread_local! {
     /// Setting a parser up costs as much as parsing a short line.
@@ -24,15 +24,15 @@ thread_local! {
 }
 
 /// `None` if the line cannot be parsed.
-pub(super) fn parse(line: &str, values: &Values) -> Option<Script> {
-    let mut script = Script::default();
+pub(super) fn parse(line: &str, values: &Values) -> Option<ParsedLine> {
+    let mut script = ParsedLine::default();
     parse_into(&mut script, line, values, 0).ok()?;
     script.commands.retain(|command| !command.words.is_empty() || !command.assignments.is_empty());
     Some(script)
 }
 
 fn parse_into(
-    script: &mut Script,
+    script: &mut ParsedLine,
     line: &str,
     values: &Values,
     depth: usize,

@@ -6,11 +6,11 @@ use tree_sitter::{Node, Tree};
 
 use self::words::Quoting;
 use crate::shell::script::{
-    Command, Redirection, Script, Values, Word, is_among, is_special_variable,
+    Command, ParsedLine, Redirection, Values, Word, is_among, is_special_variable,
 };
 
 /// Substitutions within substitutions. Each level takes some stack.
-const MOST_NESTED: usize = 16;
+const MAX_NESTED: usize = 16;
 
 /// Words that bash takes as syntax where a command would start.
 const RESERVED: &str =
@@ -29,7 +29,7 @@ pub(super) struct Reader<'a, 's> {
     source: &'a str,
     tree: &'s Tree,
     values: &'s Values,
-    script: &'s mut Script,
+    script: &'s mut ParsedLine,
     /// All of the source before this has been read.
     at: usize,
     /// The command of `script` that the next word belongs to.
@@ -52,7 +52,7 @@ impl<'a, 's> Reader<'a, 's> {
         source: &'a str,
         tree: &'s Tree,
         values: &'s Values,
-        script: &'s mut Script,
+        script: &'s mut ParsedLine,
         depth: usize,
     ) -> Self {
         let (here_documents, backticks) = (Vec::new(), Vec::new());
@@ -332,7 +332,7 @@ impl<'a, 's> Reader<'a, 's> {
 
     /// Reads the commands of a `$(…)` or `<(…)`, from its opening to its closing parenthesis.
     fn read_substitution(&mut self, node: Node<'s>) -> Result {
-        ensure(self.depth < MOST_NESTED)?;
+        ensure(self.depth < MAX_NESTED)?;
         let opening = node.child(0).ok_or(Unparsed)?;
         let outer = (self.current.take(), std::mem::take(&mut self.here_documents));
         self.at = opening.end_byte();
@@ -359,6 +359,6 @@ impl<'a, 's> Reader<'a, 's> {
             }
         }
         self.at = node.end_byte();
-        ensure(self.source.is_char_boundary(self.at) && self.depth < MOST_NESTED)
+        ensure(self.source.is_char_boundary(self.at) && self.depth < MAX_NESTED)
     }
 }

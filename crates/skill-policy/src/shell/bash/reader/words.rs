@@ -2,7 +2,7 @@
 
 use tree_sitter::Node;
 
-use super::{MOST_NESTED, Reader, Result, Unparsed, ensure};
+use super::{MAX_NESTED, Reader, Result, Unparsed, ensure};
 use crate::shell::script::{Word, is_variable_name};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -158,7 +158,7 @@ impl<'s> Reader<'_, 's> {
     fn read_backticks(&mut self) -> Result {
         let (inside, _) = self.rest()[1..].split_once('`').ok_or(Unparsed)?;
         // Between backticks a backslash quotes differently.
-        ensure(!inside.contains('\\') && self.depth < MOST_NESTED)?;
+        ensure(!inside.contains('\\') && self.depth < MAX_NESTED)?;
         self.backticks.push((inside, self.depth + 1));
         self.at += inside.len() + 2;
         Ok(())

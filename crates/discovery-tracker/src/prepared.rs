@@ -5,36 +5,36 @@ use std::sync::{Arc, OnceLock};
 use skill_types::{Authority, Catalog, SkillInfo, SkillName, SkillScope, Visibility};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64_with_seed};
 
-use crate::gate::Gate;
+use crate::gate::GateIndex;
 use crate::sketch::Key;
 
 /// A catalog with its gates, which are prepared on the first touch. Make one for a catalog and
 /// give a clone to each [`Tracker`](crate::Tracker), so that they share that work.
 #[derive(Clone, Debug, Default)]
-pub struct Roster {
+pub struct PreparedCatalog {
     catalog: Catalog,
-    prepared: Arc<Prepared>,
+    derived: Arc<Derived>,
     awaited: Arc<[(SkillName, Authority)]>,
 }
 
 #[derive(Debug, Default)]
-struct Prepared {
-    gate: OnceLock<Gate>,
+struct Derived {
+    gate: OnceLock<GateIndex>,
     keys: OnceLock<Vec<Key>>,
-    traits: OnceLock<Vec<Traits>>,
+    flags: OnceLock<Vec<SkillFlags>>,
 }
 
 /// What a pass over a whole catalog asks of most skills. A large catalog's skills do not fit the
 /// processor's cache, and these few bytes do.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Traits {
+pub(crate) struct SkillFlags {
     pub(crate) scope: SkillScope,
     /// The model may use the skill, and it has no gate and no requirements.
     pub(crate) is_always_usable: bool,
     pub(crate) is_pinned_or_gated: bool,
 }
 
-impl Traits {
+impl SkillFlags {
     pub(crate) fn of(skill: &SkillInfo) -> Self {
         let is_gated = skill.fields.is_gated();
         Self {
@@ -47,7 +47,7 @@ impl Traits {
     }
 }
 
-impl Roster {
+impl PreparedCatalog {
     /// The skills.
     pub fn catalog(&self) -> &Catalog {
         &self.catalog
@@ -73,38 +73,40 @@ impl Roster {
         })
     }
 
-    pub(crate) fn gate(&self) -> &Gate {
-        self.prepared.gate.get_or_init(|| Gate::new(self.catalog.skills()))
+    pub(crate) fn gate(&self) -> &GateIndex {
+        self.derived.gate.get_or_init(|| GateIndex::new(self.catalog.skills()))
     }
 
     /// One for each skill.
-    pub(crate) fn traits(&self) -> &[Traits] {
+    pub(crate) fn flags(&self) -> &[SkillFlags] {
         let skills = self.catalog.skills();
-        self.prepared.traits.get_or_init(|| skills.iter().map(|skill| Traits::of(skill)).collect())
+        self.derived
+            .flags
+            .get_or_init(|| skills.iter().map(|skill| SkillFlags::of(skill)).collect())
     }
 
-    /// For each skill, a hash of its name and its [`fingerprint`].
+    /// For each skill, a hash of its name and its [`entry_hash`].
     pub(crate) fn keys(&self) -> &[Key] {
         let key = |skill: &Arc<SkillInfo>| {
-            Key::new(xxh3_64_with_seed(skill.name.as_str().as_bytes(), fingerprint(skill)))
+            Key::new(xxh3_64_with_seed(skill.name.as_str().as_bytes(), entry_hash(skill)))
         };
-        self.prepared.keys.get_or_init(|| self.catalog.skills().iter().map(key).collect())
+        self.derived.keys.get_or_init(|| self.catalog.skills().iter().map(key).collect())
     }
 }
 
-impl From<Catalog> for Roster {
+impl From<Catalog> for PreparedCatalog {
     fn from(catalog: Catalog) -> Self {
-        Self { catalog, prepared: Arc::default(), awaited: Arc::default() }
+        Self { catalog, derived: Arc::default(), awaited: Arc::default() }
     }
 }
 
 /// A hash of all that a listing can show of a skill. Saved states hold it, so it must not change.
-pub(crate) fn fingerprint(skill: &SkillInfo) -> u64 {
+pub(crate) fn entry_hash(skill: &SkillInfo) -> u64 {
     let mut hash = Xxh3Default::new();
     if skill.visibility != Visibility::NameOnly {
         let when = skill.fields.when_to_use.as_deref().unwrap_or_default();
         for part in [&*skill.description, when, &skill.location.to_text()] {
-            hash.update(skill_types::text::one_line(part).as_bytes());
+            hash.update(skill_support::text::one_line(part).as_bytes());
             hash.update(b"\n");
         }
     }

@@ -2,7 +2,7 @@
 //!
 //! The logic that needs these is written once, as `async` functions. A blocking session polls them
 //! on the calling thread. An async session polls them on the caller's task until they
-//! [need a thread](Outside::allow_blocking).
+//! [need a thread](Io::allow_blocking).
 
 use std::future::poll_fn;
 use std::path::Path;
@@ -11,7 +11,7 @@ use std::task::Poll;
 
 use skill_expand::{Cancel, Job, Output, RunError, SnippetOutcome, runnable};
 use skill_policy::{ApprovalId, ApprovalRequest, Claim, ShellCommand};
-use skill_types::text::cut;
+use skill_support::text::truncate;
 use skill_types::{Diagnostic, Location, SkillInfo, SkillName};
 use tracing::Instrument;
 
@@ -20,14 +20,14 @@ use crate::fetched::Fetched;
 use crate::journal::{Journal, StartedCommand};
 use crate::library::Library;
 use crate::options::Snippets;
-use crate::session_options::Setup;
+use crate::session_options::ResolvedOptions;
 use crate::source::attached::Attached;
 use crate::source::listing::failure;
 use crate::threads::timeout;
 
-pub(crate) struct Outside {
+pub(crate) struct Io {
     pub(crate) library: Library,
-    pub(crate) setup: Arc<Setup>,
+    pub(crate) resolved: Arc<ResolvedOptions>,
     pub(crate) session: Arc<SessionInfo>,
     pub(crate) cancel: Cancel,
     /// `None` in a blocking session.
@@ -45,7 +45,7 @@ pub(crate) struct Run<'a> {
     pub(crate) index: Option<usize>,
 }
 
-impl Outside {
+impl Io {
     /// Must be awaited before any work on the disk, and before any of the host's code that may
     /// block. The rest of the event then runs where that does no harm.
     pub(crate) async fn allow_blocking(&self) {
@@ -92,7 +92,7 @@ impl Outside {
         label: &SkillName,
         skill: &SkillInfo,
     ) -> Result<Arc<Attached>, Diagnostic> {
-        let private = self.setup.private_source(label).map(|it| Arc::clone(&it.source));
+        let private = self.resolved.private_source(label).map(|it| Arc::clone(&it.source));
         let source = private.or_else(|| self.library.source(label));
         let source = source.filter(|source| source.authority() == skill.origin.authority);
         source.ok_or_else(|| failure(label, "it was detached"))
@@ -103,7 +103,7 @@ impl Outside {
         if self.is_replaying {
             return false;
         }
-        let options = &self.setup.options;
+        let options = &self.resolved.options;
         let mut is_approved = false;
         if let Some(approver) = &options.approver {
             self.allow_blocking().await;
@@ -166,7 +166,7 @@ impl Outside {
         let ran = timeout(job.timeout, runner.run(job, &self.session)).await;
         let mut output = ran.ok_or(RunError::TimedOut(job.timeout))??;
         output.is_cut |= output.text.len() > job.output_bytes;
-        output.text.truncate(cut(&output.text, job.output_bytes).len());
+        output.text.truncate(truncate(&output.text, job.output_bytes).len());
         Ok(output)
     }
 }

@@ -4,8 +4,8 @@ use crate::*;
 
 const FILE: &str = ".agents/skills/ship/SKILL.md";
 
-fn findings_in(text: &str) -> Vec<String> {
-    World::with(&[(FILE, text)]).findings("check")
+fn diagnostics_in(text: &str) -> Vec<String> {
+    World::with(&[(FILE, text)]).diagnostics("check")
 }
 
 #[test]
@@ -26,7 +26,7 @@ fn each_slip_is_a_warning_on_its_line() {
         (&large, &["large-body:4"]),
     ] {
         let world = World::with(&[(FILE, text)]);
-        assert_eq!(world.findings("check"), expected);
+        assert_eq!(world.diagnostics("check"), expected);
         assert_has(&world.run("check", 1), "0 errors");
     }
 }
@@ -39,7 +39,7 @@ fn what_only_looks_like_a_slip_is_none() {
         "---\ndescription: Ships\nallowed-tools: read_file mcp__git__log Deploy\nauthor: A\ntags: [a]\n---\nBody.",
         "---\ndescription: Ships\n---\n````md\n```sh\n````\n\n- An item:\n  ```\n  code\n  ```\n",
     ] {
-        assert_eq!(findings_in(text), [""; 0], "{text}");
+        assert_eq!(diagnostics_in(text), [""; 0], "{text}");
     }
 }
 
@@ -54,7 +54,7 @@ fn a_placeholder_is_told_from_a_description_that_has_its_words() {
         ("Writes a description of a pull request", false),
         ("'[beta] Ships releases [v2]'", false),
     ] {
-        let found = findings_in(&described(description));
+        let found = diagnostics_in(&described(description));
         assert_eq!(
             found.iter().any(|it| it.starts_with("placeholder")),
             is_placeholder,
@@ -89,7 +89,7 @@ fn names_clash_only_among_skills_that_load_together() {
         ("plugins/kit/skills/ship/SKILL.md", &other, &[]),
     ] {
         assert_eq!(
-            World::with(&[(FILE, &one), (path, text)]).findings("check"),
+            World::with(&[(FILE, &one), (path, text)]).diagnostics("check"),
             expected,
             "{path}"
         );
@@ -119,7 +119,7 @@ fn descriptions_that_a_model_could_not_tell_apart_are_found() {
         for (name, text) in &skills {
             world.write(&format!("skills/{name}/SKILL.md"), text);
         }
-        assert_eq!(world.findings("check") == ["similar-description:2"], is_found, "{skills:?}");
+        assert_eq!(world.diagnostics("check") == ["similar-description:2"], is_found, "{skills:?}");
     }
 }
 
@@ -138,7 +138,7 @@ fn strict_judges_as_the_reference_validator_does() {
             false,
         ),
     ] {
-        let found = World::with(&[(path, text)]).findings("check --strict");
+        let found = World::with(&[(path, text)]).diagnostics("check --strict");
         assert_eq!(
             !found.iter().any(|it| it.starts_with("spec-violation")),
             is_valid,
@@ -172,7 +172,7 @@ fn a_link_may_lead_into_the_skills_folder_or_its_project() {
         (".agents/skills/a/here.md", ""),
         ("docs/plan.md", ""),
     ]);
-    assert_eq!(world.findings("check"), ["missing-link:5"]);
+    assert_eq!(world.diagnostics("check"), ["missing-link:5"]);
 }
 
 #[test]
@@ -187,9 +187,9 @@ fn descriptions_that_each_stress_their_own_subject_are_not_alike() {
         ("skills/a/SKILL.md", &about("staging")),
         ("skills/b/SKILL.md", &about("production")),
     ]);
-    assert_eq!(world.findings("check"), [""; 0]);
+    assert_eq!(world.diagnostics("check"), [""; 0]);
     world.write("skills/b/SKILL.md", about("staging"));
-    assert_eq!(world.findings("check"), ["similar-description:2"]);
+    assert_eq!(world.diagnostics("check"), ["similar-description:2"]);
 }
 
 #[test]
@@ -197,6 +197,6 @@ fn a_near_miss_for_a_fork_is_reported() {
     for (value, expected) in [("forked", &["invalid-field:3"][..]), ("Fork", &[]), ("inherit", &[])]
     {
         let text = format!("---\ndescription: Ships\ncontext: {value}\n---\nBody.");
-        assert_eq!(World::with(&[("skills/a/SKILL.md", &text)]).findings("check"), expected);
+        assert_eq!(World::with(&[("skills/a/SKILL.md", &text)]).diagnostics("check"), expected);
     }
 }

@@ -15,13 +15,13 @@ const MESSAGES_PER_REVIEW: usize = 5;
 /// remembers what the user rejected. Save it with the rest of a session's state.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Gate {
+pub struct ReviewSchedule {
     in_use: Option<SkillName>,
     said: Vec<String>,
     rejected: BTreeMap<SkillName, Vec<Update>>,
 }
 
-impl Gate {
+impl ReviewSchedule {
     /// Notes that a skill was loaded. The latest project skill is the one in use, and what was said
     /// about another does not count for it.
     pub fn skill_loaded(&mut self, skill: &SkillInfo) {

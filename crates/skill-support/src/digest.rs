@@ -1,4 +1,4 @@
-//! SHA-256 over a list of parts.
+//! SHA-256, in hexadecimal.
 
 use sha2::{Digest as _, Sha256};
 
@@ -16,7 +16,16 @@ impl Digest {
 
     /// The hash, as 64 hexadecimal digits.
     pub fn finish(self) -> String {
-        let digits = self.0.finalize().into_iter().flat_map(|byte| [byte >> 4, byte & 15]);
-        digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect()
+        to_hex(&self.0.finalize())
     }
+}
+
+/// The plain SHA-256 of some bytes, as `sha256sum` prints it.
+pub fn sha256(bytes: &[u8]) -> String {
+    to_hex(&Sha256::digest(bytes))
+}
+
+fn to_hex(bytes: &[u8]) -> String {
+    let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
+    digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect()
 }

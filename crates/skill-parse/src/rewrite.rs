@@ -6,7 +6,7 @@ use skill_types::Code;
 use crate::entry::{self, Entry, Key, indent_of, is_blank_or_comment, key_of, lines};
 use crate::field::{Field, Shape};
 use crate::fix::{parse, same_fields};
-use crate::read::{Item, Reader};
+use crate::read::{EntryReader, Item};
 use crate::{Limits, Parsed, literal, yaml};
 
 /// An entry of `block` as valid YAML at the margin, if some such text reads the same.
@@ -48,13 +48,13 @@ fn alone(entry: &str) -> Option<Parsed<'static>> {
 }
 
 fn items_of(text: &str) -> Vec<Item<'_>> {
-    let mut reader = Reader::new(&Limits::default());
+    let mut reader = EntryReader::new(&Limits::default());
     reader.read(text, entry::split(text, 1), Vec::new());
     reader.items
 }
 
 fn has(parsed: &Parsed<'_>, codes: &[Code]) -> bool {
-    parsed.diagnostics().iter().any(|finding| codes.contains(&finding.code))
+    parsed.diagnostics().iter().any(|diagnostic| codes.contains(&diagnostic.code))
 }
 
 fn is_damaged(parsed: &Parsed<'_>) -> bool {

@@ -5,23 +5,27 @@ use std::sync::OnceLock;
 use regex_syntax::hir::{Class, ClassUnicodeRange, HirKind};
 
 /// The characters that a class of a regular expression names. Its table is built on first use.
-pub(crate) struct CharClass {
+#[derive(Debug)]
+pub struct CharClass {
     expression: &'static str,
     ranges: OnceLock<Vec<ClassUnicodeRange>>,
 }
 
 impl CharClass {
-    pub(crate) const fn new(expression: &'static str) -> Self {
+    /// The class for an expression such as `\p{Han}`. A malformed one is empty.
+    pub const fn new(expression: &'static str) -> Self {
         Self { expression, ranges: OnceLock::new() }
     }
 
-    pub(crate) fn contains(&self, c: char) -> bool {
+    /// Whether the character is in the class.
+    pub fn contains(&self, c: char) -> bool {
         let ranges = self.ranges();
         let next = ranges.partition_point(|range| range.end() < c);
         ranges.get(next).is_some_and(|range| range.start() <= c)
     }
 
-    pub(crate) fn ranges(&self) -> &[ClassUnicodeRange] {
+    /// The ranges of the class, in order.
+    pub fn ranges(&self) -> &[ClassUnicodeRange] {
         self.ranges.get_or_init(|| {
             match regex_syntax::parse(self.expression).map(regex_syntax::hir::Hir::into_kind) {
                 Ok(HirKind::Class(Class::Unicode(class))) => class.ranges().to_vec(),

@@ -1,11 +1,13 @@
 //! Shares jobs among the cores, with no pool that outlives them.
 
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::{LazyLock, Mutex};
 use std::thread;
+
+use crate::sync::lock;
 
 /// The most threads that [`for_each`] uses: one for each core, up to eight. Beyond that, the file
 /// system's own locks set the pace.
-pub fn most_threads() -> usize {
+pub fn max_threads() -> usize {
     static CORES: LazyLock<usize> =
         LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from).min(8));
     *CORES
@@ -23,7 +25,7 @@ pub fn for_each<Job, State: Default + Send>(
     work: impl Fn(&mut State, Job) + Sync,
 ) -> Vec<State> {
     let jobs = Mutex::new(jobs);
-    let next = || jobs.lock().unwrap_or_else(PoisonError::into_inner).next();
+    let next = || lock(&jobs).next();
     let drain = || {
         let mut state = State::default();
         while let Some(job) = next() {
@@ -37,7 +39,7 @@ pub fn for_each<Job, State: Default + Send>(
     thread::scope(|scope| {
         // If the system refuses a thread, the others do its share.
         let spawn = |_| thread::Builder::new().spawn_scoped(scope, drain).ok();
-        let helpers: Vec<_> = (1..threads.min(most_threads())).filter_map(spawn).collect();
+        let helpers: Vec<_> = (1..threads.min(max_threads())).filter_map(spawn).collect();
         let own = drain();
         let joined = helpers.into_iter().map(thread::ScopedJoinHandle::join);
         joined

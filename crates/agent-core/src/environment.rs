@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use discovery_tracker::{Filter, Workspace};
 use serde::{Deserialize, Serialize};
-use skill_discovery::{Programs, Scan, real_path};
-use skill_policy::{Action, FileSystem, NoFiles, Places, Policy, RuleList};
+use skill_discovery::{Programs, Scan};
+use skill_policy::{Action, FileSystem, NoFiles, PathContext, Policy, RuleList};
+use skill_support::fs::real_path;
 use skill_types::{Hook, PathMap, SkillInfo, SkillScope, ToolRule, Unmet};
 
 use crate::model_files::{Disk, Elsewhere};
@@ -19,7 +20,7 @@ const UNKNOWN_HOME: &str = "/~";
 
 /// What a session's options say of its place.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Whereabouts {
+pub(crate) struct EnvironmentOptions {
     /// Absolute, and in the model's terms.
     pub(crate) cwd: Option<PathBuf>,
     pub(crate) paths: Option<PathMap>,
@@ -27,7 +28,7 @@ pub(crate) struct Whereabouts {
     pub(crate) system: Arc<System>,
 }
 
-impl Whereabouts {
+impl EnvironmentOptions {
     pub(crate) fn of(options: &Options) -> Self {
         let (paths, system) = (options.paths.clone(), options.system.clone().into());
         Self { paths, system, ..Self::default() }
@@ -50,7 +51,7 @@ impl Whereabouts {
 /// A snapshot as it applies to one session. Paths are in the model's terms unless they are said to
 /// be on this disk.
 #[derive(Debug)]
-pub(crate) struct Workplace {
+pub(crate) struct Environment {
     pub(crate) snapshot: Arc<Snapshot>,
     pub(crate) policy: Arc<Policy>,
     /// `None` if the model works elsewhere and the host has not said where.
@@ -60,8 +61,8 @@ pub(crate) struct Workplace {
     system: Arc<System>,
 }
 
-impl Workplace {
-    pub(crate) fn new(snapshot: Arc<Snapshot>, own: &Whereabouts) -> Self {
+impl Environment {
+    pub(crate) fn new(snapshot: Arc<Snapshot>, own: &EnvironmentOptions) -> Self {
         let (scan, project) = (&snapshot.scan, snapshot.scan.project());
         let paths = own.paths.clone().or((!scan.has_disk()).then(PathMap::default));
         let for_model = |path: &Path| match &paths {
@@ -115,17 +116,22 @@ impl Workplace {
         if self.cwd.is_some() { &self.root } else { Path::new(".") }
     }
 
-    pub(crate) fn places(&self) -> Places<'_> {
+    pub(crate) fn places(&self) -> PathContext<'_> {
         match &self.elsewhere {
             Some(elsewhere) => self.places_with(elsewhere),
             None => self.places_with(&Disk),
         }
     }
 
-    pub(crate) fn places_with<'a>(&'a self, files: &'a dyn FileSystem) -> Places<'a> {
+    pub(crate) fn places_with<'a>(&'a self, files: &'a dyn FileSystem) -> PathContext<'a> {
         let home =
             if self.is_here() { self.snapshot.scan.home() } else { Some(Path::new(UNKNOWN_HOME)) };
-        Places { cwd: self.cwd.as_ref().unwrap_or(&self.root), project: &self.root, home, files }
+        PathContext {
+            cwd: self.cwd.as_ref().unwrap_or(&self.root),
+            project: &self.root,
+            home,
+            files,
+        }
     }
 
     /// The path on this disk that one of the model's stands for, or else that path itself.
@@ -140,12 +146,12 @@ impl Workplace {
 
     /// The rule against handing over a file of this disk, under its own path or the model's.
     pub(crate) fn forbids_reading(&self, path: &Path, withdrawn: &[&RuleList]) -> Option<ToolRule> {
-        let forbids = |path: &Path, places: &Places<'_>| {
+        let forbids = |path: &Path, places: &PathContext<'_>| {
             self.policy.forbids(&Action::read(&path.to_string_lossy()), withdrawn, places)
         };
         let Some(paths) = self.paths() else { return forbids(path, &self.places()) };
         let (project, home) = (self.snapshot.scan.project(), self.snapshot.scan.home());
-        let on_host = Places { cwd: &project.cwd, project: &project.root, home, files: &Disk };
+        let on_host = PathContext { cwd: &project.cwd, project: &project.root, home, files: &Disk };
         forbids(path, &on_host).or_else(|| forbids(&paths.to_model(path)?, &self.places()))
     }
 
@@ -180,7 +186,7 @@ impl Workplace {
         }
         let policy = Arc::clone(&self.policy);
         Some(Arc::new(move |skill| {
-            policy.forbids(&loading(skill), &[], &Places::at("/")).is_some()
+            policy.forbids(&loading(skill), &[], &PathContext::at("/")).is_some()
         }))
     }
 

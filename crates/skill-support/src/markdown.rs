@@ -6,7 +6,6 @@ use std::sync::OnceLock;
 
 use memchr::memmem;
 
-use crate::Dialect;
 use crate::fence::{Fence, fences};
 
 /// A shell snippet that would run.
@@ -27,18 +26,17 @@ pub fn snippets(body: &str) -> impl Iterator<Item = Snippet<'_>> {
     Vec::from_iter(snippet_candidates(&Markdown::new(body)).flatten()).into_iter()
 }
 
-/// The snippets of a body in any dialect.
-pub fn snippets_in<'a>(markdown: &Markdown<'a>, dialect: Dialect) -> Vec<Snippet<'a>> {
-    if dialect != Dialect::Gemini {
-        return snippet_candidates(markdown).flatten().collect();
-    }
-    let snippet = |place: Range<usize>| {
-        let inside = &markdown.text[place.start + 2..place.end - 1];
+/// The snippets of one of Gemini CLI's commands, which are written `!{command}`.
+pub fn gemini_snippets(body: &str) -> Vec<Snippet<'_>> {
+    let mut snippets = Vec::new();
+    for place in braced(body, "!{").map_while(Result::ok) {
+        let inside = &body[place.start + 2..place.end - 1];
         let command_at = place.end - 1 - inside.trim_start().len();
-        Snippet { command: inside.trim(), place, command_at }
-    };
-    let all = braced(markdown.text, "!{").map_while(Result::ok).map(snippet);
-    all.filter(|snippet| !snippet.command.is_empty()).collect()
+        if !inside.trim().is_empty() {
+            snippets.push(Snippet { command: inside.trim(), place, command_at });
+        }
+    }
+    snippets
 }
 
 /// Each part of a text that starts with `opening`, such as `!{`, and runs to the matching `}`. It ends

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use skill_types::text::inert;
+use skill_types::text::escape_for_model;
 use skill_types::{PathMap, SkillInfo};
 
 use crate::catalogs::Filter;
@@ -11,7 +11,7 @@ use crate::catalogs::Filter;
 /// this disk.
 #[derive(Clone)]
 #[non_exhaustive]
-pub struct Reader {
+pub struct ModelAccess {
     /// Without it, the model is told to read each skill's file, and no listing leaves out a path.
     pub has_skill_tool: bool,
     /// A listing that was cut points to `search_skills`.
@@ -24,7 +24,7 @@ pub struct Reader {
     pub is_unfit: Option<Filter>,
 }
 
-impl Default for Reader {
+impl Default for ModelAccess {
     fn default() -> Self {
         Self {
             has_skill_tool: true,
@@ -36,15 +36,15 @@ impl Default for Reader {
     }
 }
 
-impl fmt::Debug for Reader {
+impl fmt::Debug for ModelAccess {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut reader = f.debug_struct("Reader");
-        reader.field("has_skill_tool", &self.has_skill_tool).field("paths", &self.paths);
-        reader.finish_non_exhaustive()
+        let mut access = f.debug_struct("Reader");
+        access.field("has_skill_tool", &self.has_skill_tool).field("paths", &self.paths);
+        access.finish_non_exhaustive()
     }
 }
 
-impl Reader {
+impl ModelAccess {
     pub(crate) fn may_load(&self, skill: &SkillInfo) -> bool {
         self.can_load(skill) && !self.is_denied.as_ref().is_some_and(|is_denied| is_denied(skill))
     }
@@ -62,7 +62,7 @@ impl Reader {
 
     /// The skill's path, fit for one line of a message. `None` if the model has no such path.
     pub fn path_of(&self, skill: &SkillInfo) -> Option<String> {
-        let path = inert(&skill.shown_path(self.paths.as_ref())?).into_owned();
+        let path = escape_for_model(&skill.shown_path(self.paths.as_ref())?).into_owned();
         let is_plain = path.bytes().all(|byte| (b' '..=b'~').contains(&byte));
         Some(if is_plain { path } else { path.replace(char::is_control, "?") })
     }

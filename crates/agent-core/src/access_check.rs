@@ -4,20 +4,20 @@ use std::sync::Arc;
 
 use discovery_tracker::Tracker;
 use skill_policy::{Invoker, Ledger};
-use skill_types::text::cut;
+use skill_support::text::truncate;
 use skill_types::{SkillInfo, Visibility};
 
+use crate::environment::Environment;
 use crate::error::{Error, Restriction};
-use crate::workplace::Workplace;
 
 #[derive(Clone, Copy)]
-pub(crate) struct Admission<'a> {
+pub(crate) struct AccessCheck<'a> {
     pub(crate) tracker: &'a Tracker,
     pub(crate) ledger: &'a Ledger,
-    pub(crate) place: &'a Workplace,
+    pub(crate) environment: &'a Environment,
 }
 
-impl Admission<'_> {
+impl AccessCheck<'_> {
     /// Finds a skill by a name as someone typed it. The error names only skills that they may use.
     pub(crate) fn find(&self, name: &str, invoker: Invoker) -> Result<Arc<SkillInfo>, Error> {
         if let Some(skill) = typed(self.tracker, name) {
@@ -27,8 +27,8 @@ impl Admission<'_> {
             return Ok(Arc::clone(skill));
         }
         let offer = |skill: &SkillInfo| self.restriction(skill, invoker).is_none();
-        let near = self.tracker.catalogs().near(name, offer);
-        Err(Error::UnknownSkill { name: cut(name, 200).to_owned(), near })
+        let near = self.tracker.catalogs().similar_names(name, offer);
+        Err(Error::UnknownSkill { name: truncate(name, 200).to_owned(), near })
     }
 
     pub(crate) fn check(&self, skill: &SkillInfo, invoker: Invoker) -> Result<(), Error> {
@@ -46,14 +46,14 @@ impl Admission<'_> {
         if invoker == Invoker::User {
             return (!skill.user_may_use()).then_some(Restriction::ModelOnly);
         }
-        if let Some(rule) = self.place.forbids_loading(skill, &self.ledger.withdrawn()) {
+        if let Some(rule) = self.environment.forbids_loading(skill, &self.ledger.withdrawn()) {
             return Some(Restriction::Forbidden(rule));
         }
         match invoker {
             Invoker::Model if self.ledger.is_mentioned(&skill.name) => None,
             _ if !skill.model_may_use() => Some(Restriction::UserOnly),
-            _ if let Some(unmet) = self.place.unmet(skill) => Some(Restriction::Unmet(unmet)),
-            Invoker::Model if self.tracker.is_closed(skill) => Some(Restriction::Gated),
+            _ if let Some(unmet) = self.environment.unmet(skill) => Some(Restriction::Unmet(unmet)),
+            Invoker::Model if self.tracker.is_gate_closed(skill) => Some(Restriction::Gated),
             _ => None,
         }
     }
