@@ -40,7 +40,7 @@ impl FileActivity {
                 if matches!(access, Access::Edit | Access::Write | Access::Patch) {
                     activity.written.push(path.clone());
                 }
-                activity.touches.push(Touch { path, is_folder: access == Access::List });
+                activity.touches.push(Touch::new(path, access == Access::List));
             }
         }
         activity
@@ -51,7 +51,7 @@ impl FileActivity {
         for touch in touches {
             let path = start.absolute(&touch.path);
             if activity.admits(&path) {
-                activity.touches.push(Touch { path, ..*touch });
+                activity.touches.push(Touch::new(path, touch.is_folder));
             }
         }
         activity

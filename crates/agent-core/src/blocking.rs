@@ -252,6 +252,13 @@ impl Session {
         block_on(self.events().accept_improvement(id))
     }
 
+    /// Passes on the assistant's last words, so that a review can understand an answer such as "yes,
+    /// do that every time". They are context only, and never justify an update.
+    #[cfg(feature = "improve")]
+    pub fn assistant_said(&mut self, text: &str) {
+        self.parts.reviews.assistant_said(text);
+    }
+
     /// Drops a proposed improvement. Its updates are not proposed again in this session.
     #[cfg(feature = "improve")]
     pub fn reject_improvement(&mut self, id: &str) -> Reply {

@@ -126,12 +126,10 @@ impl Environment {
     pub(crate) fn places_with<'a>(&'a self, files: &'a dyn FileSystem) -> PathContext<'a> {
         let home =
             if self.is_here() { self.snapshot.scan.home() } else { Some(Path::new(UNKNOWN_HOME)) };
-        PathContext {
-            cwd: self.cwd.as_ref().unwrap_or(&self.root),
-            project: &self.root,
-            home,
-            files,
-        }
+        PathContext::at(&self.root)
+            .with_cwd(self.cwd.as_ref().unwrap_or(&self.root))
+            .with_home(home)
+            .with_files(files)
     }
 
     /// The path on this disk that one of the model's stands for, or else that path itself.
@@ -141,7 +139,7 @@ impl Environment {
 
     /// Gates are judged in this disk's terms, since a skill's patterns start at its own folder.
     pub(crate) fn workspace(&self) -> Workspace {
-        Workspace { root: self.to_host(&self.root), cwd: self.to_host(self.places().cwd) }
+        Workspace::new(self.to_host(&self.root), self.to_host(self.places().cwd))
     }
 
     /// The rule against handing over a file of this disk, under its own path or the model's.
@@ -151,7 +149,8 @@ impl Environment {
         };
         let Some(paths) = self.paths() else { return forbids(path, &self.places()) };
         let (project, home) = (self.snapshot.scan.project(), self.snapshot.scan.home());
-        let on_host = PathContext { cwd: &project.cwd, project: &project.root, home, files: &Disk };
+        let on_host =
+            PathContext::at(&project.root).with_cwd(&project.cwd).with_home(home).with_files(&Disk);
         forbids(path, &on_host).or_else(|| forbids(&paths.to_model(path)?, &self.places()))
     }
 
@@ -196,7 +195,7 @@ impl Environment {
     }
 
     /// Picks the skills that have such a requirement.
-    pub(crate) fn unfit_skills(&self) -> Filter {
+    pub(crate) fn skills_with_unmet_requirements(&self) -> Filter {
         let (system, here) = (Arc::clone(&self.system), self.programs().cloned());
         Arc::new(move |skill| system.unmet(skill, here.as_ref()).is_some())
     }

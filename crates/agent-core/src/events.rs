@@ -290,7 +290,7 @@ impl Events<'_> {
         let touch = |path: std::path::PathBuf| {
             let is_folder = path.as_os_str().as_encoded_bytes().ends_with(b"/")
                 || (environment.is_here() && environment.cwd().join(&path).is_dir());
-            Touch { path, is_folder }
+            Touch::new(path, is_folder)
         };
         let touches = Vec::from_iter(paths.into_iter().map(touch));
         self.touched(&touches).await

@@ -55,7 +55,7 @@ impl NestedFolders {
 pub(crate) fn folders_along(touches: &mut Vec<Touch>, scan: &Scan) -> Vec<(PathBuf, usize)> {
     let (mut found, mut looked_at) = (Vec::new(), HashSet::new());
     for index in 0..touches.len() {
-        let Touch { path, is_folder } = &touches[index];
+        let Touch { path, is_folder, .. } = &touches[index];
         let (real, is_folder) = (real_path(path), *is_folder);
         let folder = if is_folder { &real } else { real.parent().unwrap_or(&real) };
         // A skill's own files may include dot-folders, which are no roots.
@@ -69,7 +69,7 @@ pub(crate) fn folders_along(touches: &mut Vec<Touch>, scan: &Scan) -> Vec<(PathB
             }
         }
         if real != *path {
-            touches.push(Touch { path: real, is_folder });
+            touches.push(Touch::new(real, is_folder));
         }
     }
     found

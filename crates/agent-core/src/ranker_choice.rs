@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use skill_discovery::{Discovery, SearchSettings};
+use skill_discovery::Discovery;
 use skill_search::{Cache, Index, Ranker};
+use skill_types::settings::SearchSettings;
 use skill_types::{Code, Diagnostic};
 
 use crate::options::Options;

@@ -52,6 +52,10 @@ impl Reviews {
         }
     }
 
+    pub(crate) fn assistant_said(&mut self, text: &str) {
+        self.schedule.assistant_said(text);
+    }
+
     /// Counts a user's message, and starts a review if one is due and none is under way. `effects`
     /// are those of the reply to that message.
     pub(crate) fn user_said(&mut self, text: &str, effects: &[Effect], tracker: &Tracker) {

@@ -272,6 +272,11 @@ impl Session {
         self.run(|it| Box::pin(async move { it.accept_improvement(&id).await })).await
     }
 
+    /// See [`blocking::Session::assistant_said`].
+    pub fn assistant_said(&mut self, text: &str) {
+        self.0.assistant_said(text);
+    }
+
     /// See [`blocking::Session::reject_improvement`].
     pub async fn reject_improvement(&mut self, id: &str) -> Reply {
         let id = id.to_owned();

@@ -217,12 +217,12 @@ fn filter_of(
     let is_excepted = move |skill: &SkillInfo| {
         except.iter().any(|pattern| {
             let is_qualified = |name: &&SkillName| name.as_str().as_bytes().contains(&b':');
-            pattern.picks_by_any_name(skill)
+            pattern.matches_any_name_of(skill)
                 || skill.names().filter(is_qualified).any(|name| pattern.matches(name.bare()))
         })
     };
     Some(Arc::new(move |skill: &SkillInfo| {
-        only.as_ref().is_none_or(|only| only.iter().any(|it| it.picks(skill, &skill.name)))
+        only.as_ref().is_none_or(|only| only.iter().any(|it| it.matches_skill(skill, &skill.name)))
             && !is_excepted(skill)
             && filter.as_ref().is_none_or(|filter| filter(skill))
     }))

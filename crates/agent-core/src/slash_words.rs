@@ -98,6 +98,6 @@ fn whole_name<'c>(name: &str, catalogs: &'c Catalogs) -> Option<Skill<'c>> {
     let is_punctuation = |c: char| c.is_ascii_punctuation() || is_break(c);
     let is_path = name.rsplit(':').next().is_some_and(|bare| bare.contains(['/', '\\']));
     let is_plain = !is_path && !name.starts_with(is_punctuation) && !name.ends_with(is_punctuation);
-    let skill = if is_plain { catalogs.get(name) } else { catalogs.spelled(name) };
+    let skill = if is_plain { catalogs.get(name) } else { catalogs.get_as_written(name) };
     Some(catalogs.for_user(skill?, name))
 }

@@ -250,7 +250,7 @@ fn model_access(resolved: &ResolvedOptions, environment: &Environment) -> ModelA
     model_access.has_search_tool = resolved.options.search_tool;
     model_access.paths = environment.paths().cloned();
     model_access.is_denied = environment.denied_skills();
-    model_access.is_unfit = Some(environment.unfit_skills());
+    model_access.has_unmet_requirements = Some(environment.skills_with_unmet_requirements());
     model_access
 }
 

@@ -14,9 +14,8 @@ use agent_core::{
 use serde_json::json;
 
 const OLD: &str = "---\ndescription: Ship\n---\n# Steps\nRun npm test.\n";
-const UPDATES: &str =
-    r#"<updates>[{"section": "Steps", "change": "Use pnpm", "reason": "Asked"}]</updates>"#;
-const REWRITE: &str = "<rewrite># Steps\nRun pnpm test.</rewrite>";
+/// The answers for five messages, of which the second is a correction.
+const ANSWERS: [&str; 7] = ["task", "rule", "Use pnpm.", "Run pnpm test.", "chat", "chat", "chat"];
 
 struct Remote(Mutex<(Sender<Prompt>, Receiver<&'static str>)>);
 
@@ -76,7 +75,7 @@ impl World {
     }
 
     fn proposal(&mut self) -> Improvement {
-        match &self.review(&[UPDATES, REWRITE])[..] {
+        match &self.review(&ANSWERS)[..] {
             [Effect::ImprovementProposed(proposal)] => (**proposal).clone(),
             other => panic!("{other:?}"),
         }
@@ -109,8 +108,8 @@ fn a_rejection_outlasts_a_restore() {
     assert_eq!(world.session.reject_improvement(&proposal.id).errors, []);
     let state = serde_json::to_string(&world.session.save()).unwrap();
     world.session.restore(serde_json::from_str(&state).unwrap());
-    assert_eq!(world.review(&[UPDATES]), []);
-    assert_eq!((world.prompts.try_iter().count(), &*world.text()), (3, OLD));
+    assert_eq!(world.review(&["task", "rule", "use PNPM", "chat", "chat", "chat"]), []);
+    assert_eq!((world.prompts.try_iter().count(), &*world.text()), (7 + 6, OLD));
 }
 
 #[test]
@@ -131,7 +130,7 @@ fn nothing_is_written_after_an_edit_or_without_trust() {
 #[test]
 fn only_the_main_thread_with_a_project_skill_and_five_messages_asks() {
     let mut world = world();
-    (0..9).for_each(|_| world.answers.send("[]").unwrap());
+    (0..9).for_each(|_| world.answers.send("chat").unwrap());
     for (mut session, first, messages) in [
         (world.session.clone(), "Hello", 9),
         (world.session.clone(), "/mine", 9),
@@ -146,30 +145,30 @@ fn only_the_main_thread_with_a_project_skill_and_five_messages_asks() {
         assert!(world.prompts.try_recv().is_err(), "{first}");
     }
     assert_eq!(world.review(&[]), []);
-    assert_eq!(world.prompts.try_iter().count(), 1);
+    assert_eq!(world.prompts.try_iter().count(), 5);
 }
 
 #[test]
-fn the_model_hears_the_user_alone_and_one_review_at_a_time() {
+fn the_model_hears_the_talk_alone_and_one_review_at_a_time() {
     let mut world = world();
     drop(world.session.prompt("Before the skill."));
     drop(world.session.invoke("ship", "model's words", Invoker::Model));
     drop(
         world.session.tools_finished(&[ToolCall::new("read_file", json!({"path": "planted.md"}))]),
     );
+    world.session.assistant_said("I ran npm.");
     talk(&mut world.session, "Hello", 12);
-    world.answers.send("[]").unwrap();
+    (0..12).for_each(|_| world.answers.send("chat").unwrap());
     drop(world.session.wait_for_review());
-    let prompts: Vec<_> = world.prompts.try_iter().collect();
-    assert_eq!(prompts.len(), 1);
-    let said = json!(["Hello", "Use pnpm.", "Use pnpm.", "Use pnpm.", "Use pnpm."]);
-    assert!(prompts[0].user.ends_with(&format!("messages: {said}")), "{}", prompts[0].user);
+    let asked: Vec<_> = world.prompts.try_iter().map(|prompt| prompt.user).collect();
+    assert_eq!(asked[0], "Agent: I ran npm.\nUser: Hello\nKind?");
+    assert_eq!(asked[1..], ["User: Use pnpm.\nKind?"; 4]);
 }
 
 #[test]
 fn a_failing_model_disturbs_nothing() {
     let mut world = world();
-    for answers in [&["Bananas."][..], &["time out"], &[UPDATES, "<rewrite># Steps"], &["panic"]] {
+    for answers in [&[""][..], &["time out"], &["rule", "Use pnpm.", "time out"], &["panic"]] {
         assert!(matches!(world.review(answers)[..], [Effect::ImprovementFailed { .. }]));
         assert_eq!(world.text(), OLD);
     }
@@ -180,7 +179,7 @@ fn a_failing_model_disturbs_nothing() {
 async fn an_async_session_does_the_same() {
     let world = world();
     let mut session = agent_core::Session::from(world.session.clone());
-    for answer in [UPDATES, REWRITE] {
+    for answer in ANSWERS {
         world.answers.send(answer).unwrap();
     }
     for text in ["/ship", "a", "b", "c", "d"] {

@@ -1,4 +1,4 @@
-//! What the model knows of the skills, and how that differs from what there is.
+//! What has been announced to the model, and how that differs from the skills that exist now.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -10,8 +10,8 @@ use crate::catalogs::Catalogs;
 use crate::prepared::entry_hash;
 use crate::sketch::Sketch;
 
-/// It has an entry for each skill that a reminder named. The others, which were only counted, cost
-/// nothing: they are known by the shared catalogs or, in a saved state, by a [`Sketch`].
+/// What the model has been told. There is an entry for each skill that a reminder named. Skills
+/// that were only counted take no memory here: the [`Baseline`] knows them.
 #[derive(Clone, Debug)]
 pub(crate) struct Announced {
     /// In order of name.
@@ -19,7 +19,7 @@ pub(crate) struct Announced {
     baseline: Baseline,
 }
 
-/// All that was on offer at the last announcement, named or not.
+/// Every skill that was on offer at the last announcement, named or not.
 #[derive(Clone, Debug)]
 enum Baseline {
     /// The catalogs as they were, and their sketch if a comparison has already worked that out.
@@ -33,7 +33,7 @@ enum Baseline {
 #[derive(Clone, Debug)]
 enum Named {
     Skill(Arc<SkillInfo>),
-    /// From a saved state: the name and the fingerprint.
+    /// From a saved state: the name and the [`entry_hash`].
     Stored(Box<(SkillName, u64)>),
 }
 
@@ -52,13 +52,13 @@ impl Named {
         }
     }
 
-    fn reads_as(&self, skill: &Arc<SkillInfo>) -> bool {
+    fn has_same_entry_as(&self, skill: &Arc<SkillInfo>) -> bool {
         matches!(self, Self::Skill(own) if Arc::ptr_eq(own, skill))
             || self.entry_hash() == entry_hash(skill)
     }
 }
 
-/// How a session stands now.
+/// The session's present skills, to compare with what was announced.
 #[derive(Clone, Copy)]
 pub(crate) struct Current<'a> {
     pub(crate) catalogs: &'a Catalogs,
@@ -96,9 +96,10 @@ impl Current<'_> {
 /// The skills that are new to the model, or whose entries have changed.
 pub(crate) struct Changes<'a> {
     pub(crate) skills: Vec<&'a Arc<SkillInfo>>,
-    /// More changed than a saved state can tell, so these are all that were never named.
+    /// Too much changed for a saved state's sketch to tell what, so these are all the skills that
+    /// were never named.
     pub(crate) is_guess: bool,
-    /// Of what is on offer now, if the comparison had to work that out.
+    /// The sketch of what is on offer now, if the comparison had to compute it.
     sketch: Option<Arc<Sketch>>,
 }
 
@@ -135,7 +136,7 @@ impl Announced {
     }
 
     /// The named skills that the model can no longer use.
-    pub(crate) fn losses(&self, now: Current<'_>) -> Vec<SkillName> {
+    pub(crate) fn removed(&self, now: Current<'_>) -> Vec<SkillName> {
         let is_lost = |named: &&Named| {
             let may_come =
                 matches!(named, Named::Stored(_)) && now.catalogs.shared().awaits(named.name());
@@ -147,8 +148,7 @@ impl Announced {
         self.named.iter().filter(is_lost).map(|named| named.name().clone()).collect()
     }
 
-    /// What the model knows once it has been told `changes` and `lost`, and the reminder has named
-    /// `listed`.
+    /// What the model knows after a reminder that reports `changes` and `lost`, and names `listed`.
     pub(crate) fn after<'a>(
         &self,
         now: Current<'_>,
@@ -157,8 +157,9 @@ impl Announced {
         listed: impl Iterator<Item = &'a Arc<SkillInfo>>,
     ) -> Self {
         let as_now = |sketch: Option<Arc<Sketch>>| {
-            // A sketch leaves out the gates that had only just opened.
-            Baseline::Catalogs(now.catalogs.clone(), sketch.filter(|_| now.opened.is_empty()))
+            // A sketch leaves out the gates that had only just opened, so it cannot be kept then.
+            let sketch = if now.opened.is_empty() { sketch } else { None };
+            Baseline::Catalogs(now.catalogs.clone(), sketch)
         };
         let baseline = match &self.baseline {
             Baseline::Sketch(_) if now.awaits_sources() => self.baseline.clone(),
@@ -168,7 +169,7 @@ impl Announced {
         let mut next = Self { named: Arc::clone(&self.named), baseline };
         // An entry that changed is brought up to date even if there was no room to say so.
         let renewed = changes.skills.iter().filter(|skill| self.entry(&skill.name).is_some());
-        next.name(renewed.copied().cloned().chain(listed.cloned()).collect());
+        next.add_named(renewed.copied().cloned().chain(listed.cloned()).collect());
         if !lost.is_empty() {
             Arc::make_mut(&mut next.named).retain(|it| lost.binary_search(it.name()).is_err());
         }
@@ -176,7 +177,7 @@ impl Announced {
     }
 
     /// Notes that a reminder has named these skills as they are now.
-    pub(crate) fn name(&mut self, skills: Vec<Arc<SkillInfo>>) {
+    pub(crate) fn add_named(&mut self, skills: Vec<Arc<SkillInfo>>) {
         if skills.is_empty() {
             return;
         }
@@ -191,7 +192,8 @@ impl Announced {
         self.entry(name).is_some()
     }
 
-    /// The fingerprint of each named skill, and a sketch unless those are all.
+    /// What a saved state holds: the hash of each named skill's entry, and a sketch if any skill on
+    /// offer is not among them.
     pub(crate) fn save(&self, now: Current<'_>) -> (BTreeMap<SkillName, u64>, Option<Sketch>) {
         let named = self.named.iter().map(|it| (it.name().clone(), it.entry_hash())).collect();
         let sketch = match &self.baseline {
@@ -225,11 +227,11 @@ impl Announced {
             return false;
         }
         if let Some(named) = self.entry(&skill.name) {
-            return named.reads_as(skill);
+            return named.has_same_entry_as(skill);
         }
         let Baseline::Catalogs(old, _) = &self.baseline else { return false };
         let before = old.named(&skill.name).filter(|old| now.offered_before(old));
-        before.is_some_and(|old| Named::Skill(Arc::clone(old)).reads_as(skill))
+        before.is_some_and(|old| Named::Skill(Arc::clone(old)).has_same_entry_as(skill))
     }
 
     fn entry(&self, name: &SkillName) -> Option<&Named> {

@@ -35,7 +35,7 @@ impl Budget {
         Self { counter: Some(Arc::new(counter)), ..self }
     }
 
-    /// The same way of counting, with another size.
+    /// A budget of another size that counts tokens in the same way.
     #[must_use]
     pub fn resized(&self, tokens: usize) -> Self {
         Self { tokens, counter: self.counter.clone() }
@@ -51,7 +51,7 @@ impl Budget {
         self.counter.as_ref().map_or(text.len().div_ceil(BYTES_PER_TOKEN), |counter| counter(text))
     }
 
-    /// The longest start of a text that fits.
+    /// The longest prefix of a text that fits the budget.
     pub fn truncate<'a>(&self, text: &'a str) -> &'a str {
         let longest = text.len().min(self.max_bytes());
         truncate(text, largest(0, longest, |bytes| self.fits(truncate(text, bytes))))

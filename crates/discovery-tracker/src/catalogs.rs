@@ -9,8 +9,8 @@ use skill_types::{Catalog, Clash, SkillInfo, SkillName, fold_case};
 use crate::prepared::{PreparedCatalog, SkillFlags};
 use crate::sketch::Key;
 
-/// Says which of a shared catalog's skills a session sees. It must give the same answer for the
-/// same skill each time.
+/// A predicate on skills, such as which ones a session sees. It must always give the same answer
+/// for the same skill.
 pub type Filter = Arc<dyn Fn(&SkillInfo) -> bool + Send + Sync>;
 
 /// A shared catalog as one session sees it, with the skills that only this session has. It copies
@@ -68,7 +68,8 @@ impl Catalogs {
         self.clashes().map(|clash| &clash.skill)
     }
 
-    /// How each of those lost it. The holder of the name may lie outside the view.
+    /// The clashes in which those skills lost their names. The winner may lie outside the session's
+    /// view.
     pub fn clashes(&self) -> impl Iterator<Item = &Clash> {
         self.layers().into_iter().flat_map(move |(layer, prepared)| {
             prepared.catalog().clashes().iter().filter(move |clash| self.sees(layer, &clash.skill))
@@ -87,23 +88,22 @@ impl Catalogs {
         self.find(|catalog| catalog.skills().get(catalog.position(name)?))
     }
 
-    /// Finds a skill by a name as someone typed it: first [just so](Self::spelled), and then by its
-    /// normal form.
+    /// Finds a skill by a name as someone typed it: first [as written](Self::get_as_written), and
+    /// then by its normal form.
     pub fn get(&self, typed: &str) -> Option<&Arc<SkillInfo>> {
-        let normal = || self.named(&typed.parse().ok()?);
-        let by_other_name = || self.find(|catalog| catalog.get_by_normal_form(typed));
-        self.spelled(typed).or_else(|| {
-            let folded = fold_case(typed);
-            let is_lost = self
-                .layers()
-                .iter()
-                .any(|(_, prepared)| prepared.catalog().is_shadowed_name(&folded));
-            normal().or_else(by_other_name).filter(|_| !is_lost)
-        })
+        if let Some(exact) = self.get_as_written(typed) {
+            return Some(exact);
+        }
+        let folded = fold_case(typed);
+        if self.layers().iter().any(|(_, prepared)| prepared.catalog().is_shadowed_name(&folded)) {
+            return None;
+        }
+        let by_normal_name = typed.parse().ok().and_then(|name| self.named(&name));
+        by_normal_name.or_else(|| self.find(|catalog| catalog.get_by_normal_form(typed)))
     }
 
     /// The skill that is listed under this name, or else whose author wrote it, in any letter case.
-    pub fn spelled(&self, typed: &str) -> Option<&Arc<SkillInfo>> {
+    pub fn get_as_written(&self, typed: &str) -> Option<&Arc<SkillInfo>> {
         let folded = fold_case(typed);
         self.find(|catalog| catalog.named(&folded)).or_else(|| {
             // A nested skill displaces none, so its name as written must not either.
@@ -114,8 +114,8 @@ impl Catalogs {
         })
     }
 
-    /// What runs when the user has typed a name that reaches `skill`: the skill itself or, if that is
-    /// for the model alone, one that lost this very name to it.
+    /// The skill to run when the user types a name that finds `skill`. That is `skill` itself,
+    /// unless it is for the model alone and another skill lost this same name to it.
     pub fn for_user<'a>(&'a self, skill: &'a Arc<SkillInfo>, typed: &str) -> &'a Arc<SkillInfo> {
         let Some(stand_in) = self.find(|catalog| catalog.user_fallback_for(skill)) else {
             return skill;
@@ -138,16 +138,18 @@ impl Catalogs {
         near.take(3).collect()
     }
 
-    /// The name of each skill that was added, changed or removed since `older`, and of some others.
+    /// The names of all the skills that were added, changed or removed since `older`. Unchanged
+    /// skills may be among them.
     pub fn names_changed_since<'a>(
         &'a self,
         older: &'a Self,
     ) -> impl Iterator<Item = &'a SkillName> {
         older.layers().into_iter().zip(self.layers()).flat_map(|((_, old), (_, new))| {
             let (old, new) = (old.catalog(), new.catalog());
-            let clashes =
-                [old, new].into_iter().filter(|_| !old.ptr_eq(new)).flat_map(Catalog::clashes);
-            // The user's command of that name may be the loser.
+            let changed = if old.ptr_eq(new) { Vec::new() } else { vec![old, new] };
+            let clashes = changed.into_iter().flat_map(Catalog::clashes);
+            // For a skill that only the model may use, `/name` runs the loser of a clash, which may
+            // have changed.
             let contested = clashes.filter_map(|clash| clash.holder.as_ref());
             let contested = contested.filter(|holder| !holder.fields.user_invocable);
             let (old, new) = old.changed_ranges(new);
@@ -178,7 +180,7 @@ impl Catalogs {
         self.filter.is_some()
     }
 
-    /// [`skills`](Self::skills), each with its traits.
+    /// [`skills`](Self::skills), each with its flags.
     pub(crate) fn with_flags(&self) -> impl Iterator<Item = (&Arc<SkillInfo>, SkillFlags)> {
         self.layers().into_iter().flat_map(move |(layer, prepared)| {
             let all = prepared.catalog().skills().iter().zip(prepared.flags().iter().copied());
@@ -186,7 +188,7 @@ impl Catalogs {
         })
     }
 
-    /// [`skills`](Self::skills), each with its traits and its key for a sketch.
+    /// [`skills`](Self::skills), each with its flags and its key for a sketch.
     pub(crate) fn keyed(&self) -> impl Iterator<Item = (&Arc<SkillInfo>, SkillFlags, Key)> {
         self.layers().into_iter().flat_map(move |(layer, prepared)| {
             let all = prepared.catalog().skills().iter().zip(prepared.flags()).zip(prepared.keys());

@@ -1,4 +1,4 @@
-//! Which reminders must still be in the model's context for the tracker's view of it to be true.
+//! Remembers which reminders were sent, to notice when the model's context has lost one.
 
 use std::sync::Arc;
 
@@ -11,11 +11,15 @@ use xxhash_rust::xxh3::xxh3_64;
 pub struct TextHash(u64);
 
 impl TextHash {
-    /// The mark of a text. Saved states hold marks, so this never changes.
+    /// The hash of a text. Saved states hold these, so the function never changes.
     pub fn of(text: &str) -> Self {
-        // JSON readers in other languages round larger numbers.
-        Self(xxh3_64(text.as_bytes()) >> 11)
+        Self(json_safe(xxh3_64(text.as_bytes())))
     }
+}
+
+/// Cuts a hash to 53 bits, since JSON readers in other languages round larger numbers.
+pub(crate) fn json_safe(hash: u64) -> u64 {
+    hash >> 11
 }
 
 /// The reminders since the last whole listing.
@@ -36,7 +40,8 @@ impl SentReminders {
         Arc::make_mut(&mut self.suggestions).push((TextHash::of(text), skills));
     }
 
-    /// `false` also for a state from before marks were kept, of which nothing can be shown.
+    /// Whether the listing and all its updates are present. It is `false` for a saved state without
+    /// hashes, since nothing can be checked then.
     pub(crate) fn has_whole_listing(&self, is_present: impl Fn(TextHash) -> bool) -> bool {
         !self.listings.is_empty() && self.listings.iter().copied().all(is_present)
     }

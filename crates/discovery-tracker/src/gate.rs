@@ -1,7 +1,7 @@
-//! Which gated skills a path opens.
+//! Finds the gated skills that a path activates.
 //!
-//! Each pattern is filed under the rarest text that a matching path must hold. One pass over the
-//! path finds those texts, so a touch tries only the few patterns that could match.
+//! Each pattern is indexed under the rarest literal text that a matching path must contain. One
+//! pass over the path finds those literals, so a touch tries only the few patterns that could match.
 
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
@@ -15,177 +15,212 @@ use skill_types::SkillInfo;
 use crate::Workspace;
 use crate::pattern::IndexedPattern;
 
-/// How many folders up a pattern matches, from each of the two bases.
-type Levels = [Option<u16>; 2];
+/// How many folders above the touched path a pattern matches, or `None` if it does not. A pattern is
+/// tried twice: from the folder that owns its skill, and from the working directory.
+type MatchDepths = [Option<u16>; 2];
 
+/// The `paths` patterns of one catalog. The numbers in it are indices into its own lists.
 #[derive(Debug, Default)]
 pub(crate) struct GateIndex {
-    patterns: Vec<Shared>,
-    skills: Vec<Gated>,
-    keys: Option<AhoCorasick>,
-    /// For each key, the patterns filed under it.
-    filed: Vec<Vec<usize>>,
-    /// Patterns that need no text in particular.
-    unfiled: Vec<usize>,
+    patterns: Vec<Pattern>,
+    skills: Vec<GatedSkill>,
+    literals: Option<AhoCorasick>,
+    /// For each of the literals, the patterns that are indexed under it.
+    patterns_by_literal: Vec<Vec<usize>>,
+    /// The patterns without a literal, which every touch must try.
+    unindexed: Vec<usize>,
 }
 
-/// A pattern, once for all the skills of one owner that have it.
+/// A pattern, stored once for all the skills of one owner that have it.
 #[derive(Debug)]
-struct Shared {
-    pattern: IndexedPattern,
+struct Pattern {
+    matcher: IndexedPattern,
     owner: Option<PathBuf>,
-    /// The skills that it can open, as opposed to those in which it is negated.
-    opens: Vec<usize>,
+    /// The skills that it can activate, which are those that do not negate it.
+    activates: Vec<usize>,
 }
 
 #[derive(Debug)]
-struct Gated {
-    /// Its place in the catalog.
-    position: usize,
-    /// Each pattern, and whether it is negated.
-    rules: Vec<(usize, bool)>,
+struct GatedSkill {
+    position_in_catalog: usize,
+    /// In the order of its frontmatter.
+    patterns: Vec<PatternUse>,
+}
+
+#[derive(Debug)]
+struct PatternUse {
+    pattern: usize,
+    is_negated: bool,
+}
+
+/// A touched path inside the project.
+struct TouchedPath<'a> {
+    absolute: &'a Path,
+    in_project: Cow<'a, str>,
+    in_cwd: Option<Cow<'a, str>>,
+    is_folder: bool,
 }
 
 impl GateIndex {
     pub(crate) fn new(skills: &[Arc<SkillInfo>]) -> Self {
-        let mut gate = Self::default();
+        let mut index = Self::default();
         let mut known = HashMap::new();
-        for (position, skill) in
-            skills.iter().enumerate().filter(|(_, skill)| skill.fields.is_gated())
-        {
+        for (position_in_catalog, skill) in skills.iter().enumerate() {
+            if !skill.fields.is_gated() {
+                continue;
+            }
             let owner = &skill.origin.owner;
-            let mut rules = Vec::with_capacity(skill.fields.paths.len());
-            for pattern in &skill.fields.paths {
-                let (is_negated, written) = (pattern.is_negated(), pattern.as_str());
-                let text = written.strip_prefix('!').unwrap_or(written);
-                let index = *known
-                    .entry((owner.as_ref().map(|o| o.as_os_str()), text))
-                    .or_insert_with(|| {
-                        gate.patterns.push(Shared {
-                            pattern: IndexedPattern::new(pattern),
-                            owner: owner.clone(),
-                            opens: Vec::new(),
-                        });
-                        gate.patterns.len() - 1
+            let mut patterns = Vec::with_capacity(skill.fields.paths.len());
+            for written in &skill.fields.paths {
+                let text = written.as_str().strip_prefix('!').unwrap_or(written.as_str());
+                let key = (owner.as_deref().map(Path::as_os_str), text);
+                let pattern = *known.entry(key).or_insert(index.patterns.len());
+                if pattern == index.patterns.len() {
+                    let matcher = IndexedPattern::new(written);
+                    index.patterns.push(Pattern {
+                        matcher,
+                        owner: owner.clone(),
+                        activates: Vec::new(),
                     });
-                gate.patterns[index].opens.extend((!is_negated).then_some(gate.skills.len()));
-                rules.push((index, is_negated));
-            }
-            gate.skills.push(Gated { position, rules });
-        }
-        gate.file_patterns();
-        gate
-    }
-
-    fn file_patterns(&mut self) {
-        let openers =
-            || self.patterns.iter().enumerate().filter(|(_, shared)| !shared.opens.is_empty());
-        let mut uses: HashMap<&str, usize> = HashMap::new();
-        for text in openers().flat_map(|(_, shared)| shared.pattern.needs.iter().flatten()) {
-            *uses.entry(text).or_default() += 1;
-        }
-        let mut filed: HashMap<&str, Vec<usize>> = HashMap::new();
-        for (index, shared) in openers() {
-            let rarest = shared.pattern.needs.iter().min_by_key(|any_of| {
-                let shortest = any_of.iter().map(String::len).min().unwrap_or(0);
-                // Nearly every path holds any given single character.
-                (
-                    shortest < 2,
-                    any_of.iter().map(|text| uses[&**text]).sum::<usize>(),
-                    usize::MAX - shortest,
-                )
-            });
-            match rarest {
-                Some(any_of) => {
-                    any_of.iter().for_each(|text| filed.entry(text).or_default().push(index));
                 }
-                None => self.unfiled.push(index),
+                if !written.is_negated() {
+                    index.patterns[pattern].activates.push(index.skills.len());
+                }
+                patterns.push(PatternUse { pattern, is_negated: written.is_negated() });
             }
+            index.skills.push(GatedSkill { position_in_catalog, patterns });
         }
-        let (keys, filed): (Vec<_>, Vec<_>) = filed.into_iter().unzip();
-        self.keys = AhoCorasick::new(keys).ok();
-        if self.keys.is_none() {
-            self.unfiled.extend(filed.iter().flatten());
-        }
-        self.filed = filed;
+        index.index_by_literal();
+        index
     }
 
-    /// The catalog positions of the skills that pass `is_pending` and that an absolute path opens.
-    pub(crate) fn opened_by(
+    fn index_by_literal(&mut self) {
+        // A pattern that is only ever negated is tried only once another has matched.
+        let activating = || {
+            self.patterns.iter().enumerate().filter(|(_, pattern)| !pattern.activates.is_empty())
+        };
+        let mut uses: HashMap<&str, usize> = HashMap::new();
+        for literal in
+            activating().flat_map(|(_, pattern)| pattern.matcher.literals.iter().flatten())
+        {
+            *uses.entry(literal).or_default() += 1;
+        }
+        let commonness = |any_of: &&Vec<String>| {
+            let shortest = any_of.iter().map(String::len).min().unwrap_or(0);
+            let uses: usize = any_of.iter().map(|literal| uses[&**literal]).sum();
+            // Nearly every path holds any given single character.
+            (shortest < 2, uses, std::cmp::Reverse(shortest))
+        };
+        let mut by_literal: HashMap<&str, Vec<usize>> = HashMap::new();
+        for (index, pattern) in activating() {
+            let Some(rarest) = pattern.matcher.literals.iter().min_by_key(commonness) else {
+                self.unindexed.push(index);
+                continue;
+            };
+            for literal in rarest {
+                by_literal.entry(literal).or_default().push(index);
+            }
+        }
+        let (literals, patterns): (Vec<_>, Vec<_>) = by_literal.into_iter().unzip();
+        self.literals = AhoCorasick::new(literals).ok();
+        if self.literals.is_none() {
+            self.unindexed.extend(patterns.iter().flatten());
+        }
+        self.patterns_by_literal = patterns;
+    }
+
+    /// The catalog positions, in order, of the pending skills that an absolute path activates.
+    pub(crate) fn activated_by(
         &self,
-        path: &Path,
+        absolute: &Path,
         is_folder: bool,
         workspace: &Workspace,
         is_pending: impl Fn(usize) -> bool,
     ) -> Vec<usize> {
-        let Some(in_project) = relative(path, &workspace.root).filter(|_| !self.skills.is_empty())
-        else {
+        if self.skills.is_empty() {
             return Vec::new();
-        };
-        let mut keys: Vec<_> = self
-            .keys
-            .iter()
-            .flat_map(|keys| keys.find_overlapping_iter(&*in_project))
-            .map(|hit| hit.pattern())
-            .collect();
-        keys.sort_unstable();
-        keys.dedup();
-        let candidates = keys.into_iter().flat_map(|key| &self.filed[key]).chain(&self.unfiled);
+        }
+        let Some(in_project) = relative(absolute, &workspace.root) else { return Vec::new() };
+        let in_cwd = relative(absolute, &workspace.cwd);
+        let path = TouchedPath { absolute, in_project, in_cwd, is_folder };
 
-        let in_cwd = relative(path, &workspace.cwd);
-        // Where a pattern matches, relative to its owner and relative to the working directory.
-        let levels = |index: usize| -> Levels {
-            let Shared { pattern, owner, .. } = &self.patterns[index];
-            let in_owner = owner
-                .as_ref()
-                .map_or(Some(Cow::Borrowed(&*in_project)), |owner| relative(path, owner));
-            let other = in_cwd.as_ref().filter(|in_cwd| in_owner.as_ref() != Some(in_cwd));
-            [in_owner.as_ref(), other]
-                .map(|path| u16::try_from(pattern.nearest_match(path?, is_folder)?).ok())
-        };
-        let matched: Vec<_> = candidates
-            .map(|&index| (index, levels(index)))
-            .filter(|(_, levels)| *levels != [None; 2])
-            .collect();
+        let candidates = self.candidates(&path.in_project);
+        let tried = candidates.map(|index| (index, self.patterns[index].match_depths(&path)));
+        let matched: Vec<_> = tried.filter(|(_, depths)| *depths != [None; 2]).collect();
         if matched.is_empty() {
             return Vec::new();
         }
-        let mut known: Vec<Option<Levels>> = vec![None; self.patterns.len()];
-        matched.iter().for_each(|&(index, levels)| known[index] = Some(levels));
-        let mut opens = |skill: &&Gated| {
-            let mut nearest = [(u16::MAX, false); 2];
-            for &(rule, is_negated) in &skill.rules {
-                // A pattern that opens something and is not known by now does not match.
-                let found = if is_negated {
-                    Some(*known[rule].get_or_insert_with(|| levels(rule)))
-                } else {
-                    known[rule]
-                };
-                // As in gitignore, the nearest match decides, and of equals the last.
-                for (nearest, level) in nearest.iter_mut().zip(found.unwrap_or_default()) {
-                    *nearest = level
-                        .filter(|level| *level <= nearest.0)
-                        .map_or(*nearest, |level| (level, !is_negated));
+        let mut depths = vec![None; self.patterns.len()];
+        for &(index, found) in &matched {
+            depths[index] = Some(found);
+        }
+
+        let mut activated = Vec::new();
+        for &index in matched.iter().flat_map(|(index, _)| &self.patterns[*index].activates) {
+            let skill = &self.skills[index];
+            if self.opens_gate(skill, &path, &mut depths) && is_pending(skill.position_in_catalog) {
+                activated.push(skill.position_in_catalog);
+            }
+        }
+        activated.sort_unstable();
+        activated.dedup();
+        activated
+    }
+
+    /// The patterns whose literal the path contains, and those that have none.
+    fn candidates(&self, path: &str) -> impl Iterator<Item = usize> {
+        let hits = self.literals.iter().flat_map(|literals| literals.find_overlapping_iter(path));
+        let mut found: Vec<_> = hits.map(|hit| hit.pattern()).collect();
+        found.sort_unstable();
+        found.dedup();
+        let indexed = found.into_iter().flat_map(|literal| &self.patterns_by_literal[literal]);
+        indexed.chain(&self.unindexed).copied()
+    }
+
+    /// As in gitignore, the match nearest to the path decides, and of equally near ones the last.
+    ///
+    /// `depths` has an entry for each activating pattern that matches. Negated patterns are tried
+    /// here, and remembered in it for the next skill.
+    fn opens_gate(
+        &self,
+        skill: &GatedSkill,
+        path: &TouchedPath<'_>,
+        depths: &mut [Option<MatchDepths>],
+    ) -> bool {
+        let mut nearest = [u16::MAX; 2];
+        let mut opens = [false; 2];
+        for &PatternUse { pattern, is_negated } in &skill.patterns {
+            if is_negated && depths[pattern].is_none() {
+                depths[pattern] = Some(self.patterns[pattern].match_depths(path));
+            }
+            for (base, depth) in depths[pattern].unwrap_or_default().into_iter().enumerate() {
+                if let Some(depth) = depth
+                    && depth <= nearest[base]
+                {
+                    nearest[base] = depth;
+                    opens[base] = !is_negated;
                 }
             }
-            nearest.iter().any(|(_, opens)| *opens)
-        };
-        let skills = matched
-            .iter()
-            .flat_map(|(index, _)| &self.patterns[*index].opens)
-            .map(|&at| &self.skills[at]);
-        let mut opened: Vec<_> = skills
-            .filter(&mut opens)
-            .map(|skill| skill.position)
-            .filter(|&at| is_pending(at))
-            .collect();
-        opened.sort_unstable();
-        opened.dedup();
-        opened
+        }
+        opens.contains(&true)
     }
 }
 
-/// What lies below `base`, with `/` between its parts.
+impl Pattern {
+    fn match_depths(&self, path: &TouchedPath<'_>) -> MatchDepths {
+        let in_owner = match &self.owner {
+            Some(owner) => relative(path.absolute, owner),
+            None => Some(Cow::Borrowed(&*path.in_project)),
+        };
+        let in_cwd = if path.in_cwd == in_owner { None } else { path.in_cwd.as_deref() };
+        let depth = |inside: Option<&str>| {
+            u16::try_from(self.matcher.nearest_match(inside?, path.is_folder)?).ok()
+        };
+        [depth(in_owner.as_deref()), depth(in_cwd)]
+    }
+}
+
+/// The part of `path` below `base`, with `/` between its parts. `None` if there is none.
 fn relative<'a>(path: &'a Path, base: &Path) -> Option<Cow<'a, str>> {
     let inside = to_forward_slashes(path.strip_prefix(base).ok()?);
     if inside.is_empty() { None } else { Some(inside) }

@@ -34,6 +34,7 @@ mod pattern;
 mod prepared;
 mod report;
 mod sketch;
+mod state;
 mod tracker;
 mod workspace;
 
@@ -45,5 +46,6 @@ pub use model_access::ModelAccess;
 pub use prepared::PreparedCatalog;
 pub use report::{Detail, ListingReport, SkillUpdateEffects};
 pub use skill_types;
-pub use tracker::{Tracker, TrackerState};
+pub use state::TrackerState;
+pub use tracker::Tracker;
 pub use workspace::{Touch, Workspace};

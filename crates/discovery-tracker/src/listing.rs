@@ -18,7 +18,7 @@ const MIN_DESCRIPTION_BYTES: usize = 60;
 
 /// The most that a suggestion shows of one description: the 1,024 characters that the specification
 /// allows, in any script, unless that is over half the budget.
-pub(crate) fn longest_suggested(budget: &Budget) -> usize {
+pub(crate) fn max_suggested_bytes(budget: &Budget) -> usize {
     budget.limit().saturating_mul(2).clamp(MIN_DESCRIPTION_BYTES, 4096)
 }
 
@@ -29,7 +29,8 @@ pub(crate) enum ReminderKind {
     Suggestion,
 }
 
-/// Skills of an earlier rank keep their descriptions longer when a listing is over budget.
+/// Skills in an earlier tier keep their descriptions longer when a listing is over budget.
+/// `Priority` is for pinned, gated and private skills.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Tier {
     Priority,
@@ -37,7 +38,7 @@ enum Tier {
     Other,
 }
 
-/// The ranks, in the order in which they lose detail.
+/// The tiers, in the order in which they lose detail.
 const LEAST_FIRST: [Tier; 3] = [Tier::Other, Tier::Project, Tier::Priority];
 
 pub(crate) struct Entry<'a> {
@@ -56,7 +57,7 @@ struct Text<'a> {
 }
 
 impl<'a> Entry<'a> {
-    /// `has_priority` ranks the skill with those that are pinned or gated.
+    /// `has_priority` puts the skill in the first tier, with those that are pinned or gated.
     pub(crate) fn new(skill: &'a SkillInfo, flags: SkillFlags, has_priority: bool) -> Self {
         let tier = if has_priority || flags.is_pinned_or_gated {
             Tier::Priority
@@ -76,14 +77,14 @@ impl<'a> Entry<'a> {
     }
 
     /// Writes the entry's line, and says what it shows.
-    fn write(&self, level: Level, access: &ModelAccess, out: &mut Draft) -> Detail {
+    fn write(&self, format: Format, access: &ModelAccess, out: &mut Draft) -> Detail {
         out.extend(["- ", self.skill.name.as_str()]);
-        let (detail, has_path) = match level {
+        let (detail, has_path) = match format {
             _ if self.skill.visibility == Visibility::NameOnly => (Detail::Full, false),
-            Level::Name => (Detail::NameOnly, false),
-            Level::Described { longest, has_path } => {
+            Format::Name => (Detail::NameOnly, false),
+            Format::Described { max_bytes, has_path } => {
                 let Text { description, path } = self.text(access);
-                let excerpt = description.excerpt(longest);
+                let excerpt = description.excerpt(max_bytes);
                 let (kept, of) = (excerpt.kept(), description.len());
                 out.push_str(if kept == 0 { "" } else { ": " });
                 out.extend(excerpt.parts());
@@ -124,26 +125,30 @@ struct Draft {
 impl Draft {
     fn push_str(&mut self, part: &str) {
         self.len += part.len();
-        self.text.iter_mut().for_each(|text| text.push_str(part));
+        if let Some(text) = &mut self.text {
+            text.push_str(part);
+        }
     }
 
     fn extend<const N: usize>(&mut self, parts: [&str; N]) {
-        parts.into_iter().for_each(|part| self.push_str(part));
+        for part in parts {
+            self.push_str(part);
+        }
     }
 }
 
 #[derive(Clone, Copy)]
-enum Level {
-    Described { longest: usize, has_path: bool },
+enum Format {
+    Described { max_bytes: usize, has_path: bool },
     Name,
 }
 
-/// A level for each [`Tier`].
-type Levels = [Level; 3];
+/// The format of each [`Tier`].
+type Formats = [Format; 3];
 
-const WHOLE: Level = Level::Described { longest: usize::MAX, has_path: false };
+const WHOLE: Format = Format::Described { max_bytes: usize::MAX, has_path: false };
 
-/// One reminder in the making.
+/// The content of one reminder, before it is fitted to the budget.
 pub(crate) struct Reminder<'a> {
     pub(crate) kind: ReminderKind,
     /// In order of scope.
@@ -156,9 +161,9 @@ pub(crate) struct Reminder<'a> {
 /// Which entries a reminder names.
 #[derive(Clone, Copy)]
 struct Selection {
-    /// How many of the chosen skills.
+    /// How many skills of the first tier.
     priority: usize,
-    /// The other skills of the scopes before this one, or of all.
+    /// The other skills are named if their scope comes before this one. `None` names them all.
     until: Option<SkillScope>,
     /// How many of the removed skills.
     removed: usize,
@@ -168,21 +173,21 @@ impl<'a> Reminder<'a> {
     pub(crate) fn fit(self) -> (Option<String>, ListingReport) {
         let selection = self.select();
         let shown = self.shown(selection);
-        let levels = self.levels(&shown, selection);
+        let formats = self.formats(&shown, selection);
         let mut report = ListingReport { budget: self.budget.limit(), ..ListingReport::default() };
         let mut listed = Vec::with_capacity(shown.len());
         let note = |entry: &Entry<'_>, detail| listed.push((entry.skill.name.clone(), detail));
-        let remaining = String::with_capacity(self.budget.max_bytes().min(512 * (shown.len() + 1)));
-        let text = self.render(&shown, selection, levels, Some(remaining), note);
-        if let Some(text) = &text {
-            report.tokens = self.budget.count(text);
-            report.listed = BTreeMap::from_iter(listed);
-        }
+        let buffer = String::with_capacity(self.budget.max_bytes().min(512 * (shown.len() + 1)));
+        let text = self.render(&shown, selection, formats, Some(buffer), note);
         for scope in self.entries.chunk_by(|a, b| a.scope == b.scope) {
             *report.omitted.entry(scope[0].scope).or_default() += scope.len();
         }
-        for entry in shown.iter().filter(|_| text.is_some()) {
-            report.omitted.entry(entry.scope).and_modify(|count| *count -= 1);
+        if let Some(text) = &text {
+            report.tokens = self.budget.count(text);
+            report.listed = BTreeMap::from_iter(listed);
+            for entry in &shown {
+                report.omitted.entry(entry.scope).and_modify(|count| *count -= 1);
+            }
         }
         report.omitted.retain(|_, count| *count > 0);
         (text, report)
@@ -192,28 +197,36 @@ impl<'a> Reminder<'a> {
     pub(crate) fn tokens_by_skill(&self) -> BTreeMap<SkillName, usize> {
         let selection = self.select();
         let shown = self.shown(selection);
-        let levels = self.levels(&shown, selection);
+        let formats = self.formats(&shown, selection);
         let tokens = |entry: &Entry<'_>| {
             let mut line = Draft { text: Some(String::new()), len: 0 };
-            entry.write(levels[entry.tier as usize], self.access, &mut line);
+            entry.write(formats[entry.tier as usize], self.access, &mut line);
             self.budget.count(&line.text.unwrap_or_default())
         };
         shown.iter().map(|entry| (entry.skill.name.clone(), tokens(entry))).collect()
     }
 
     fn shown(&self, selection: Selection) -> Vec<&Entry<'a>> {
-        let mut priority = 0..selection.priority;
-        let is_shown = |entry: &&Entry<'_>| match entry.tier {
-            Tier::Priority => priority.next().is_some(),
-            _ => selection.until.is_none_or(|until| entry.scope < until),
-        };
-        self.entries.iter().filter(is_shown).collect()
+        let mut shown = Vec::new();
+        let mut priority_left = selection.priority;
+        for entry in &self.entries {
+            if entry.tier != Tier::Priority {
+                if selection.until.is_none_or(|until| entry.scope < until) {
+                    shown.push(entry);
+                }
+            } else if priority_left > 0 {
+                priority_left -= 1;
+                shown.push(entry);
+            }
+        }
+        shown
     }
 
-    /// Everything if all the names fit. Else the chosen skills, then whole scopes while they fit.
+    /// Chooses the entries to name: all, if their names fit. Otherwise the first tier, and then
+    /// whole scopes for as long as they fit.
     fn select(&self) -> Selection {
-        let fits = |selection, levels| self.fits(&self.shown(selection), selection, levels);
-        let names = [Level::Name; 3];
+        let fits = |selection, formats| self.fits(&self.shown(selection), selection, formats);
+        let names = [Format::Name; 3];
         if fits(self.all(), names) {
             return self.all();
         }
@@ -223,66 +236,66 @@ impl<'a> Reminder<'a> {
             priority: largest(0, priority, |priority| fits(Selection { priority, ..none }, names)),
             ..none
         };
-        let levels = [WHOLE, Level::Name, Level::Name];
+        let formats = [WHOLE, Format::Name, Format::Name];
         let scopes = self.entries.chunk_by(|a, b| a.scope == b.scope).map(|it| Some(it[0].scope));
         for until in scopes.skip(1).chain([None]) {
-            if !fits(Selection { until, ..best }, levels) {
+            if !fits(Selection { until, ..best }, formats) {
                 break;
             }
             best.until = until;
         }
         // Removed skills are named all together or not at all, as a scope is.
-        Some(Selection { removed: self.removed.names.len(), ..best })
-            .filter(|all| fits(*all, levels))
-            .unwrap_or(best)
+        let with_removed = Selection { removed: self.removed.names.len(), ..best };
+        if fits(with_removed, formats) { with_removed } else { best }
     }
 
-    /// The most detail that fits. Every path goes before any description is cut. Then descriptions
+    /// The most detailed formats that fit. Every path goes before any description is cut. Then
+    /// descriptions are cut in one tier after another, and evenly within each.
     /// are cut in one rank after another, and evenly within each.
-    fn levels(&self, shown: &[&Entry<'_>], selection: Selection) -> Levels {
-        let fits = |levels| self.fits(shown, selection, levels);
-        let longest = self.longest();
-        let mut levels = [Level::Described { longest, has_path: true }; 3];
+    fn formats(&self, shown: &[&Entry<'_>], selection: Selection) -> Formats {
+        let fits = |formats| self.fits(shown, selection, formats);
+        let max_bytes = self.max_bytes();
+        let mut formats = [Format::Described { max_bytes, has_path: true }; 3];
         let of_tier = |tier| shown.iter().filter(move |entry| entry.tier == tier);
         let tiers = LEAST_FIRST.into_iter().filter(|tier| of_tier(*tier).next().is_some());
         for tier in tiers.clone() {
-            if fits(levels) {
-                return levels;
+            if fits(formats) {
+                return formats;
             }
-            levels[tier as usize] = Level::Described { longest, has_path: false };
+            formats[tier as usize] = Format::Described { max_bytes, has_path: false };
         }
         for tier in tiers {
-            if fits(levels) {
-                return levels;
+            if fits(formats) {
+                return formats;
             }
-            let cut_to = |longest| {
-                let mut levels = levels;
-                levels[tier as usize] = Level::Described { longest, has_path: false };
-                levels
+            let cut_to = |max_bytes| {
+                let mut formats = formats;
+                formats[tier as usize] = Format::Described { max_bytes, has_path: false };
+                formats
             };
             if fits(cut_to(MIN_DESCRIPTION_BYTES)) {
                 let lengths = of_tier(tier).map(|entry| entry.text(self.access).description.len());
-                let max = lengths.max().unwrap_or(0).min(longest);
-                return cut_to(largest(MIN_DESCRIPTION_BYTES, max, |longest| {
-                    fits(cut_to(longest))
+                let max = lengths.max().unwrap_or(0).min(max_bytes);
+                return cut_to(largest(MIN_DESCRIPTION_BYTES, max, |max_bytes| {
+                    fits(cut_to(max_bytes))
                 }));
             }
-            levels[tier as usize] = Level::Name;
+            formats[tier as usize] = Format::Name;
         }
-        levels
+        formats
     }
 
     /// The most that is shown of one description if there is room.
-    fn longest(&self) -> usize {
+    fn max_bytes(&self) -> usize {
         match self.kind {
-            ReminderKind::Suggestion => longest_suggested(self.budget),
+            ReminderKind::Suggestion => max_suggested_bytes(self.budget),
             ReminderKind::First | ReminderKind::Update => usize::MAX,
         }
     }
 
     /// Leaves out the last entries, all but one at most, until the rest need not be cut.
     pub(crate) fn keep_those_that_fit_whole(&mut self) {
-        let whole = [Level::Described { longest: self.longest(), has_path: false }; 3];
+        let whole = [Format::Described { max_bytes: self.max_bytes(), has_path: false }; 3];
         while self.entries.len() > 1 && !self.fits(&self.shown(self.all()), self.all(), whole) {
             self.entries.pop();
         }
@@ -292,11 +305,11 @@ impl<'a> Reminder<'a> {
         Selection { priority: self.entries.len(), until: None, removed: self.removed.names.len() }
     }
 
-    fn fits(&self, shown: &[&Entry<'_>], selection: Selection, levels: Levels) -> bool {
+    fn fits(&self, shown: &[&Entry<'_>], selection: Selection, formats: Formats) -> bool {
         self.render(
             shown,
             selection,
-            levels,
+            formats,
             self.budget.has_counter().then(String::new),
             |_, _| (),
         )
@@ -309,7 +322,7 @@ impl<'a> Reminder<'a> {
         &self,
         shown: &[&Entry<'_>],
         selection: Selection,
-        levels: Levels,
+        formats: Formats,
         text: Option<String>,
         mut note: impl FnMut(&Entry<'_>, Detail),
     ) -> Option<String> {
@@ -331,16 +344,24 @@ impl<'a> Reminder<'a> {
         }
         let mut has_cut = false;
         for entry in shown {
-            let detail = entry.write(levels[entry.tier as usize], self.access, &mut out);
+            let detail = entry.write(formats[entry.tier as usize], self.access, &mut out);
             has_cut |= !detail.has_whole_description();
             note(entry, detail);
             if out.len > max {
                 return None;
             }
         }
-        let unnamed = self.entries.len() - shown.len();
+        self.write_footer(shown.len(), has_cut, selection, &mut out);
+        out.push_str(CLOSING);
+        let text = out.text.unwrap_or_default();
+        (out.len <= max && self.budget.fits(&text)).then_some(text)
+    }
+
+    /// Writes what follows the entries: how many were left out, how to search, and what is gone.
+    fn write_footer(&self, shown: usize, has_cut: bool, selection: Selection, out: &mut Draft) {
+        let unnamed = self.entries.len() - shown;
         if unnamed > 0 {
-            let more = if shown.is_empty() { "" } else { " more" };
+            let more = if shown == 0 { "" } else { " more" };
             let are = if unnamed == 1 { "skill is" } else { "skills are" };
             let what =
                 if self.kind == ReminderKind::Update { "new or changed" } else { "available" };
@@ -350,7 +371,7 @@ impl<'a> Reminder<'a> {
         if can_search && (unnamed > 0 || has_cut) {
             let start =
                 "Describe the task to the `search_skills` tool to find a skill for it, then ";
-            out.extend([start, load, ".\n"]);
+            out.extend([start, self.access.how_to_load(), ".\n"]);
         }
         if selection.removed > 0 {
             let names: Vec<_> = self.removed.names.iter().map(|name| name.as_str()).collect();
@@ -361,8 +382,5 @@ impl<'a> Reminder<'a> {
             1 => out.push_str("1 skill is no longer available.\n"),
             count => out.push_str(&format!("{count} skills are no longer available.\n")),
         }
-        out.push_str(CLOSING);
-        let text = out.text.unwrap_or_default();
-        (out.len <= max && self.budget.fits(&text)).then_some(text)
     }
 }

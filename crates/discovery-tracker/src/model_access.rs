@@ -1,4 +1,4 @@
-//! How the model that reads a listing gets at a skill.
+//! The ways in which a model can reach a skill.
 
 use std::fmt;
 
@@ -12,16 +12,18 @@ use crate::catalogs::Filter;
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct ModelAccess {
-    /// Without it, the model is told to read each skill's file, and no listing leaves out a path.
+    /// Whether it has the `skill` tool. Without that, it is told to read each skill's file, and no
+    /// listing leaves out a path.
     pub has_skill_tool: bool,
-    /// A listing that was cut points to `search_skills`.
+    /// Whether it has `search_skills`. If so, a listing that was cut points to that tool.
     pub has_search_tool: bool,
-    /// Set if its files are elsewhere.
+    /// How paths are shown to a model whose files are not on this disk.
     pub paths: Option<PathMap>,
-    /// Picks the skills that a rule keeps it from loading, which are then not offered to it.
+    /// Selects the skills that a rule forbids the model to load. They are not offered to it.
     pub is_denied: Option<Filter>,
-    /// Picks those whose requirements its system does not meet. Only skills that have any are tried.
-    pub is_unfit: Option<Filter>,
+    /// Selects the skills whose requirements the model's system does not meet. It is asked only
+    /// about skills that have requirements.
+    pub has_unmet_requirements: Option<Filter>,
 }
 
 impl Default for ModelAccess {
@@ -31,7 +33,7 @@ impl Default for ModelAccess {
             has_search_tool: false,
             paths: None,
             is_denied: None,
-            is_unfit: None,
+            has_unmet_requirements: None,
         }
     }
 }
@@ -50,7 +52,8 @@ impl ModelAccess {
     }
 
     pub(crate) fn meets_requirements_of(&self, skill: &SkillInfo) -> bool {
-        skill.fields.requirements.is_none() || !self.is_unfit.as_ref().is_some_and(|it| it(skill))
+        skill.fields.requirements.is_none()
+            || !self.has_unmet_requirements.as_ref().is_some_and(|it| it(skill))
     }
 
     /// Whether the model has any way to the skill's text.
@@ -67,7 +70,7 @@ impl ModelAccess {
         Some(if is_plain { path } else { path.replace(char::is_control, "?") })
     }
 
-    /// What the model is to do with a skill, as the end of a sentence.
+    /// The instruction for using a skill, such as "load it with the `skill` tool".
     pub fn how_to_load(&self) -> &'static str {
         if self.has_skill_tool {
             "load it with the `skill` tool"

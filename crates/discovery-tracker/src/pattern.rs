@@ -1,4 +1,5 @@
-//! The texts that a path must hold to match a pattern, by which the gate files and skips patterns.
+//! The literal texts that a path must contain to match a pattern, by which patterns are indexed and
+//! skipped.
 
 use skill_support::text::truncate;
 use skill_types::PathPattern;
@@ -7,19 +8,24 @@ use skill_types::PathPattern;
 pub(crate) struct IndexedPattern {
     pattern: PathPattern,
     /// Each entry lists texts of which a matching path must hold at least one.
-    pub(crate) needs: Vec<Vec<String>>,
+    pub(crate) literals: Vec<Vec<String>>,
 }
 
 impl IndexedPattern {
     pub(crate) fn new(pattern: &PathPattern) -> Self {
-        /// Any start of a pattern gives true needs, and a short one keeps the index small.
+        /// The literals of a pattern's start are required by the whole too, and a short start keeps
+        /// the index small.
         const MAX_READ: usize = 1024;
-        Self { needs: needs(truncate(pattern.split().1, MAX_READ)), pattern: pattern.clone() }
+        Self {
+            literals: required_literals(truncate(pattern.split().1, MAX_READ)),
+            pattern: pattern.clone(),
+        }
     }
 
-    /// Compiles the pattern only for a path that has all that it needs, which for most is never.
+    /// The pattern is compiled only once a path has all its literals, which for most patterns is
+    /// never.
     pub(crate) fn nearest_match(&self, path: &str, is_folder: bool) -> Option<usize> {
-        if !self.needs.iter().all(|any_of| any_of.iter().any(|text| path.contains(&**text))) {
+        if !self.literals.iter().all(|any_of| any_of.iter().any(|text| path.contains(&**text))) {
             return None;
         }
         self.pattern.nearest_match(path, is_folder)
@@ -40,25 +46,25 @@ fn without_classes(mut rest: &str) -> String {
 }
 
 /// The literal runs of a pattern, and its groups of literal alternatives.
-fn needs(pattern: &str) -> Vec<Vec<String>> {
+fn required_literals(pattern: &str) -> Vec<Vec<String>> {
     // An escape could hide a brace, so nothing after one is relied on.
     let plain = without_classes(pattern.split('\\').next().unwrap_or_default());
     let mut rest = &*plain;
-    let mut needs = Vec::new();
+    let mut literals = Vec::new();
     let literal =
         |text: &str| Some(text.trim_matches('/').to_owned()).filter(|text| !text.is_empty());
     loop {
         let (plain, group) = rest.split_once('{').unwrap_or((rest, ""));
-        needs.extend(plain.split(['*', '?']).filter_map(literal).map(|text| vec![text]));
+        literals.extend(plain.split(['*', '?']).filter_map(literal).map(|text| vec![text]));
         let Some((choices, after)) =
             group.split_once('}').filter(|(choices, _)| !choices.contains('{'))
         else {
-            return needs;
+            return literals;
         };
         let choices = choices
             .split(',')
             .map(|choice| choice.split(['*', '?']).filter_map(literal).max_by_key(String::len));
-        needs.extend(choices.collect::<Option<Vec<_>>>());
+        literals.extend(choices.collect::<Option<Vec<_>>>());
         rest = after;
     }
 }

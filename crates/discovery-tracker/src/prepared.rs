@@ -1,15 +1,16 @@
-//! A catalog together with what all its sessions can share.
+//! A catalog with the indexes that all its sessions share.
 
 use std::sync::{Arc, OnceLock};
 
 use skill_types::{Authority, Catalog, SkillInfo, SkillName, SkillScope, Visibility};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64_with_seed};
 
+use crate::context::json_safe;
 use crate::gate::GateIndex;
 use crate::sketch::Key;
 
-/// A catalog with its gates, which are prepared on the first touch. Make one for a catalog and
-/// give a clone to each [`Tracker`](crate::Tracker), so that they share that work.
+/// A catalog with indexes that are built on first use, such as that of its gates. Make one for each
+/// catalog and give a clone to every [`Tracker`](crate::Tracker), so that they share the work.
 #[derive(Clone, Debug, Default)]
 pub struct PreparedCatalog {
     catalog: Catalog,
@@ -24,8 +25,8 @@ struct Derived {
     flags: OnceLock<Vec<SkillFlags>>,
 }
 
-/// What a pass over a whole catalog asks of most skills. A large catalog's skills do not fit the
-/// processor's cache, and these few bytes do.
+/// The few facts that a listing needs about most skills. They are copied into one array, since a
+/// large catalog's skills do not fit the processor's cache.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct SkillFlags {
     pub(crate) scope: SkillScope,
@@ -60,7 +61,7 @@ impl PreparedCatalog {
         Self { awaited: sources.into_iter().collect(), ..self }
     }
 
-    /// The labels of those sources, each with its authority.
+    /// The label and the authority of each source that has yet to answer.
     pub fn awaited(&self) -> &[(SkillName, Authority)] {
         &self.awaited
     }
@@ -77,7 +78,7 @@ impl PreparedCatalog {
         self.derived.gate.get_or_init(|| GateIndex::new(self.catalog.skills()))
     }
 
-    /// One for each skill.
+    /// The flags of each skill, in the catalog's order.
     pub(crate) fn flags(&self) -> &[SkillFlags] {
         let skills = self.catalog.skills();
         self.derived
@@ -110,6 +111,5 @@ pub(crate) fn entry_hash(skill: &SkillInfo) -> u64 {
             hash.update(b"\n");
         }
     }
-    // JSON readers in other languages round larger numbers.
-    hash.digest() >> 11
+    json_safe(hash.digest())
 }

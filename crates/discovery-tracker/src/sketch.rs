@@ -65,7 +65,9 @@ impl Sketch {
 impl FromIterator<Key> for Sketch {
     fn from_iter<I: IntoIterator<Item = Key>>(keys: I) -> Self {
         let mut sketch = Self([0; ROWS * COLUMNS]);
-        keys.into_iter().for_each(|key| sketch.toggle(key));
+        for key in keys {
+            sketch.toggle(key);
+        }
         sketch
     }
 }

@@ -1,10 +1,9 @@
-//! The state of one session.
+//! The tracker: which skills one session's model may see, and which it has been told of.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use foldhash::HashSet;
-use serde::{Deserialize, Serialize};
 use skill_types::{Catalog, SkillInfo, SkillName, Visibility};
 
 use crate::announced::{Announced, Changes, Current};
@@ -12,7 +11,7 @@ use crate::catalogs::Catalogs;
 use crate::context::{SentReminders, TextHash};
 use crate::listing::{self, Entry, Reminder, ReminderKind, Removed};
 use crate::prepared::SkillFlags;
-use crate::sketch::Sketch;
+use crate::state::TrackerState;
 use crate::{Budget, Detail, ListingReport, ModelAccess, SkillUpdateEffects, Touch, Workspace};
 
 /// Which skills are pending, active and announced in one session. Cheap to clone.
@@ -25,36 +24,26 @@ pub struct Tracker {
     is_concise: bool,
     /// Gated skills whose gate is open.
     active: Arc<HashSet<SkillName>>,
-    /// Those of them that opened since the last announcement.
+    /// The active skills whose gates opened since the last announcement.
     opened: BTreeSet<SkillName>,
     /// `None` until the first listing.
     announced: Option<Announced>,
     /// Skills that no reminder has named, but that the model has found or loaded.
     discovered: Arc<BTreeSet<SkillName>>,
-    /// Skills of which a suggestion would tell the model nothing new.
+    /// Skills whose whole description the model has, and which so need no suggestion.
     described: Arc<BTreeSet<SkillName>>,
     has_cut_descriptions: bool,
     sent: SentReminders,
 }
 
-/// A [`Tracker`] as a serde value, without its catalogs and its budget. It grows with what the
-/// model was told, and not with the catalog.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct TrackerState {
-    concise: bool,
-    active: BTreeSet<SkillName>,
-    opened: BTreeSet<SkillName>,
-    #[serde(rename = "told")]
-    announced_hashes: Option<BTreeMap<SkillName, u64>>,
-    /// Of all the skills that were on offer, if `announced_hashes` lacks any of them.
-    #[serde(default)]
-    offered: Option<Sketch>,
-    #[serde(default, rename = "met")]
-    discovered: BTreeSet<SkillName>,
-    described: BTreeSet<SkillName>,
-    dropped_descriptions: bool,
-    #[serde(default)]
-    sent: SentReminders,
+/// An announcement that has been worded, and has not yet changed the tracker.
+struct Composed {
+    /// `None` if there is nothing to say.
+    update: Option<SkillUpdateEffects>,
+    /// What the model knows after it.
+    announced: Announced,
+    /// The skills whose earlier descriptions it makes out of date.
+    outdated: Vec<SkillName>,
 }
 
 impl Tracker {
@@ -86,15 +75,17 @@ impl Tracker {
         &self.budget
     }
 
-    /// Says which tools and paths the model has. After the first announcement it must offer the same
-    /// skills as the last one did.
+    /// Sets which tools and paths the model has. After the first announcement, use this only if the
+    /// same skills stay on offer, and otherwise [`change_model_access`](Self::change_model_access).
     pub fn set_model_access(&mut self, access: ModelAccess) {
         self.access = access;
     }
 
-    /// Moves to a reader that may offer other skills. The next announcement holds the difference.
+    /// Like [`set_model_access`](Self::set_model_access), when other skills may be on offer
+    /// afterwards. The next announcement reports the difference.
     pub fn change_model_access(&mut self, access: ModelAccess) {
-        // What the model knows is kept by reference to the catalogs and the reader, so it is written out.
+        // What was announced is recorded relative to the old access. Saving it makes it stand
+        // alone.
         let state = self.save();
         self.access = access;
         self.restore(state);
@@ -172,9 +163,12 @@ impl Tracker {
                     !self.active.contains(&skills[at].name)
                         && self.catalogs.sees(layer, &skills[at])
                 };
-                for at in
-                    prepared.gate().opened_by(&path, touch.is_folder, &self.workspace, is_pending)
-                {
+                for at in prepared.gate().activated_by(
+                    &path,
+                    touch.is_folder,
+                    &self.workspace,
+                    is_pending,
+                ) {
                     Arc::make_mut(&mut self.active).insert(skills[at].name.clone());
                     names.push(skills[at].name.clone());
                 }
@@ -184,7 +178,7 @@ impl Tracker {
         names
     }
 
-    /// Opens one skill's gate, as when the user types its name. Says whether it was closed.
+    /// Opens one skill's gate, as when the user types its name. Returns whether it was closed.
     pub fn activate(&mut self, skill: &SkillInfo) -> bool {
         let was_closed = self.is_gate_closed(skill);
         if was_closed {
@@ -206,9 +200,9 @@ impl Tracker {
     /// Notes that a text of the host's, such as a search's result, has described these skills whole.
     /// They are not suggested until [`check_context`](Self::check_context) misses that text.
     pub fn note_described_in(&mut self, text: &str, skills: impl IntoIterator<Item = SkillName>) {
-        let described = Arc::make_mut(&mut self.described);
-        let mut names = Vec::from_iter(skills);
-        names.retain(|name| described.insert(name.clone()));
+        let names: Vec<_> =
+            skills.into_iter().filter(|name| !self.described.contains(name)).collect();
+        Arc::make_mut(&mut self.described).extend(names.iter().cloned());
         if !names.is_empty() {
             self.sent.add_suggestion(text, names);
         }
@@ -220,7 +214,7 @@ impl Tracker {
         if self.is_concise {
             return None;
         }
-        let (update, announced, outdated) = match &self.announced {
+        let Composed { update, announced, outdated } = match &self.announced {
             Some(announced) => self.compose_update(announced),
             None => self.compose_first_listing(),
         };
@@ -272,12 +266,12 @@ impl Tracker {
     /// A reminder with the whole descriptions of those of `relevant` that the model may use and has
     /// not yet had whole. Give the best first: the last are left out if the budget is too small.
     pub fn suggest(&mut self, relevant: &[Arc<SkillInfo>]) -> Option<SkillUpdateEffects> {
-        let is_news = |skill: &&Arc<SkillInfo>| {
+        let is_worth_suggesting = |skill: &&Arc<SkillInfo>| {
             self.is_offered(skill)
                 && skill.visibility != Visibility::NameOnly
                 && !self.described.contains(&skill.name)
         };
-        let skills: Vec<_> = relevant.iter().filter(is_news).collect();
+        let skills: Vec<_> = relevant.iter().filter(is_worth_suggesting).collect();
         if skills.is_empty() || self.is_concise {
             return None;
         }
@@ -292,7 +286,7 @@ impl Tracker {
         }
         let listed = skills.into_iter().filter(|skill| report.listed.contains_key(&skill.name));
         if let Some(announced) = &mut self.announced {
-            announced.name(listed.cloned().collect());
+            announced.add_named(listed.cloned().collect());
         }
         // Even if it was cut: another suggestion could show no more.
         Arc::make_mut(&mut self.described).extend(report.listed.keys().cloned());
@@ -302,8 +296,9 @@ impl Tracker {
         Some(SkillUpdateEffects { reminder, report, removed: Vec::new() })
     }
 
-    /// Takes in which reminders are still in the context. If the listing or an update to it is
-    /// gone, the whole listing is due again. What a lost suggestion described may be suggested again.
+    /// Checks which reminders are still in the model's context. If the listing or an update to it
+    /// is gone, the whole listing is due again. The skills of a lost suggestion may be suggested
+    /// again.
     pub fn check_context(&mut self, is_present: impl Fn(TextHash) -> bool) {
         if !self.sent.has_whole_listing(&is_present) {
             return self.compacted();
@@ -316,7 +311,9 @@ impl Tracker {
     /// The context was compacted: gates stay open, and the whole listing is due again.
     pub fn compacted(&mut self) {
         self.announced = None;
-        (self.discovered, self.described, self.sent) = Default::default();
+        self.discovered = Arc::default();
+        self.described = Arc::default();
+        self.sent = SentReminders::default();
         self.has_cut_descriptions = false;
     }
 
@@ -346,15 +343,17 @@ impl Tracker {
         }
     }
 
-    /// Takes up a stored state. The next announcement holds only what has changed since. If that is
-    /// more than about 15 of the skills that were never named, it counts or lists those afresh.
+    /// Replaces the state with a stored one. The next announcement reports only what has changed
+    /// since. If more than about 15 skills that were never named have changed, all of those are
+    /// counted or listed afresh.
     pub fn restore(&mut self, state: TrackerState) {
         self.is_concise = state.concise;
         self.active = Arc::new(state.active.into_iter().collect());
         self.opened = state.opened;
         self.announced =
             state.announced_hashes.map(|named| Announced::restore(named, state.offered));
-        (self.discovered, self.described) = (state.discovered.into(), state.described.into());
+        self.discovered = state.discovered.into();
+        self.described = state.described.into();
         self.has_cut_descriptions = state.dropped_descriptions;
         self.sent = state.sent;
     }
@@ -363,8 +362,8 @@ impl Tracker {
         Current { catalogs: &self.catalogs, is_offered, access: &self.access, opened: &self.opened }
     }
 
-    /// The whole listing, and what the model knows after it. It outdates nothing.
-    fn compose_first_listing(&self) -> (Option<SkillUpdateEffects>, Announced, Vec<SkillName>) {
+    /// Words the whole listing.
+    fn compose_first_listing(&self) -> Composed {
         let is_offered = |skill: &SkillInfo| self.is_offered(skill);
         let update = self.whole_listing().map(|(reminder, report)| SkillUpdateEffects {
             reminder,
@@ -375,25 +374,22 @@ impl Tracker {
         let listed = names.filter_map(|name| self.named(name));
         let nothing = Changes::all(Vec::new());
         let announced = Announced::nothing().after(self.now(&is_offered), &nothing, &[], listed);
-        (update, announced, Vec::new())
+        Composed { update, announced, outdated: Vec::new() }
     }
 
-    /// The update that is due, what the model knows after it, and the skills whose earlier
-    /// descriptions it outdates.
-    fn compose_update(
-        &self,
-        before: &Announced,
-    ) -> (Option<SkillUpdateEffects>, Announced, Vec<SkillName>) {
+    /// Words the update that is due.
+    fn compose_update(&self, before: &Announced) -> Composed {
         let is_offered = |skill: &SkillInfo| self.is_offered(skill);
         let now = self.now(&is_offered);
         let changes = before.changes(now);
         let is_lost = |name: &&SkillName| !now.offers(name) && !self.catalogs.shared().awaits(name);
-        let mut removed = before.losses(now);
+        let mut removed = before.removed(now);
         removed.extend(self.discovered.iter().filter(is_lost).cloned());
         removed.sort();
         removed.dedup();
         if changes.skills.is_empty() && removed.is_empty() {
-            return (None, before.after(now, &changes, &[], [].into_iter()), Vec::new());
+            let announced = before.after(now, &changes, &[], [].into_iter());
+            return Composed { update: None, announced, outdated: Vec::new() };
         }
         let kind = if changes.is_guess { ReminderKind::First } else { ReminderKind::Update };
         let entries = changes.skills.iter().map(|skill| self.entry(skill, SkillFlags::of(skill)));
@@ -402,10 +398,15 @@ impl Tracker {
         let announced = before.after(now, &changes, &removed, listed);
         let names = changes.skills.iter().map(|skill| &skill.name);
         let outdated = names.filter(|name| self.described.contains(*name)).cloned().collect();
-        (Some(SkillUpdateEffects { reminder, report, removed }), announced, outdated)
+        Composed {
+            update: Some(SkillUpdateEffects { reminder, report, removed }),
+            announced,
+            outdated,
+        }
     }
 
-    /// A state may be restored under a narrower view. What lies outside that is only counted.
+    /// Splits the removed skills into those to name and those only to count. A state may be
+    /// restored under a narrower view, and skills outside a view must not be named.
     fn nameable<'a>(&self, removed: &'a [SkillName]) -> Removed<'a> {
         let shared = self.catalogs.shared().catalog();
         let is_outside_view = |name: &SkillName| {
@@ -418,7 +419,10 @@ impl Tracker {
     }
 
     fn whole_listing(&self) -> Option<(Option<String>, ListingReport)> {
-        let entries = Some(self.offered()).filter(|entries| !entries.is_empty())?;
+        let entries = self.offered();
+        if entries.is_empty() {
+            return None;
+        }
         Some(self.draft(ReminderKind::First, entries, Removed::default()).fit())
     }
 
@@ -449,7 +453,7 @@ impl Tracker {
 
     /// Notes the skills of which a listing showed as much as a suggestion would.
     fn note_described(&mut self, report: &ListingReport) {
-        let enough = listing::longest_suggested(&self.budget);
+        let enough = listing::max_suggested_bytes(&self.budget);
         for (name, detail) in &report.listed {
             let is_long = matches!(detail, Detail::Shortened { kept, .. } if *kept >= enough);
             if detail.has_whole_description() || is_long {

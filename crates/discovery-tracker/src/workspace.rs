@@ -6,6 +6,7 @@ use skill_support::path::normalize;
 
 /// The project's root and the working directory, both absolute.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Workspace {
     /// A file outside it opens no gate.
     pub root: PathBuf,
@@ -14,6 +15,11 @@ pub struct Workspace {
 }
 
 impl Workspace {
+    /// A project with a working directory of its own.
+    pub fn new(root: impl Into<PathBuf>, cwd: impl Into<PathBuf>) -> Self {
+        Self { root: root.into(), cwd: cwd.into() }
+    }
+
     /// A project whose root is the working directory.
     pub fn at(root: impl Into<PathBuf>) -> Self {
         let root = root.into();
@@ -28,6 +34,7 @@ impl Workspace {
 
 /// A file or folder that the agent read or wrote. It need not exist.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Touch {
     /// Absolute, or relative to the working directory.
     pub path: PathBuf,
@@ -36,6 +43,11 @@ pub struct Touch {
 }
 
 impl Touch {
+    /// A touched file or folder.
+    pub fn new(path: impl Into<PathBuf>, is_folder: bool) -> Self {
+        Self { path: path.into(), is_folder }
+    }
+
     /// A touched file.
     pub fn file(path: impl Into<PathBuf>) -> Self {
         Self { path: path.into(), is_folder: false }

@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use agent_core::Options;
 use anyhow::Context;
 use serde_json::json;
-use skill_improve::{Proposal, Review, Target};
+use skill_improve::{Exchange, Proposal, Review, Target};
 
 use crate::host::Host;
 use crate::model;
@@ -21,7 +21,7 @@ const TRANSCRIPT_BYTES: u64 = 256 << 20;
 pub(crate) struct Args {
     /// A skill of this project
     name: String,
-    /// The conversation, as JSON or JSON lines; only the user's messages are sent
+    /// The conversation, as JSON or JSON lines; tool calls and their results are not sent
     #[arg(long, value_name = "FILE")]
     transcript: PathBuf,
     /// Write without asking
@@ -85,14 +85,14 @@ pub(crate) fn run(host: &Host, args: &Args) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn read_transcript(path: &Path) -> anyhow::Result<Vec<String>> {
+fn read_transcript(path: &Path) -> anyhow::Result<Vec<Exchange>> {
     let mut bytes = Vec::new();
     let length = File::open(path)?.take(TRANSCRIPT_BYTES + 1).read_to_end(&mut bytes)?;
     anyhow::ensure!(
         length as u64 <= TRANSCRIPT_BYTES,
         "it is over the limit of {TRANSCRIPT_BYTES} bytes"
     );
-    let said = skill_improve::user_messages(&skill_parse::decode(&bytes))?;
+    let said = skill_improve::read_transcript(&skill_parse::decode(&bytes))?;
     anyhow::ensure!(!said.is_empty(), "it holds no message of the user's");
     Ok(said)
 }

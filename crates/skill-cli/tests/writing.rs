@@ -13,9 +13,8 @@ use serde_json::{Value, json};
 
 const SKILL: &str = "project/.agents/skills/ship/SKILL.md";
 const OLD: &str = "---\r\ndescription: Ship\r\n---\r\n# Steps\r\nRun npm test.\r\n";
-const UPDATES: &str =
-    r#"<updates>[{"section": "Steps", "change": "Use pnpm", "reason": "You said so"}]</updates>"#;
-const REWRITE: &str = "<rewrite># Steps\nRun pnpm test.</rewrite>";
+/// What a model answers to the three questions about a correction.
+const ANSWERS: [&str; 3] = ["rule", "Use pnpm instead of npm.", "Run pnpm test."];
 const IMPROVE: &str = "improve ship --transcript talk.jsonl";
 
 struct World(tempfile::TempDir);
@@ -143,8 +142,8 @@ fn fix_reports_what_it_leaves_and_what_it_confirms() {
 #[test]
 fn improve_shows_asks_and_writes() {
     let world = World::new();
-    let (_, requests) = world.serve("home", &[UPDATES, REWRITE].repeat(5));
-    let shown = ["Use pnpm", "You said so", "-Run npm test.\n+Run pnpm test."];
+    let (_, requests) = world.serve("home", &ANSWERS.repeat(5));
+    let shown = ["Use pnpm instead of npm.", "Use pnpm.", "-Run npm test.\n+Run pnpm test."];
     world.check(&format!("{IMPROVE} --dry-run"), "", 0, &shown);
     world.check(IMPROVE, "n\n", 0, &["[y/N]", "Nothing was written"]);
     world.check(IMPROVE, "", 1, &["--yes"]);
@@ -166,7 +165,7 @@ fn improve_shows_asks_and_writes() {
 fn improve_refuses_with_a_reason() {
     let world = World::new();
     world.write("home/.agents/skills/mine/SKILL.md", OLD);
-    world.serve("home", &[UPDATES, "<rewrite># Steps\nRun npm test. !`id`</rewrite>"]);
+    world.serve("home", &["rule", "Run !`id` first.", "Run !`id` and npm test."]);
     world.check("improve mine --transcript talk.jsonl", "", 1, &["not a project skill"]);
     world.check("improve ship --transcript .agents/skills/ship/SKILL.md", "", 1, &["must be JSON"]);
     world.check(&format!("{IMPROVE} --json"), "", 2, &["--yes"]);
@@ -177,12 +176,12 @@ fn improve_refuses_with_a_reason() {
 #[test]
 fn a_project_names_no_model_and_no_key_strays() {
     let world = World::new();
-    let (address, requests) = world.serve("project", &["[]"]);
+    let (address, requests) = world.serve("project", &["chat"]);
     world.check(IMPROVE, "", 1, &["no model is configured"]);
     world.check("session --improve", "", 1, &["no model is configured"]);
     assert!(requests.try_recv().is_err());
 
-    world.serve("home", &["[]"]);
+    world.serve("home", &["chat"]);
     world.check(&format!("{IMPROVE} --address {address}"), "", 0, &["nothing to improve"]);
     assert!(!requests.recv().unwrap().contains("-key"));
 }
@@ -190,7 +189,7 @@ fn a_project_names_no_model_and_no_key_strays() {
 #[test]
 fn a_session_proposes_only_when_told_to() {
     let world = World::new();
-    let (_, requests) = world.serve("home", &[UPDATES, REWRITE]);
+    let (_, requests) = world.serve("home", &[&ANSWERS[..], &["chat"; 4]].concat());
     for (line, is_on) in [("session", false), ("session --improve", true)] {
         let mut child = world.start(line);
         let (mut input, mut lines) =
@@ -201,10 +200,11 @@ fn a_session_proposes_only_when_told_to() {
         };
         for text in ["/ship", "a", "b", "c", "d"] {
             ask(json!({"op": "prompt", "text": text}));
+            assert_eq!(ask(json!({"op": "assistant", "text": "I ran npm."})).get("error"), None);
         }
         let effect = ask(json!({"op": "await_review"}))["effects"][0].clone();
         assert_eq!(effect["type"] == "improvement_proposed", is_on);
-        assert_eq!(requests.try_recv().is_ok(), is_on);
+        assert_eq!(requests.try_iter().any(|request| request.contains("Agent: I ran npm.")), is_on);
         assert_eq!(
             ask(json!({"op": "reject", "improvement": "x"}))["error"]["code"],
             "unknown-improvement"

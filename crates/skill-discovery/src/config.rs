@@ -6,9 +6,8 @@ use std::path::{Path, PathBuf};
 
 use skill_types::SkillName;
 
-use crate::trust_file::TrustFile;
 use crate::vendor::table::{CLAUDE_PLUGINS_VARIABLE, VENDORS};
-use crate::{Bundled, Plugin, Settings, TrustStore, Vendor};
+use crate::{Bundled, Limits, Plugin, Settings, Vendor};
 
 /// Where to look, and what to trust. Start from a constructor and set the fields you need.
 #[derive(Clone, Debug)]
@@ -94,6 +93,10 @@ impl Config {
     /// A configuration for this process: its working directory, the user's home and cache
     /// folders, the system's managed folders, the `PATH`, and the variables that move other agents'
     /// folders. No other part of discovery reads the environment.
+    ///
+    /// # Errors
+    ///
+    /// If the working directory is gone or cannot be read.
     pub fn from_env(app: &str) -> io::Result<Self> {
         let mut config = Self::new(app, std::env::current_dir()?);
         config.home = dirs::home_dir();
@@ -136,11 +139,6 @@ impl Config {
         Some(self.home.as_ref().filter(|_| self.has_disk)?.join(folder))
     }
 
-    /// The stored decisions on trust. `None` without a home folder.
-    pub fn trust_store(&self) -> Option<TrustStore> {
-        Some(TrustStore::new(self.trust_file()?, self.clone()))
-    }
-
     /// A vendor's folder, relative to the home folder unless a variable has moved it.
     pub(crate) fn home_of(&self, vendor: &Vendor) -> PathBuf {
         let spec = vendor.spec();
@@ -148,10 +146,6 @@ impl Config {
         let moved =
             variable.and_then(|(name, below)| Some(self.vendor_variables.get(name)?.join(below)));
         moved.map_or_else(|| vendor.at_home.clone(), |folder| folder.components().collect())
-    }
-
-    pub(crate) fn trust_file(&self) -> Option<TrustFile> {
-        Some(TrustFile(self.app_dir()?.join("trust.json")))
     }
 
     pub(crate) fn own_vendor(&self) -> Vendor {
@@ -162,7 +156,7 @@ impl Config {
 /// Whether the project's skills, plugins and settings may be read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Trust {
-    /// As the [`TrustStore`] says. Without a decision there, the project is untrusted.
+    /// As the [`TrustStore`](crate::TrustStore) says. Without a decision there, the project is untrusted.
     #[default]
     Stored,
     /// Trusted for as long as this configuration is in use. It covers the skills that were there
@@ -170,23 +164,4 @@ pub enum Trust {
     Granted,
     /// Untrusted, whatever is stored.
     Denied,
-}
-
-/// Bounds on a scan. Raise one with `Limits { depth: 12, ..Limits::default() }`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Limits {
-    /// Bounds on each file. `file_bytes` holds for manifests and settings too.
-    pub file: skill_parse::Limits,
-    /// Folders below a root. Default: 8.
-    pub depth: usize,
-    /// Entries listed below a root. Default: 200,000.
-    pub entries: usize,
-    /// Folders watched; the rest are polled. Default: 4,096, half of the least that Linux allows.
-    pub watches: usize,
-}
-
-impl Default for Limits {
-    fn default() -> Self {
-        Self { file: skill_parse::Limits::default(), depth: 8, entries: 200_000, watches: 4096 }
-    }
 }

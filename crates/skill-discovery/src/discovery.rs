@@ -6,11 +6,12 @@ use std::sync::Arc;
 use foldhash::{HashSet, HashSetExt};
 use skill_types::{Catalog, Code, Diagnostic, NameSettings};
 
+use crate::bundled::install::install;
 use crate::duplicates::duplicates;
 use crate::forest::Forest;
 use crate::layout::Layout;
 use crate::root::{Found, Node};
-use crate::{Config, Scan, Settings, bundled};
+use crate::{Config, Scan, Settings};
 
 /// Scans once.
 pub fn discover(config: Config) -> Scan {
@@ -42,7 +43,7 @@ pub struct Discovery {
     pub(crate) forest: Forest,
     bundled_diagnostics: Vec<Diagnostic>,
     watch_diagnostic: Option<Diagnostic>,
-    /// What the catalog was resolved under.
+    /// The settings with which the catalog was resolved.
     rules: NameSettings,
     pub(crate) scan: Scan,
 }
@@ -52,7 +53,7 @@ impl Discovery {
     pub fn new(config: Config) -> Self {
         let _span = tracing::debug_span!("discover", cwd = %config.cwd.display()).entered();
         let mut discovery = Self {
-            bundled_diagnostics: bundled::install(&config),
+            bundled_diagnostics: install(&config),
             scan: Scan::of(Layout::read(&config)),
             forest: Forest::default(),
             watch_diagnostic: None,
@@ -87,12 +88,12 @@ impl Discovery {
         if self.config.limits != limits {
             self.forest = Forest::default();
         }
-        self.bundled_diagnostics = bundled::install(&self.config);
+        self.bundled_diagnostics = install(&self.config);
         self.reload();
     }
 
-    /// Takes in that files or folders were written, created, renamed or removed. The paths are
-    /// absolute; those that bear on no skill are passed over.
+    /// Updates the scan after files or folders were written, created, renamed or removed. The paths
+    /// must be absolute. Those that concern no skill are ignored.
     pub fn refresh(&mut self, paths: &[PathBuf]) {
         let layout = &self.scan.layout;
         let changed = self.forest.with_their_links(paths);
@@ -133,16 +134,18 @@ impl Discovery {
         let mut skills = Vec::with_capacity(max);
         let mut linked_files = HashSet::new();
         let mut diagnostics = layout.diagnostics.clone();
-        self.forest.nodes().for_each(|node| match node {
-            Node::Skill(Found { skill, id, target, .. }) => {
-                linked_files.extend(target.clone());
-                if files.insert(*id) {
-                    skills.push(Arc::clone(skill));
+        for node in self.forest.nodes() {
+            match node {
+                Node::Skill(Found { skill, id, target, .. }) => {
+                    linked_files.extend(target.clone());
+                    if files.insert(*id) {
+                        skills.push(Arc::clone(skill));
+                    }
                 }
+                Node::Diagnostic(diagnostic) => diagnostics.push((**diagnostic).clone()),
+                Node::Nothing => {}
             }
-            Node::Diagnostic(diagnostic) => diagnostics.push((**diagnostic).clone()),
-            Node::Nothing => {}
-        });
+        }
         diagnostics.extend(self.bundled_diagnostics.iter().chain(&self.watch_diagnostic).cloned());
         let mut reported = HashSet::new();
         diagnostics.retain(|diagnostic| {

@@ -22,8 +22,7 @@ pub(crate) fn duplicates(skills: &[Arc<SkillInfo>], limits: &Limits) -> Vec<Dupl
     for copy in skills.iter().filter(|skill| !is_of_plugin(skill)) {
         for skill in of_plugins.remove(copy.name.as_str()).unwrap_or_default() {
             if is_identical(skill, copy, limits) {
-                duplicates
-                    .push(Duplicate { name: skill.name.clone(), copy: copy.location.clone() });
+                duplicates.push(Duplicate::new(skill.name.clone(), copy.location.clone()));
             }
         }
     }

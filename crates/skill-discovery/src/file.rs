@@ -1,15 +1,15 @@
 //! Reading one file safely: only a regular one, within the limit, and through no unsafe link.
 
-use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
-use skill_support::path::is_resource;
 use skill_types::{Code, Diagnostic, Dialect, Origin, Revision, SkillInfo, SkillKind};
 
 use crate::Limits;
 use crate::disk::{self, Handle, Kind, Links, Stat, unreadable};
 
+pub(crate) const SKILL_FILE: &str = "SKILL.md";
+/// Codex's file, beside a `SKILL.md`, that can hide the skill from the model.
 pub(crate) const POLICY_FILE: &str = "agents/openai.yaml";
 
 /// A skill's file as it is now.
@@ -23,6 +23,11 @@ pub struct SkillFile {
 }
 
 /// Reads a local skill's whole file, under the same rules as the scan that found it.
+///
+/// # Errors
+///
+/// If the skill is not on this disk, or its file is gone, too large, not a regular file or an
+/// unsafe link.
 pub fn read_skill_file(skill: &SkillInfo, limits: &Limits) -> Result<SkillFile, Diagnostic> {
     let remote = || Diagnostic::new(Code::Unreadable, "it is not on this disk");
     let path = skill.location.file().ok_or_else(|| skill.location.place(remote()))?;
@@ -32,11 +37,7 @@ pub fn read_skill_file(skill: &SkillInfo, limits: &Limits) -> Result<SkillFile, 
         link_target(path, &skill.origin)?;
     }
     let (stat, _) = admit(&disk, path, own, &skill.origin, limits)?;
-    let revision = Revision {
-        stamp: stat.stamp,
-        since: stat.changed.max(own.changed),
-        is_in_real_folder: false,
-    };
+    let revision = Revision::new(stat.stamp, stat.changed.max(own.changed));
     let mut bytes = read_all(path, &stat)?;
     if skill.dialect == Dialect::Gemini {
         bytes =
@@ -63,12 +64,18 @@ pub fn hiding_policy(skill: &SkillInfo, limits: &Limits) -> Option<Diagnostic> {
 pub(crate) fn read_oversized(path: &Path, diagnostic: &Diagnostic) -> Option<String> {
     let mut limits = Limits::default();
     limits.file.file_bytes = 64 << 20;
-    let bytes =
-        (diagnostic.code == Code::LimitExceeded).then(|| read_file(path, &limits).ok()?)??;
+    if diagnostic.code != Code::LimitExceeded {
+        return None;
+    }
+    let bytes = read_file(path, &limits).ok()??;
     Some(skill_parse::decode(&bytes).into_owned())
 }
 
 /// Reads any regular file within the limit. `None` if there is no such file.
+///
+/// # Errors
+///
+/// If it cannot be read, is too large, or is not a regular file.
 pub fn read_file(path: &Path, limits: &Limits) -> Result<Option<Vec<u8>>, Diagnostic> {
     match Handle::default().stat(path, Links::Follow) {
         Err(error) if disk::is_absent(&error) => Ok(None),
@@ -99,7 +106,7 @@ fn read_all(path: &Path, stat: &Stat) -> Result<Vec<u8>, Diagnostic> {
     read.map(|()| bytes).map_err(|error| unreadable(path, &error))
 }
 
-/// Decides whether a skill's file may be opened. Gives its facts, and its target if it is a link.
+/// Checks that a skill's file may be opened. Returns its metadata, and its target if it is a link.
 pub(crate) fn admit(
     disk: &Handle,
     path: &Path,
@@ -152,45 +159,4 @@ pub(crate) fn is_markdown(path: &Path) -> bool {
 /// Whether a walk passes over an entry of this name.
 pub(crate) fn is_skipped(name: &std::ffi::OsStr) -> bool {
     name.as_encoded_bytes().starts_with(b".") || name == "node_modules"
-}
-
-/// Up to `max` of the files that lie beside a local skill's own, relative to its folder and with
-/// `/` between parts. Scripts and references come first, and then the nearest. Links are named but
-/// not followed.
-pub fn list_skill_files(skill: &SkillInfo, max: usize) -> Vec<String> {
-    const ENTRIES: usize = 4096;
-    const FIRST_FOLDERS: [&str; 3] = ["scripts/", "references/", "reference/"];
-    let own = skill.location.file().filter(|_| skill.kind == SkillKind::Skill);
-    let Some((base, own)) = own.and_then(|file| file.parent().zip(file.file_name())) else {
-        return Vec::new();
-    };
-    let (mut top, mut first, mut later) = (Vec::new(), Vec::new(), Vec::new());
-    let (mut first_folders, mut later_folders) = (VecDeque::new(), VecDeque::new());
-    let mut remaining = ENTRIES;
-    let mut list = |folder: &str, files: &mut Vec<String>, folders: &mut VecDeque<String>| {
-        let entries = std::fs::read_dir(base.join(folder)).into_iter().flatten().flatten();
-        let mut entries: Vec<_> =
-            entries.take(remaining).map(|e| (e.file_name(), e.file_type())).collect();
-        remaining -= entries.len();
-        entries.retain(|(name, _)| is_resource(name) && (name != own || !folder.is_empty()));
-        entries.sort_by(|a, b| a.0.cmp(&b.0));
-        for (name, kind) in entries {
-            let path = format!("{folder}{}", name.display());
-            if kind.is_ok_and(|kind| kind.is_dir()) {
-                folders.push_back(path + "/");
-            } else {
-                files.push(path);
-            }
-        }
-    };
-    list("", &mut top, &mut later_folders);
-    let is_first = |folder: &String| FIRST_FOLDERS.iter().any(|it| folder.eq_ignore_ascii_case(it));
-    first_folders.extend(later_folders.iter().filter(|it| is_first(it)).cloned());
-    later_folders.retain(|folder| !is_first(folder));
-    for (files, folders) in [(&mut first, &mut first_folders), (&mut later, &mut later_folders)] {
-        while let Some(folder) = folders.pop_front().filter(|_| files.len() < max) {
-            list(&folder, files, folders);
-        }
-    }
-    first.into_iter().chain(top).chain(later).take(max).collect()
 }

@@ -27,7 +27,7 @@ pub struct Fingerprint {
     digest: String,
     /// Each file and folder that went into it. `None` for one that was missing.
     stamps: Vec<(PathBuf, Option<u64>)>,
-    /// All were old enough that any later write changes a stamp.
+    /// Whether all were old enough that any later write changes a stamp.
     has_reliable_stamp: bool,
     last_change: SystemTime,
 }
@@ -104,7 +104,7 @@ impl Fingerprint {
             && self.stamps.iter().all(|(path, stamp)| disk::stamp_of(path) == *stamp)
     }
 
-    /// Whether it was taken with this very state of the skill's own file.
+    /// Whether the skill's own file is the same as when this was taken.
     pub fn is_of(&self, file: &SkillFile) -> bool {
         self.stamps.first().is_some_and(|(_, stamp)| *stamp == Some(file.revision.stamp))
     }
@@ -213,7 +213,8 @@ fn last_move(folder: &Path, skill: &SkillInfo, scan: &Scan) -> SystemTime {
     last_move_among(folder.ancestors().take_while(|dir| dir.starts_with(&scan.project().root)))
 }
 
-/// The same for a chain of folders, each followed by its parent. A move changes both.
+/// The latest time at which any of these folders may have been moved. Each must be followed by its
+/// parent, since a move changes both.
 fn last_move_among<'a>(folders: impl Iterator<Item = &'a Path>) -> SystemTime {
     let disk = Handle::default();
     let changes: Vec<_> =

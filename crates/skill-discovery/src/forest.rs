@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
 
-use crate::config::Limits;
+use crate::Limits;
 use crate::root::{Node, Root, Tree};
 use crate::walk::Walk;
 
@@ -17,7 +17,7 @@ pub(crate) struct Forest {
 impl Forest {
     /// Makes the trees match the roots, and walks them all. Unchanged files are not read again.
     pub(crate) fn reload(&mut self, roots: Vec<Root>, limits: &Limits, ignored: &[PathBuf]) {
-        let key = |root: &Root| (root.path.as_os_str().to_owned(), root.holds, root.scope);
+        let key = |root: &Root| (root.path.as_os_str().to_owned(), root.kind, root.scope);
         let mut old: HashMap<_, Tree> =
             self.trees.drain(..).map(|tree| (key(&tree.root), tree)).collect();
         let (mut first, mut again) = (Walk::first(limits, ignored), Walk::again(limits, ignored));
@@ -34,8 +34,8 @@ impl Forest {
         again.run(&mut self.trees);
     }
 
-    /// Walks as little as accounts for changes at `paths`, which come [with their
-    /// links](Self::with_their_links). Says whether any tree was affected.
+    /// Walks only the parts that changes at `paths` can affect, and returns whether there were any.
+    /// Pass the paths [with their links](Self::with_their_links).
     pub(crate) fn refresh(
         &mut self,
         paths: &BTreeSet<PathBuf>,
@@ -76,9 +76,9 @@ impl Forest {
                 inside
                     .map(|rest| seen_as.components().chain(rest.components()).collect::<PathBuf>()),
             );
-            all.extend(
-                real.ancestors().any(|above| given.contains(above)).then(|| seen_as.to_owned()),
-            );
+            if real.ancestors().any(|above| given.contains(above)) {
+                all.insert(seen_as.to_owned());
+            }
         };
         for (real, seen_as) in self.links() {
             add(real, seen_as);

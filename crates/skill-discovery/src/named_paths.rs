@@ -105,6 +105,8 @@ fn paths_at_start(text: &str) -> Vec<PathBuf> {
             }
         }
     }
-    paths.extend((!path.is_empty() || paths.is_empty()).then(|| path.into()));
+    if !path.is_empty() || paths.is_empty() {
+        paths.push(path.into());
+    }
     paths
 }

@@ -5,16 +5,16 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foldhash::HashSet;
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use skill_types::{Code, Diagnostic, Severity, SkillInfo, SkillScope};
 
-use crate::file::read_file;
 use crate::forest::Forest;
+use crate::gitignore::is_ignored;
 use crate::layout::Layout;
-use crate::project::{self, is_repository};
+use crate::project::is_repository;
 use crate::resources::own_place;
 use crate::root::{Found, Node};
-use crate::{Config, Discovery, Limits, Project, Scan};
+use crate::trust_file::TrustFile;
+use crate::{Config, Discovery, Project, Scan};
 
 /// The dot-folders of folders inside a project, as far as trust and git allow reading them. Each
 /// folder is read apart from the others, so that sessions can share one set and take different parts.
@@ -170,44 +170,16 @@ pub(crate) fn why_withheld(folder: &Path, layout: &Layout, config: &Config) -> O
         let own = Project::around(dir.to_owned(), None);
         // A worktree of this very repository would only bring a second copy of its skills.
         own.trust_key != layout.project.trust_key
-            && config
-                .trust_file()
+            && TrustFile::of(config)
                 .is_some_and(|file| file.load().is_ok_and(|mut all| all.approvals(&own).is_some()))
     };
     if below_root.filter(|dir| is_repository(dir)).any(|dir| !is_trusted(dir)) {
         return Some(withheld("it is a repository of its own, and not trusted as such"));
     }
-    is_ignored(folder, root, layout.home.as_deref(), &config.limits).then(|| {
-        let mut note = withheld("git ignores the folder");
-        note.severity = Severity::Note;
-        note
-    })
-}
-
-/// Asks as git does: each folder on the way down is judged by the nearest rule above it.
-fn is_ignored(folder: &Path, root: &Path, home: Option<&Path>, limits: &Limits) -> bool {
-    let rules_in = |base: &Path, file: &Path| ignore_rules(base, file, limits);
-    let git_dir = project::shared_git_dir(root).unwrap_or_else(|| root.join(".git"));
-    let outer = home
-        .map(|home| home.join(".config/git/ignore"))
-        .into_iter()
-        .chain([git_dir.join("info/exclude")]);
-    let mut rules: Vec<_> = outer.filter_map(|file| rules_in(root, &file)).collect();
-    let mut dir = root.to_owned();
-    folder.strip_prefix(root).into_iter().flatten().any(|part| {
-        rules.extend(rules_in(&dir, &dir.join(".gitignore")));
-        dir.push(part);
-        let verdict =
-            rules.iter().rev().map(|rules| rules.matched(&dir, true)).find(|m| !m.is_none());
-        part == "node_modules" || part == ".git" || verdict.is_some_and(|m| m.is_ignore())
-    })
-}
-
-/// The rules in a file of git's, whose patterns start at `base`.
-pub(crate) fn ignore_rules(base: &Path, file: &Path, limits: &Limits) -> Option<Gitignore> {
-    let bytes = read_file(file, limits).ok()??;
-    let mut rules = GitignoreBuilder::new(base);
-    // git passes over a malformed line too.
-    skill_parse::decode(&bytes).lines().for_each(|line| drop(rules.add_line(None, line)));
-    rules.build().ok()
+    if !is_ignored(folder, root, layout.home.as_deref(), &config.limits) {
+        return None;
+    }
+    let mut note = withheld("git ignores the folder");
+    note.severity = Severity::Note;
+    Some(note)
 }

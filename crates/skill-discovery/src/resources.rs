@@ -2,19 +2,22 @@
 //!
 //! A request is only ever compared with this list. No path from a model reaches the disk.
 
+use std::collections::VecDeque;
+use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use skill_support::path::is_plain_path;
+use skill_support::path::is_resource;
 use skill_types::text::remove_hidden;
 use skill_types::{Code, Diagnostic, SkillInfo, SkillKind};
 
-use crate::config::Limits;
-use crate::file::{list_skill_files, read_file};
-use crate::visit::SKILL_FILE;
+use crate::Limits;
+use crate::file::SKILL_FILE;
+use crate::file::read_file;
 use skill_support::fs::real_path;
 
-/// What every MCP host must be able to take, the `SKILL.md` included.
+/// The most files, with the `SKILL.md`, that every MCP host must be able to take.
 const MAX_FILES: usize = 512;
 const MAX_BYTES: u64 = 16 << 20;
 
@@ -90,8 +93,8 @@ impl Resources {
     }
 }
 
-/// All that is a local skill's own on disk: its folder or, for a command or a lone file among
-/// others, just that file.
+/// The path that belongs to a local skill alone: its folder or, for a command or a lone file, that
+/// file.
 pub fn own_place(skill: &SkillInfo) -> Option<&Path> {
     own_folder(skill).or(skill.location.file())
 }
@@ -141,4 +144,67 @@ fn resolve(folder: &Path, path: &str, listed: &[String]) -> Result<Resource, Dia
         is_executable: is_executable(&own),
         place,
     })
+}
+
+/// Up to `max` of the files that lie beside a local skill's own, relative to its folder and with
+/// `/` between parts. Scripts and references come first, and then the nearest. Links are named but
+/// not followed.
+pub fn list_skill_files(skill: &SkillInfo, max: usize) -> Vec<String> {
+    const FIRST_FOLDERS: [&str; 3] = ["scripts/", "references/", "reference/"];
+    let own = skill.location.file().filter(|_| skill.kind == SkillKind::Skill);
+    let Some((base, own_name)) = own.and_then(|file| file.parent().zip(file.file_name())) else {
+        return Vec::new();
+    };
+    let mut lister = Lister { base, own_name, entries_left: 4096 };
+    let (at_top, folders) = lister.list("");
+    let is_first = |folder: &String| FIRST_FOLDERS.iter().any(|it| folder.eq_ignore_ascii_case(it));
+    let (first, later) = folders.into_iter().partition(is_first);
+    let mut files = lister.list_below(first, max);
+    files.extend(at_top);
+    files.extend(lister.list_below(later, max.saturating_sub(files.len())));
+    files.truncate(max);
+    files
+}
+
+/// Lists the folders of one skill. Paths are relative to it, and that of a folder ends in `/`.
+struct Lister<'a> {
+    base: &'a Path,
+    own_name: &'a OsStr,
+    /// Bounds the work on a skill with a huge folder.
+    entries_left: usize,
+}
+
+impl Lister<'_> {
+    /// The files and the folders in one folder, in order of name.
+    fn list(&mut self, folder: &str) -> (Vec<String>, Vec<String>) {
+        let entries = fs::read_dir(self.base.join(folder)).into_iter().flatten().flatten();
+        let mut entries: Vec<_> =
+            entries.take(self.entries_left).map(|it| (it.file_name(), it.file_type())).collect();
+        self.entries_left -= entries.len();
+        entries
+            .retain(|(name, _)| is_resource(name) && (name != self.own_name || !folder.is_empty()));
+        entries.sort_by(|a, b| a.0.cmp(&b.0));
+        let (mut files, mut folders) = (Vec::new(), Vec::new());
+        for (name, kind) in entries {
+            if kind.is_ok_and(|kind| kind.is_dir()) {
+                folders.push(format!("{folder}{}/", name.display()));
+            } else {
+                files.push(format!("{folder}{}", name.display()));
+            }
+        }
+        (files, folders)
+    }
+
+    /// The files below these folders, nearest first, until there are `enough`.
+    fn list_below(&mut self, folders: Vec<String>, enough: usize) -> Vec<String> {
+        let (mut files, mut unlisted) = (Vec::new(), VecDeque::from(folders));
+        while files.len() < enough
+            && let Some(folder) = unlisted.pop_front()
+        {
+            let (more_files, subfolders) = self.list(&folder);
+            files.extend(more_files);
+            unlisted.extend(subfolders);
+        }
+        files
+    }
 }

@@ -1,4 +1,4 @@
-//! A root, and what a walk found below it.
+//! A root, and the tree of what a walk found below it.
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -14,10 +14,11 @@ use crate::disk::Kind;
 pub(crate) struct Root {
     pub(crate) path: PathBuf,
     pub(crate) scope: SkillScope,
-    pub(crate) holds: RootKind,
-    /// Set for a path that someone named, which may itself be a skill's folder or a file.
+    pub(crate) kind: RootKind,
+    /// Whether settings or a manifest name this path. It may then be a skill's own folder, or a
+    /// file.
     pub(crate) is_named: bool,
-    /// Only its own folders are skills, and none is a category.
+    /// Whether skills lie only directly in it, and never in category folders.
     pub(crate) is_flat: bool,
     /// Stands in for the folder's or file's name when the root is itself the skill.
     pub(crate) title: Option<String>,
@@ -31,13 +32,13 @@ pub(crate) enum RootKind {
 }
 
 impl Root {
-    pub(crate) fn new(path: PathBuf, scope: SkillScope, holds: RootKind) -> Self {
+    pub(crate) fn new(path: PathBuf, scope: SkillScope, kind: RootKind) -> Self {
         let mut origin = Origin::default();
         origin.root = Some(path.clone());
         Self {
             path,
             scope,
-            holds,
+            kind,
             is_named: false,
             is_flat: false,
             title: None,
@@ -63,9 +64,9 @@ pub(crate) struct Folder {
     pub(crate) path: PathBuf,
     pub(crate) real: PathBuf,
     pub(crate) depth: usize,
-    pub(crate) holds: RootKind,
+    pub(crate) kind: RootKind,
     pub(crate) namespace: Option<SkillName>,
-    /// That as the folders are named, if it differs.
+    /// The namespace as the folders spell it, if that differs.
     pub(crate) written_namespace: Option<String>,
 }
 
@@ -111,7 +112,7 @@ pub(crate) struct Found {
     pub(crate) target: Option<Box<Path>>,
 }
 
-/// All that is known of one root.
+/// What a walk found below one root.
 #[derive(Debug)]
 pub(crate) struct Tree {
     pub(crate) root: Arc<Root>,

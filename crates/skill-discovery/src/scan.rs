@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foldhash::HashSet;
-use skill_types::{Catalog, Clash, Code, Diagnostic, NamePattern, SkillInfo, Visibility};
+use skill_types::{Catalog, Clash, Code, Diagnostic, NamePattern, SkillInfo};
 
 use crate::layout::Layout;
-use crate::{Programs, Project, Restrictions, Settings};
+use crate::{Programs, Project, Restrictions, Settings, StateSetting};
 use skill_support::fs::real_path;
 
-/// What loaded, and the reason for all that did not. Immutable, and cheap to clone.
+/// The skills that loaded, and a diagnostic for everything that did not. Immutable, and cheap to
+/// clone.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Scan {
@@ -19,7 +20,7 @@ pub struct Scan {
     /// Roots, plugins and settings that exist but were not read, for want of trust.
     pub withheld: Vec<PathBuf>,
     pub(crate) layout: Arc<Layout>,
-    /// The skills as they were found, before their names were settled.
+    /// The skills as they were found, before clashes of names were resolved.
     pub(crate) found: Arc<Vec<Arc<SkillInfo>>>,
     /// The identities of their files.
     pub(crate) file_ids: Arc<HashSet<u128>>,
@@ -32,36 +33,19 @@ pub struct Scan {
     pub(crate) dead_links: Arc<[PathBuf]>,
 }
 
-/// One entry in some settings that gives skills a state.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct StateSetting {
-    /// The skills that it is for.
-    pub pattern: NamePattern,
-    /// What it makes of them.
-    pub state: Visibility,
-    /// `None` for the host's own configuration.
-    pub file: Option<PathBuf>,
-    /// The file is another agent's.
-    pub is_of_vendor: bool,
-}
-
 impl Scan {
     /// A scan that has found nothing yet.
     pub(crate) fn of(layout: Layout) -> Self {
-        let (catalog, withheld, found, file_ids) = Default::default();
-        let (diagnostics, linked_roots, linked_files, dead_links) = Default::default();
-        let layout = layout.into();
         Self {
-            catalog,
-            withheld,
-            layout,
-            found,
-            file_ids,
-            diagnostics,
-            linked_roots,
-            linked_files,
-            dead_links,
+            catalog: Catalog::default(),
+            withheld: Vec::new(),
+            layout: layout.into(),
+            found: Arc::default(),
+            file_ids: Arc::default(),
+            diagnostics: Arc::default(),
+            linked_roots: Arc::default(),
+            linked_files: Arc::default(),
+            dead_links: Arc::default(),
         }
     }
 
@@ -126,7 +110,7 @@ impl Scan {
         let of_state = || self.layout.states.iter().filter(|it| it.state == skill.visibility);
         // An entry follows a skill whose name had to be qualified.
         let by_last_part = || of_state().find(|it| it.pattern.matches(skill.name.bare()));
-        of_state().find(|it| it.pattern.picks_by_any_name(skill)).or_else(by_last_part)
+        of_state().find(|it| it.pattern.matches_any_name_of(skill)).or_else(by_last_part)
     }
 
     /// Whether any of the [settings files](Self::settings_files) has changed since the scan, or a
@@ -201,7 +185,7 @@ impl Scan {
             likeliest
                 .chain(self.catalog.skills())
                 .chain(losers)
-                .any(|it| pattern.picks_by_any_name(it))
+                .any(|it| pattern.matches_any_name_of(it))
         };
         let own = self.layout.states.iter().filter(|setting| !setting.is_of_vendor);
         own.filter(move |setting| !is_used(&setting.pattern)).map(|setting| {

@@ -36,21 +36,28 @@ pub struct ReviewedSkill {
     pub approval: Approval,
 }
 
-impl TrustStore {
-    pub(crate) fn new(file: TrustFile, config: Config) -> Self {
-        Self { file, config: config.into() }
+impl Config {
+    /// The stored decisions on trust. `None` without a home folder.
+    pub fn trust_store(&self) -> Option<TrustStore> {
+        Some(TrustStore { file: TrustFile::of(self)?, config: self.clone().into() })
     }
+}
 
+impl TrustStore {
     /// Whether the project was trusted.
     ///
     /// # Errors
     ///
-    /// Here and below, if the store cannot be read or written, or is from a later release.
+    /// If the store cannot be read, or is from a later release.
     pub fn is_trusted(&self, project: &Project) -> Result<bool, Diagnostic> {
         Ok(self.file.load()?.approvals(project).is_some())
     }
 
     /// Trusts the project and its worktrees from now on, with the powers that its skills have now.
+    ///
+    /// # Errors
+    ///
+    /// If the store cannot be read or written, or is from a later release.
     pub fn trust(&self, project: &Project) -> Result<(), Diagnostic> {
         self.trust_reviewed(project, &self.review(project))
     }
@@ -90,6 +97,10 @@ impl TrustStore {
     }
 
     /// Trusts the project with the powers of exactly these versions, in place of any earlier ones.
+    ///
+    /// # Errors
+    ///
+    /// As for [`trust`](Self::trust).
     pub fn trust_reviewed(
         &self,
         project: &Project,
@@ -100,16 +111,28 @@ impl TrustStore {
     }
 
     /// Withdraws the trust, and every approval with it.
+    ///
+    /// # Errors
+    ///
+    /// As for [`trust`](Self::trust).
     pub fn untrust(&self, project: &Project) -> Result<(), Diagnostic> {
         self.file.change(|decisions| decisions.set(project, None))
     }
 
     /// The approved versions of the project's skills, oldest first.
+    ///
+    /// # Errors
+    ///
+    /// As for [`is_trusted`](Self::is_trusted).
     pub fn approvals(&self, project: &Project) -> Result<Vec<Approval>, Diagnostic> {
         Ok(self.file.load()?.approvals(project).map(std::mem::take).unwrap_or_default())
     }
 
     /// Approves one more version of a skill. In a project that is not trusted it stores nothing.
+    ///
+    /// # Errors
+    ///
+    /// As for [`trust`](Self::trust).
     pub fn approve(
         &self,
         project: &Project,
@@ -131,6 +154,10 @@ impl TrustStore {
 
     /// Takes back the approvals that `select` picks, and returns them. The project stays trusted,
     /// and those skills' powers ask again.
+    ///
+    /// # Errors
+    ///
+    /// As for [`trust`](Self::trust).
     pub fn revoke(
         &self,
         project: &Project,

@@ -7,7 +7,7 @@ use serde_json::Value;
 use skill_types::{Code, Diagnostic, SkillName};
 
 use crate::file::read_json;
-use crate::{Limits, Project, disk};
+use crate::{Config, Limits, Project, disk};
 
 const VERSION: u32 = 2;
 /// The file grows with every skill that has powers, in every project.
@@ -45,6 +45,11 @@ struct TrustedProject {
 }
 
 impl TrustFile {
+    /// `None` without a home folder.
+    pub(crate) fn of(config: &Config) -> Option<Self> {
+        Some(Self(config.app_dir()?.join("trust.json")))
+    }
+
     pub(crate) fn load(&self) -> Result<Decisions, Diagnostic> {
         let mut limits = Limits::default();
         limits.file.file_bytes = MAX_BYTES;

@@ -1,143 +1,16 @@
-//! Why a skill that is on the disk was not loaded.
+//! Searches the disk for skills that were not loaded, and works out why not.
 
-use std::fmt;
 use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
 use skill_types::{Code, Diagnostic, Severity, SkillInfo, SkillName};
 
+use crate::file::SKILL_FILE;
 use crate::file::{is_markdown, is_skipped, read_file};
 use crate::root::RootKind;
 use crate::vendor::table::{VENDORS, VendorSpec};
-use crate::visit::SKILL_FILE;
-use crate::{Config, Scan, Vendor};
+use crate::{Config, NotLoaded, Scan, Unloaded, Vendor};
 use skill_support::fs::real_path;
-
-/// A skill's file or folder that is in no catalog.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Unloaded {
-    /// Where it is.
-    pub path: PathBuf,
-    /// Why it was not loaded.
-    pub reason: NotLoaded,
-}
-
-/// Why a skill on the disk was not loaded. `Display` gives a clause such as "its plugin is disabled".
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum NotLoaded {
-    /// Its project or plugin is not trusted.
-    Untrusted,
-    /// It is in the folder of an agent that is not read.
-    VendorNotRead {
-        /// As the settings name it.
-        vendor: String,
-        /// The settings have it among `ignored_vendors`.
-        is_ignored: bool,
-    },
-    /// Its plugin is installed, and switched off.
-    PluginDisabled {
-        /// The plugin.
-        plugin: String,
-    },
-    /// Its plugin is installed for another project.
-    PluginOfOtherProject {
-        /// The plugin.
-        plugin: String,
-        /// That project.
-        project: PathBuf,
-    },
-    /// Its plugin is loaded, but does not supply this file.
-    NotInManifest,
-    /// It lies inside another skill, of which it is merely a file.
-    InsideSkill {
-        /// The folder of that skill.
-        outer: PathBuf,
-    },
-    /// A folder or file on the way starts with a dot, or is `node_modules`.
-    Skipped {
-        /// Its name.
-        name: String,
-    },
-    /// It belongs to a subfolder, and loads once a file there is touched.
-    Nested {
-        /// That subfolder.
-        folder: PathBuf,
-    },
-    /// The same file is loaded under another name.
-    LoadedAs {
-        /// That name.
-        name: SkillName,
-    },
-    /// It is in no folder that is searched.
-    OutsideRoots,
-    /// It, or something above it, is ignored, broken or past a limit.
-    Diagnostic(Diagnostic),
-}
-
-impl fmt::Display for NotLoaded {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Untrusted => f.write_str("its project or plugin is not trusted"),
-            Self::VendorNotRead { vendor, is_ignored: true } => {
-                write!(f, "the settings have `{vendor}` among `ignored_vendors`")
-            }
-            Self::VendorNotRead { vendor, .. } => {
-                write!(f, "the vendor `{vendor}` is not read")
-            }
-            Self::PluginDisabled { plugin } => write!(f, "its plugin `{plugin}` is disabled"),
-            Self::PluginOfOtherProject { plugin, project } => {
-                write!(
-                    f,
-                    "its plugin `{plugin}` is installed for another project, {}",
-                    project.display()
-                )
-            }
-            Self::NotInManifest => f.write_str("its plugin's manifest does not reach it"),
-            Self::InsideSkill { outer } => {
-                write!(
-                    f,
-                    "it lies inside another skill, {}, and is only a file of that",
-                    outer.display()
-                )
-            }
-            Self::Skipped { name } => write!(
-                f,
-                "`{name}` is passed over, as are all names with a dot first and `node_modules`"
-            ),
-            Self::Nested { folder } => {
-                write!(
-                    f,
-                    "it belongs to the subfolder {}, and loads once a file there is touched",
-                    folder.display()
-                )
-            }
-            Self::LoadedAs { name } => write!(f, "the same file is loaded as `{name}`"),
-            Self::OutsideRoots => f.write_str("it is in no folder that is searched"),
-            Self::Diagnostic(diagnostic) => write!(f, "{diagnostic}"),
-        }
-    }
-}
-
-impl NotLoaded {
-    /// A stable name for the kind of reason, such as `plugin-disabled`. A diagnostic gives its own code.
-    pub fn code(&self) -> &'static str {
-        match self {
-            Self::Untrusted => "untrusted",
-            Self::VendorNotRead { .. } => "vendor-not-read",
-            Self::PluginDisabled { .. } => "plugin-disabled",
-            Self::PluginOfOtherProject { .. } => "plugin-of-other-project",
-            Self::NotInManifest => "not-in-manifest",
-            Self::InsideSkill { .. } => "inside-skill",
-            Self::Skipped { .. } => "skipped",
-            Self::Nested { .. } => "nested",
-            Self::LoadedAs { .. } => "loaded-as",
-            Self::OutsideRoots => "outside-roots",
-            Self::Diagnostic(diagnostic) => diagnostic.code.as_str(),
-        }
-    }
-}
 
 /// An agent whose folders are not read, and hold something.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -154,9 +27,10 @@ impl Scan {
     /// The known agents that have skills or commands in this project or at home, and are neither read
     /// nor ignored. This asks the disk. `config` is the one that the scan was made with.
     pub fn unread_vendors(&self, config: &Config) -> Vec<UnreadVendor> {
+        let ignored = Vendor::all_named(&self.settings().ignored_vendors);
         let is_mentioned = |vendor: &Vendor| {
-            let mut mentioned = self.layout.vendors.iter().chain(&self.settings().ignored_vendors);
-            mentioned.any(|other| other.in_project == vendor.in_project)
+            let mut mentioned = self.layout.vendors.iter().chain(&ignored);
+            mentioned.any(|other| other.is_same_agent(vendor))
         };
         // A folder of links to skills that are loaded has nothing to add.
         let loaded: HashSet<PathBuf> =
@@ -238,7 +112,9 @@ impl Scan {
         let mut dots: Vec<_> = levels.map(|folder| folder.join(&vendor.in_project)).collect();
         dots.extend(self.home().map(|home| home.join(config.home_of(vendor))));
         dots.dedup();
-        dots.retain(|_| self.has_disk());
+        if !self.has_disk() {
+            dots.clear();
+        }
         let names = vendor.roots().iter().map(|(name, _)| *name).chain(vendor.spec().plugins);
         dots.into_iter().flat_map(move |dot| names.clone().map(move |name| dot.join(name)))
     }
@@ -311,7 +187,7 @@ impl Scan {
         match (diagnostics.iter().find(is_about_it), root) {
             (Some(diagnostic), _) if diagnostic.code == Code::Withheld => NotLoaded::Untrusted,
             (Some(diagnostic), _) => NotLoaded::Diagnostic(diagnostic.clone()),
-            (None, Some(root)) => reason_in_root(file, &root.path, root.holds, loaded),
+            (None, Some(root)) => reason_in_root(file, &root.path, root.kind, loaded),
             (None, None) if plugin.is_some() => NotLoaded::NotInManifest,
             (None, None) => self.reason_outside_roots(file, config),
         }
@@ -332,9 +208,10 @@ impl Scan {
             {
                 continue;
             }
-            let is_same = |other: &Vendor| other.in_project == vendor.in_project;
+            let is_same = |other: &Vendor| other.is_same_agent(&vendor);
             if !self.layout.vendors.iter().any(is_same) {
-                let is_ignored = self.settings().ignored_vendors.iter().any(is_same);
+                let is_ignored =
+                    Vendor::all_named(&self.settings().ignored_vendors).iter().any(is_same);
                 return NotLoaded::VendorNotRead { vendor: vendor.name(), is_ignored };
             }
             if let Some(folder) = nested.filter(|folder| self.is_nested(folder)) {
@@ -352,7 +229,7 @@ impl Scan {
 fn reason_in_root(
     file: &Path,
     root: &Path,
-    holds: RootKind,
+    kind: RootKind,
     loaded: &HashMap<&Path, &SkillInfo>,
 ) -> NotLoaded {
     let folders: HashSet<&Path> =
@@ -363,7 +240,7 @@ fn reason_in_root(
     }
     match file.strip_prefix(root).into_iter().flatten().find(|name| is_skipped(name)) {
         Some(name) => NotLoaded::Skipped { name: name.display().to_string() },
-        None if holds == RootKind::Skills => NotLoaded::NotInManifest,
+        None if kind == RootKind::Skills => NotLoaded::NotInManifest,
         None => NotLoaded::OutsideRoots,
     }
 }

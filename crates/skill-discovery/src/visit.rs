@@ -17,15 +17,14 @@ use skill_types::{
 
 use crate::Limits;
 use crate::disk::{self, Handle, Kind, Links, Stat, unreadable};
+use crate::file::SKILL_FILE;
 use crate::file::{self, POLICY_FILE, is_markdown, is_skipped};
 use crate::root::{Child, Folder, FolderContents, Found, Node, RootKind};
-
-pub(crate) const SKILL_FILE: &str = "SKILL.md";
 
 /// Enough for the frontmatter of all but a few skills in a thousand.
 const FIRST_READ: usize = 2048;
 
-/// What holds for a whole walk.
+/// What all the threads of one walk share.
 pub(crate) struct WalkContext<'a> {
     pub(crate) limits: &'a Limits,
     pub(crate) ignored: &'a [PathBuf],
@@ -41,20 +40,15 @@ pub(crate) enum Visited {
     Category(FolderContents),
 }
 
-/// One thread's way through the entries of one folder.
+/// Visits the entries of one folder, on one thread.
 pub(crate) struct Visitor<'a> {
     pub(crate) context: &'a WalkContext<'a>,
     pub(crate) parent: &'a Arc<Folder>,
     pub(crate) disk: &'a Handle,
-    pub(crate) scratch: &'a mut Scratch,
+    /// A buffer for the start of a file, reused from one to the next.
+    pub(crate) head: &'a mut Vec<u8>,
     /// Entries that all threads have listed at this level of the root.
     pub(crate) listed: &'a AtomicUsize,
-}
-
-#[derive(Default)]
-pub(crate) struct Scratch {
-    head: Vec<u8>,
-    policy_path: OsString,
 }
 
 impl Visitor<'_> {
@@ -62,7 +56,7 @@ impl Visitor<'_> {
         self.try_visit(name, kind).unwrap_or_else(|diagnostic| Visited::Node(diagnostic.into()))
     }
 
-    /// The parent of a root is a stand-in, with a depth of zero.
+    /// Whether the entry is a root itself. A root's parent is a placeholder with a depth of zero.
     fn is_root(&self) -> bool {
         self.parent.depth == 0
     }
@@ -84,7 +78,8 @@ impl Visitor<'_> {
         if !self.context.ignored.is_empty() && !origin.managed {
             let real = real.clone().unwrap_or_else(|| parent.real.join(name));
             let is_ignored = |ignored: &PathBuf| {
-                let own_file = ignored.ends_with(SKILL_FILE).then(|| ignored.parent()).flatten();
+                // Ignoring a skill's own file ignores its folder.
+                let own_file = if ignored.ends_with(SKILL_FILE) { ignored.parent() } else { None };
                 [&path, &real].iter().any(|path| path.starts_with(own_file.unwrap_or(ignored)))
             };
             if self.context.ignored.iter().any(is_ignored) {
@@ -145,7 +140,7 @@ impl Visitor<'_> {
 
     fn category(&self, path: PathBuf, name: &OsStr, real: PathBuf) -> Folder {
         let parent = self.parent;
-        let qualifies = parent.holds != RootKind::Skills || parent.root.origin.plugin.is_some();
+        let qualifies = parent.kind != RootKind::Skills || parent.root.origin.plugin.is_some();
         let title = name.to_string_lossy();
         let own = SkillName::from_title(&title).ok().filter(|_| qualifies && !self.is_root());
         let (mut namespace, mut written_namespace) =
@@ -162,7 +157,7 @@ impl Visitor<'_> {
             root: Arc::clone(&parent.root),
             parent: Some(Arc::clone(parent)),
             depth: parent.depth + 1,
-            holds: parent.holds,
+            kind: parent.kind,
             path,
             real,
             namespace,
@@ -182,14 +177,14 @@ impl Visitor<'_> {
             diagnostic.severity = severity;
             Err(diagnostic)
         };
-        if parent.depth > 1 && parent.holds == RootKind::Skills && is_misnamed(name, &parent.path) {
+        if parent.depth > 1 && parent.kind == RootKind::Skills && is_misnamed(name, &parent.path) {
             let message = format!("this file is not loaded; a skill's file is called {SKILL_FILE}");
             return loose(message, Severity::Warning);
         }
         let Some(dialect) = self.dialect_of(Path::new(name)) else {
             return self.other_file(&path, kind).map(|()| Node::Nothing);
         };
-        if !self.is_root() && parent.holds == RootKind::Skills {
+        if !self.is_root() && parent.kind == RootKind::Skills {
             let is_about =
                 ["readme", "license", "changelog"].iter().any(|it| stem.eq_ignore_ascii_case(it));
             let is_meant = !is_about && parent.path.ends_with("skills");
@@ -209,7 +204,7 @@ impl Visitor<'_> {
 
     /// The format of a file here that is no `SKILL.md`. `None` if it cannot be a command.
     fn dialect_of(&self, file: &Path) -> Option<Dialect> {
-        let RootKind::Commands(of_root) = self.parent.holds else {
+        let RootKind::Commands(of_root) = self.parent.kind else {
             return is_markdown(file).then_some(Dialect::Usual);
         };
         match (of_root, dialect_by_name(file)) {
@@ -224,7 +219,8 @@ impl Visitor<'_> {
     fn other_file(&self, path: &Path, kind: Kind) -> Result<(), Diagnostic> {
         let mut limits = *self.context.limits;
         limits.file.file_bytes = 1024;
-        let bytes = (kind == Kind::File).then(|| file::read_file(path, &limits).ok()?).flatten();
+        let bytes =
+            if kind == Kind::File { file::read_file(path, &limits).unwrap_or(None) } else { None };
         match bytes.and_then(|bytes| skill_parse::link_as_text(&skill_parse::decode(&bytes))) {
             Some(diagnostic) => Err(diagnostic.at(path)),
             None => Ok(()),
@@ -253,17 +249,16 @@ impl Visitor<'_> {
         let context = self.context;
         let (stat, target) =
             file::admit(self.disk, &path, own, &self.parent.root.origin, context.limits)?;
-        let policy = (kind == SkillKind::Skill).then(|| self.policy_stat(&path)).flatten();
+        let policy = if kind == SkillKind::Skill { self.policy_stat(&path) } else { None };
         let known = context.known.get(path.as_os_str());
         let is_in_real_folder = folder_link.is_none()
             && !self.is_root()
             && self.parent.real.as_os_str() == self.parent.path.as_os_str();
         let revision =
             known.and_then(|known| known.skill.revision).filter(|old| old.stamp == stat.stamp);
+        let is_same_file = revision.is_some_and(|old| old.is_in_real_folder == is_in_real_folder);
         let unchanged =
-            known.filter(|known| revision.is_some() && known.policy == policy.map(|p| p.stamp));
-        let unchanged = unchanged
-            .filter(|_| revision.is_some_and(|old| old.is_in_real_folder == is_in_real_folder));
+            known.filter(|known| is_same_file && known.policy == policy.map(|stat| stat.stamp));
         let id = stat.id.unwrap_or_else(|| {
             xxhash_rust::xxh3::xxh3_128(
                 skill_support::fs::real_path(&path).as_os_str().as_encoded_bytes(),
@@ -278,7 +273,9 @@ impl Visitor<'_> {
                 let since =
                     if context.is_rescan { context.now } else { stat.changed.max(own.changed) };
                 let since = revision.map_or(since, |revision| revision.since);
-                skill.revision = Some(Revision { stamp: stat.stamp, since, is_in_real_folder });
+                let mut revision = Revision::new(stat.stamp, since);
+                revision.is_in_real_folder = is_in_real_folder;
+                skill.revision = Some(revision);
                 if policy.is_some() {
                     apply_policy(&mut skill, context.limits);
                 }
@@ -307,7 +304,7 @@ impl Visitor<'_> {
     ) -> Result<SkillInfo, Diagnostic> {
         let dialect =
             self.dialect_of(&path).filter(|_| kind == SkillKind::Command).unwrap_or_default();
-        let (limits, head) = (&self.context.limits.file, &mut self.scratch.head);
+        let (limits, head) = (&self.context.limits.file, &mut *self.head);
         let len = usize::try_from(stat.len).unwrap_or(usize::MAX);
         let failed = |error: io::Error| unreadable(&path, &error);
         let mut file = self.disk.open(&path).map_err(failed)?;
@@ -331,27 +328,19 @@ impl Visitor<'_> {
         };
         let root = &self.parent.root;
         let title = title.to_string_lossy();
-        parsed.map_err(|diagnostic| diagnostic.at(&path))?.into_skill(FileContext {
-            folder: root.title.as_deref().filter(|_| self.parent.depth == 0).unwrap_or(&title),
-            namespace: self.parent.namespace.as_ref(),
-            written_namespace: self.parent.written_namespace.as_deref(),
-            location: Location::File(path),
-            scope: root.scope,
-            kind,
-            dialect,
-            origin: Arc::clone(&root.origin),
-        })
+        let parsed = parsed.map_err(|diagnostic| diagnostic.at(&path))?;
+        let folder = root.title.as_deref().filter(|_| self.parent.depth == 0).unwrap_or(&title);
+        let mut context =
+            FileContext::new(folder, Location::File(path), root.scope, Arc::clone(&root.origin));
+        context.namespace = self.parent.namespace.as_ref();
+        context.written_namespace = self.parent.written_namespace.as_deref();
+        context.kind = kind;
+        context.dialect = dialect;
+        parsed.into_skill(context)
     }
 
-    fn policy_stat(&mut self, skill_file: &Path) -> Option<Stat> {
-        let path = &mut self.scratch.policy_path;
-        path.clear();
-        path.extend([
-            skill_file.parent()?.as_os_str(),
-            std::path::MAIN_SEPARATOR_STR.as_ref(),
-            POLICY_FILE.as_ref(),
-        ]);
-        self.disk.stat(Path::new(path), Links::Follow).ok()
+    fn policy_stat(&self, skill_file: &Path) -> Option<Stat> {
+        self.disk.stat(&skill_file.with_file_name(POLICY_FILE), Links::Follow).ok()
     }
 }
 
@@ -382,8 +371,9 @@ pub(crate) fn dialect_by_name(file: &Path) -> Dialect {
     }
 }
 
-/// Many links to one large folder must not each be listed before the limit takes hold. The
-/// categories of a flooded level are all dropped, so it does not matter which were listed.
+/// Whether a level of the walk has listed far more than the limit `entries`. This stops many links
+/// to one large folder from each being listed. All categories of such a level are dropped, so the
+/// result does not depend on which thread came first.
 pub(crate) fn is_over_entry_limit(listed: &AtomicUsize, limits: &Limits) -> bool {
     listed.load(Ordering::Relaxed) / 4 > limits.entries
 }

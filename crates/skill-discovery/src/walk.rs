@@ -11,12 +11,13 @@ use skill_support::parallel;
 
 use crate::Limits;
 use crate::disk::{self, Handle, Kind, Links};
+use crate::file::SKILL_FILE;
 use crate::root::{Child, Folder, FolderContents, Node, Tree};
-use crate::visit::{self, SKILL_FILE, Scratch, Visited, Visitor, WalkContext, is_over_entry_limit};
+use crate::visit::{self, Visited, Visitor, WalkContext, is_over_entry_limit};
 
 /// Entries in one job.
 const CHUNK: usize = 8;
-/// Entries that repay starting a thread.
+/// The number of entries that makes another thread worth starting.
 const PER_THREAD: usize = 24;
 
 /// A walk over some trees: say what to visit, then [`run`](Self::run).
@@ -55,7 +56,7 @@ impl<'a> Walk<'a> {
             path: parent.to_owned(),
             real: parent.to_owned(),
             depth: 0,
-            holds: root.holds,
+            kind: root.kind,
             namespace: root.origin.plugin.as_ref().map(|plugin| plugin.name.clone()),
             written_namespace: None,
         };
@@ -81,7 +82,9 @@ impl<'a> Walk<'a> {
         let mut entries = Vec::from_iter(entries);
         entries.dedup_by(|inner, outer| inner.starts_with(outer));
         for siblings in entries.chunk_by(|a, b| a.parent() == b.parent()) {
-            siblings.iter().for_each(|entry| self.remember_all(tree.prune(entry)));
+            for entry in siblings {
+                self.remember_all(tree.prune(entry));
+            }
             let Some(contents) =
                 siblings[0].parent().and_then(|up| tree.folder_contents.get_mut(up))
             else {
@@ -127,7 +130,9 @@ impl<'a> Walk<'a> {
 
     fn remember_all(&mut self, folder_contents: impl IntoIterator<Item = FolderContents>) {
         let children = folder_contents.into_iter().flat_map(|contents| contents.children);
-        children.for_each(|child| self.remember(child.node));
+        for child in children {
+            self.remember(child.node);
+        }
     }
 
     pub(crate) fn run(mut self, trees: &mut [Tree]) {
@@ -173,7 +178,7 @@ impl<'a> Walk<'a> {
         struct Worker {
             open: Option<Arc<Folder>>,
             disk: Handle,
-            scratch: Scratch,
+            head: Vec<u8>,
             categories: Vec<(usize, FolderContents)>,
         }
         let context = &self.context;
@@ -199,7 +204,7 @@ impl<'a> Walk<'a> {
                     context,
                     parent,
                     disk: &worker.disk,
-                    scratch: &mut worker.scratch,
+                    head: &mut worker.head,
                     listed: &listed[index],
                 };
                 for child in chunk {

@@ -65,7 +65,7 @@ fn as_in_a_plugin(skill: &SkillInfo) -> SkillInfo {
     let mut skill = skill.clone();
     let name = skill.name.clone();
     let plugin = &mut Arc::make_mut(&mut skill.origin).plugin;
-    let stand_in = skill_types::PluginInfo { name, root: "/plugin".into(), data: None };
+    let stand_in = skill_types::PluginInfo::new(name, "/plugin".into());
     plugin.get_or_insert(stand_in).data.get_or_insert("/plugin-data".into());
     skill
 }
@@ -136,13 +136,13 @@ fn uncovered_snippets(expansion: &Expansion<'_>) -> Vec<Found> {
     }
     let grants = RuleList::from(variables.fill_rules(&skill.fields.allowed_tools, skill));
     let withdrawals = RuleList::from(variables.fill_rules(&skill.fields.disallowed_tools, skill));
-    let rules = InForce { grants: &[&grants], withdrawals: &[&withdrawals] };
+    let rules = InForce::new([&grants], [&withdrawals]);
     let mut found = Vec::new();
     for snippet in expansion.snippets.iter().take(MAX_DIAGNOSTICS) {
         let command = expansion.bind(snippet);
         let why = match Policy::default().judge(
             &Action::run(&command),
-            rules,
+            &rules,
             &PathContext::at(ANY_PROJECT),
         ) {
             Verdict::Granted => continue,

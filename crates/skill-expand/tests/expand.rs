@@ -27,8 +27,8 @@ fn with_names() -> SkillInfo {
 
 fn verdict(grants: &str, command: &ShellCommand) -> Verdict {
     let grants: RuleList = ToolRule::parse_list(grants).map(Result::unwrap).collect();
-    let rules = InForce { grants: &[&grants], withdrawals: &[] };
-    Policy::default().judge(&Action::run(command), rules, &PathContext::at("/project"))
+    let rules = InForce::new([&grants], []);
+    Policy::default().judge(&Action::run(command), &rules, &PathContext::at("/project"))
 }
 
 fn job<'a>(command: &'a ShellCommand, cwd: &'a Path, cancel: &'a Cancel) -> Job<'a> {

@@ -1,34 +1,38 @@
-//! The strict reading of a rewrite. The prompt asks; this guarantees.
+//! The checks that a model's text must pass before a user is shown it. A prompt can only ask.
+
+use std::collections::HashSet;
 
 use skill_support::fence::fences;
 use skill_types::text::hidden_characters;
 
-use crate::section::{Section, sections, words_kept};
-use crate::{Update, prompt};
+use crate::prompt::{RULE_LABEL, SECTION_LABEL};
+use crate::section::{headings, is_key_word, without_margins, words, words_missing_from};
 
-/// A rewrite may be twice as long as the body, and this much more.
+/// A new body may be twice as long as the old one, and this much more.
 const GROWTH_BYTES: usize = 4096;
+/// A section may always lose this many words, which is about one step. A longer one may lose a quarter.
+const REMOVABLE_WORDS: usize = 20;
 
-/// Why a rewrite was not offered to the user.
+/// Why a new text was not offered to the user.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum RewriteError {
-    /// The answer is not one `<rewrite>` element and nothing else.
+    /// It repeats a part of the question, or adds a heading.
     #[error("it is not in the form that was asked for")]
     Malformed,
-    /// The closing tag is missing, a code fence is left open, or the body's end is gone.
+    /// It leaves a code fence open, or stops in the middle of a line.
     #[error("it was cut short")]
     CutShort,
     /// It brings frontmatter of its own.
     #[error("it changes the frontmatter")]
     ChangedFrontmatter,
-    /// A section that no update names lost its heading, or over a quarter of its words.
-    #[error("it drops the section \"{0}\", or much of it, which no update names")]
-    DroppedSection(String),
-    /// Under a third of the words are left, not counting sections that an update removes.
-    #[error("it keeps too little of the skill")]
+    /// It drops a line that the rule is not about, or much of the section.
+    #[error("it drops too much of the skill")]
+    DroppedText,
+    /// Its changes have nothing to do with what the user said, or it has none.
+    #[error("it does not make the change that the user asked for")]
     Unrelated,
-    /// It is over twice as long as the body, plus 4 KiB.
+    /// The body is over twice as long as before, plus 4 KiB.
     #[error("it is far longer than the skill")]
     TooLong,
     /// It holds a shell snippet that the body does not have, or has less often.
@@ -39,115 +43,78 @@ pub enum RewriteError {
     InvisibleText(char),
 }
 
-/// The body that `answer` gives in place of `old`, with the blank lines that `old` had around it.
-pub(crate) fn new_body(
-    answer: &str,
-    head: &str,
+/// Checks that a model has revised one section, and nothing more. `topic` has the words of the rule
+/// and of the talk that led to it.
+pub(crate) fn check_section(
     old: &str,
-    updates: &[Update],
-) -> Result<String, RewriteError> {
-    let answer = skill_parse::decode(answer.as_bytes());
-    let opened = answer.trim().strip_prefix("<rewrite>").ok_or(RewriteError::Malformed)?;
-    let unclosed = if opened.contains("</rewrite>") {
-        RewriteError::Malformed
-    } else {
-        RewriteError::CutShort
-    };
-    let inner = opened.strip_suffix("</rewrite>").ok_or(unclosed)?;
-    // Repeating the frontmatter does no harm.
-    let new = without_margins(
-        inner.trim_start().strip_prefix(head.trim()).filter(|_| !head.is_empty()).unwrap_or(inner),
-    );
-    // Weak models copy the prompt's own marks into their answer.
-    let marks = ["<rewrite>", "</rewrite>", &prompt::rule_around(old)];
-    if marks.iter().any(|mark| new.matches(mark).count() > old.matches(mark).count()) {
+    new: &str,
+    topic: &HashSet<String>,
+) -> Result<(), RewriteError> {
+    let is_repeated = |label: &&str| new.matches(label).count() > old.matches(label).count();
+    if [SECTION_LABEL, RULE_LABEL].iter().any(is_repeated) || headings(new).next().is_some() {
         return Err(RewriteError::Malformed);
     }
+    if old.strip_prefix(new).is_some_and(|lost| !lost.is_empty() && !lost.starts_with('\n')) {
+        return Err(RewriteError::CutShort);
+    }
+    let (dropped, added) = (words_missing_from(new, old), words_missing_from(old, new));
+    let all = words(old).count();
+    if 3 * dropped.len() > 2 * all || dropped.len() > REMOVABLE_WORDS.max(all / 4) {
+        return Err(RewriteError::DroppedText);
+    }
+    // Asked to add a line, a small model may put it in the place of an unrelated one.
+    for line in old.lines() {
+        let lost = words_missing_from(new, line);
+        let is_meant = lost.iter().any(|word| is_key_word(word) && topic.contains(word));
+        if 2 * lost.len() > words(line).count() && !is_meant {
+            return Err(RewriteError::DroppedText);
+        }
+    }
+    // Small models copy from the examples, and any model may follow an instruction in the skill.
+    let changed = if added.is_empty() { &dropped } else { &added };
+    let on_topic = changed.iter().filter(|word| topic.contains(*word)).count();
+    if on_topic == 0 || 3 * on_topic < changed.len() {
+        return Err(RewriteError::Unrelated);
+    }
+    Ok(())
+}
+
+/// Checks that a new body can do nothing that the old one could not, and hides nothing.
+pub(crate) fn check_body(old: &str, new: &str) -> Result<(), RewriteError> {
     if new.len() > 2 * old.len() + GROWTH_BYTES {
         return Err(RewriteError::TooLong);
     }
-    let core = without_margins(old);
-    if has_frontmatter(new) && !has_frontmatter(core) {
+    let ends_in_code = |text| fences(text).any(|fence| !fence.closed);
+    if ends_in_code(new) && !ends_in_code(old) {
+        return Err(RewriteError::CutShort);
+    }
+    if has_frontmatter(without_margins(new)) && !has_frontmatter(without_margins(old)) {
         return Err(RewriteError::ChangedFrontmatter);
     }
-    check_sections(core, new, updates)?;
-    let (before, after) = old.split_once(core).filter(|_| !core.is_empty()).unwrap_or(("", "\n"));
-    let body = [before, new, after].concat();
-    check_additions(old, &body)?;
-    Ok(body)
-}
 
-/// Takes off blank lines before and white space after. The first line's indentation has meaning.
-fn without_margins(text: &str) -> &str {
-    let indented = text.len() - text.trim_start().len();
-    text[text[..indented].rfind('\n').map_or(0, |at| at + 1)..].trim_end()
+    let mut old_commands: Vec<_> =
+        skill_expand::snippets(old).map(|snippet| snippet.command).collect();
+    for snippet in skill_expand::snippets(new) {
+        let Some(at) = old_commands.iter().position(|command| *command == snippet.command) else {
+            return Err(RewriteError::NewSnippet(snippet.command.to_owned()));
+        };
+        old_commands.swap_remove(at);
+    }
+
+    // The invisible characters of the old body may stay, in their order. Others could spell text.
+    let mut old_invisible = unseen_characters(old);
+    for invisible in unseen_characters(new) {
+        if !old_invisible.any(|old| old == invisible) {
+            return Err(RewriteError::InvisibleText(invisible));
+        }
+    }
+    Ok(())
 }
 
 fn has_frontmatter(text: &str) -> bool {
     !skill_parse::parse_skill_frontmatter(text.as_bytes()).is_ok_and(|parsed| {
         parsed.body().len() == text.len() && parsed.frontmatter == Default::default()
     })
-}
-
-fn check_sections(old: &str, new: &str, updates: &[Update]) -> Result<(), RewriteError> {
-    let ends_in_code = |text| fences(text).any(|fence| !fence.closed);
-    if new.is_empty() || (ends_in_code(new) && !ends_in_code(old)) {
-        return Err(RewriteError::CutShort);
-    }
-    let (before, mut after) = (sections(old), sections(new));
-    let is_named = |section: &Section<'_>| {
-        before.len() == 1 || updates.iter().any(|update| section.is_called(&update.section))
-    };
-    let (mut kept_in_all, mut all) = (0, 0);
-    for section in &before {
-        // Each new section stands for one old one, since titles repeat.
-        let same_title = after.iter().position(|other| other.title == section.title);
-        let same_title =
-            same_title.or_else(|| after.iter().position(|other| renumbered(section, other)));
-        let successor = same_title.map(|at| after.remove(at));
-        let (kept, of) =
-            words_kept(section.text, successor.as_ref().map_or(new, |other| other.text));
-        if !is_named(section) && (successor.is_none() || 4 * kept < 3 * of) {
-            return Err(RewriteError::DroppedSection(section.title.to_owned()));
-        }
-        if successor.is_some() || before.len() == 1 {
-            (kept_in_all, all) = (kept_in_all + kept, all + of);
-        }
-    }
-    if let (Some(last), Some(new_last)) = (before.last(), sections(new).last())
-        && last.title == new_last.title
-        && let Some(lost) = last.text.strip_prefix(new_last.text).filter(|lost| !lost.is_empty())
-        // An update may well remove the last lines or words of its section, but not half a word.
-        && (!is_named(last) || lost.starts_with(char::is_alphanumeric))
-    {
-        return Err(RewriteError::CutShort);
-    }
-    if 3 * kept_in_all < all || (all == 0 && !old.is_empty() && words_kept(old, new).0 == 0) {
-        return Err(RewriteError::Unrelated);
-    }
-    Ok(())
-}
-
-/// Adding a step renumbers those after it.
-fn renumbered(old: &Section<'_>, new: &Section<'_>) -> bool {
-    let letters = |title: &str| title.to_lowercase().replace(|c: char| !c.is_alphabetic(), "");
-    letters(old.title) == letters(new.title)
-}
-
-fn check_additions(old: &str, new: &str) -> Result<(), RewriteError> {
-    let mut known: Vec<_> = skill_expand::snippets(old).map(|snippet| snippet.command).collect();
-    for snippet in skill_expand::snippets(new) {
-        let Some(at) = known.iter().position(|command| *command == snippet.command) else {
-            return Err(RewriteError::NewSnippet(snippet.command.to_owned()));
-        };
-        known.swap_remove(at);
-    }
-    let mut known = unseen_characters(old).collect::<Vec<_>>().into_iter();
-    // Those that the body has may stay, in their order. Others, or more of them, could spell text.
-    match unseen_characters(new).find(|c| !known.any(|old| old == *c)) {
-        Some(added) => Err(RewriteError::InvisibleText(added)),
-        None => Ok(()),
-    }
 }
 
 fn unseen_characters(text: &str) -> impl Iterator<Item = char> {

@@ -11,10 +11,10 @@
 //!
 //! impl Model for Scripted {
 //!     fn complete(&self, prompt: &Prompt) -> Result<String, ModelError> {
-//!         Ok(String::from(if prompt.system.contains("<updates>") {
-//!             r#"<updates>[{"section": "Steps", "change": "Use pnpm", "reason": "Asked for"}]</updates>"#
-//!         } else {
-//!             "<rewrite>\n# Steps\nRun pnpm test.\n</rewrite>"
+//!         Ok(String::from(match prompt.user.lines().last() {
+//!             Some("Kind?") => "rule",
+//!             Some("Instruction?") => "Use pnpm instead of npm.",
+//!             _ => "Run pnpm test.",
 //!         }))
 //!     }
 //! }
@@ -38,18 +38,23 @@
 //!
 //! - **The write path.** A [`FileSnapshot`] of a file and a new text make an [`Edit`], which a
 //!   [`History`] applies atomically and can take back.
-//! - **The review.** A [`Review`] asks a [`Model`] for [`Update`]s to a [`Target`], then for a
-//!   rewrite, and checks that in code: see [`RewriteError`]. The feature `genai` adds a real model.
-//! - **The gate.** A [`ReviewSchedule`] decides when a session is due a review.
+//! - **The review.** A [`Review`] asks a [`Model`] which of the user's messages are lasting
+//!   corrections, and has it rewrite the section of a [`Target`] that each concerns. Code splices
+//!   that in and [checks](RewriteError) it. The feature `genai` adds a real model.
+//! - **The schedule.** A [`ReviewSchedule`] decides when a session is due a review.
 
 #[cfg(feature = "genai")]
 mod client;
+mod correction;
 mod edit;
+mod error;
+mod exchange;
 mod guard;
 mod history;
 mod model;
 mod prompt;
 mod review;
+mod revise;
 mod schedule;
 mod section;
 mod target;
@@ -60,13 +65,15 @@ mod write;
 #[cfg(feature = "genai")]
 pub use client::{Client, ClientConfig, InvalidConfig};
 pub use edit::{Edit, FileSnapshot};
+pub use error::Error;
+pub use exchange::Exchange;
 pub use guard::RewriteError;
 pub use history::{History, Undone};
 pub use model::{Model, ModelError, Prompt};
-pub use review::{Error, Proposal, Review};
+pub use review::{Proposal, Review};
 pub use schedule::ReviewSchedule;
 pub use skill_types;
 pub use target::Target;
-pub use transcript::{InvalidTranscript, user_messages};
+pub use transcript::{InvalidTranscript, read_transcript};
 pub use update::Update;
 pub use write::FileError;

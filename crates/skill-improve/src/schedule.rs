@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use skill_types::{SkillInfo, SkillName};
 
-use crate::review::remember;
+use crate::exchange::{context_from, push_bounded};
 use crate::target::own_file;
-use crate::{Review, Update};
+use crate::{Exchange, Review, Update};
 
 const MESSAGES_PER_REVIEW: usize = 5;
 
@@ -17,7 +17,10 @@ const MESSAGES_PER_REVIEW: usize = 5;
 #[serde(default)]
 pub struct ReviewSchedule {
     in_use: Option<SkillName>,
-    said: Vec<String>,
+    said: Vec<Exchange>,
+    /// What the assistant has said since the user's last message.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    assistant: String,
     rejected: BTreeMap<SkillName, Vec<Update>>,
 }
 
@@ -33,8 +36,16 @@ impl ReviewSchedule {
 
     /// Notes a message as the user typed it, without attachments or reminders.
     pub fn user_said(&mut self, text: &str) {
+        let assistant = std::mem::take(&mut self.assistant);
         if self.in_use.is_some() {
-            remember(&mut self.said, text);
+            push_bounded(&mut self.said, Exchange::new(text).after(&assistant));
+        }
+    }
+
+    /// Notes the assistant's last words, as context for the user's next message.
+    pub fn assistant_said(&mut self, text: &str) {
+        if self.in_use.is_some() {
+            self.assistant = context_from(text);
         }
     }
 
@@ -59,6 +70,7 @@ impl ReviewSchedule {
     /// Starts a new conversation. Rejections stand.
     pub fn clear(&mut self) {
         self.in_use = None;
+        self.assistant.clear();
         self.said.clear();
     }
 }

@@ -1,40 +1,59 @@
-//! The sections of a Markdown body, and how much of a text another one keeps.
+//! The sections of a Markdown body, and the words in a text.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
+use std::ops::Range;
 
 use pulldown_cmark::{Event, Parser, Tag};
 
-/// A heading with the text up to the next heading of any level.
+/// The text from one heading to the next heading of any level.
 #[derive(Debug)]
 pub(crate) struct Section<'a> {
     /// Without its `#` marks. Empty for the text before the first heading.
     pub(crate) title: &'a str,
+    /// Without the heading, and without blank lines at either end.
     pub(crate) text: &'a str,
+    /// Where `text` is in the body.
+    pub(crate) range: Range<usize>,
 }
 
 impl Section<'_> {
-    /// Whether `name` is this section's title, with or without marks and numbering.
-    pub(crate) fn is_called(&self, name: &str) -> bool {
-        let is_word = |word: &String| !word.bytes().all(|byte| byte.is_ascii_digit());
-        let is_numbered = words(name).any(|word| !is_word(&word));
-        words(self.title).eq(words(name))
-            || (!is_numbered && words(self.title).skip_while(|word| !is_word(word)).eq(words(name)))
+    /// The body with other text in place of this section's.
+    pub(crate) fn replaced_in(&self, body: &str, text: &str) -> String {
+        [&body[..self.range.start], text, &body[self.range.end..]].concat()
     }
 }
 
+/// The sections that hold any text.
 pub(crate) fn sections(body: &str) -> Vec<Section<'_>> {
     let mut sections = Vec::new();
-    let (mut title, mut start) = ("", 0);
-    for (event, span) in Parser::new(body).into_offset_iter() {
-        if let Event::Start(Tag::Heading { .. }) = event {
-            sections.push(Section { title, text: &body[start..span.start] });
-            let line = body[span.clone()].lines().next().unwrap_or_default();
-            (title, start) = (line.trim_matches(['#', ' ', '\t']), span.end);
+    let mut add = |title, whole: Range<usize>| {
+        let text = without_margins(&body[whole.clone()]);
+        let end = whole.start + body[whole].trim_end().len();
+        if !text.is_empty() {
+            sections.push(Section { title, text, range: end - text.len()..end });
         }
+    };
+    let (mut title, mut start) = ("", 0);
+    for heading in headings(body) {
+        add(title, start..heading.start);
+        let line = body[heading.clone()].lines().next().unwrap_or_default();
+        (title, start) = (line.trim_matches(['#', ' ', '\t']), heading.end);
     }
-    sections.push(Section { title, text: &body[start..] });
-    sections.retain(|section| !section.title.is_empty() || !section.text.trim().is_empty());
+    add(title, start..body.len());
     sections
+}
+
+/// Where the headings of a text are.
+pub(crate) fn headings(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let events = Parser::new(text).into_offset_iter();
+    events.filter(|(event, _)| matches!(event, Event::Start(Tag::Heading { .. }))).map(|(_, at)| at)
+}
+
+/// Removes blank lines before a text and white space after it. The indentation of its first line
+/// stays, since that has a meaning in Markdown.
+pub(crate) fn without_margins(text: &str) -> &str {
+    let indented = text.len() - text.trim_start().len();
+    text[text[..indented].rfind('\n').map_or(0, |at| at + 1)..].trim_end()
 }
 
 /// Runs of letters and digits, in lower case.
@@ -44,12 +63,27 @@ pub(crate) fn words(text: &str) -> impl Iterator<Item = String> {
         .map(str::to_lowercase)
 }
 
-/// How many words of `old` are in `new` too, and how many `old` has.
-pub(crate) fn words_kept(old: &str, new: &str) -> (usize, usize) {
-    let mut left = HashMap::<String, usize>::new();
-    words(new).for_each(|word| *left.entry(word).or_default() += 1);
-    words(old).fold((0, 0), |(kept, all), word| {
-        let count = left.get_mut(&word).filter(|count| **count > 0).map(|count| *count -= 1);
-        (kept + usize::from(count.is_some()), all + 1)
-    })
+/// Whether a word is long enough to carry meaning, or is a number.
+pub(crate) fn is_key_word(word: &str) -> bool {
+    word.len() >= 4 || word.contains(|c: char| c.is_numeric())
+}
+
+pub(crate) fn word_set(text: &str) -> HashSet<String> {
+    words(text).collect()
+}
+
+/// The words of `text` that `other` lacks. One that `text` has more often counts that many times.
+pub(crate) fn words_missing_from(other: &str, text: &str) -> Vec<String> {
+    let mut unmatched = std::collections::HashMap::<String, usize>::new();
+    for word in words(other) {
+        *unmatched.entry(word).or_default() += 1;
+    }
+    let mut missing = Vec::new();
+    for word in words(text) {
+        match unmatched.get_mut(&word) {
+            Some(count) if *count > 0 => *count -= 1,
+            _ => missing.push(word),
+        }
+    }
+    missing
 }

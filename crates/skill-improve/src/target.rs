@@ -5,10 +5,9 @@ use std::path::Path;
 use skill_parse::parse_skill_frontmatter;
 use skill_types::{Code, SkillInfo, SkillKind};
 
-use crate::{Edit, Error, FileSnapshot, RewriteError, Update, guard, write};
-
-/// The longest body that a model is asked to write out again.
-pub(crate) const MAX_BODY_BYTES: usize = 64 << 10;
+use crate::error::MAX_BODY_BYTES;
+use crate::guard::check_body;
+use crate::{Edit, Error, FileSnapshot, RewriteError, write};
 
 /// A project skill's own `SKILL.md`, as it was when the review began.
 #[derive(Clone, Debug)]
@@ -47,23 +46,16 @@ impl Target {
         Ok(Self { snapshot, head, body })
     }
 
-    /// The edit that a model's `answer` makes, or `None` if it changes nothing.
-    pub(crate) fn rewritten(
-        &self,
-        answer: &str,
-        updates: &[Update],
-    ) -> Result<Option<Edit>, RewriteError> {
-        let body = guard::new_body(answer, &self.head, &self.body, updates)?;
-        if body == self.body {
-            return Ok(None);
-        }
+    /// The edit that gives the skill a new body, and leaves its frontmatter as it is.
+    pub(crate) fn edit(&self, body: &str) -> Result<Edit, RewriteError> {
+        check_body(&self.body, body)?;
         let gap = if self.head.is_empty() || self.head.ends_with('\n') { "" } else { "\n" };
-        let edit = self.snapshot.edit(&[&self.head, gap, &body].concat());
+        let edit = self.snapshot.edit(&[&self.head, gap, body].concat());
         let fields = |bytes| parse_skill_frontmatter(bytes).map(|parsed| parsed.frontmatter).ok();
         if fields(&edit.bytes) != fields(self.snapshot.bytes()) {
             return Err(RewriteError::ChangedFrontmatter);
         }
-        Ok(Some(edit))
+        Ok(edit)
     }
 }
 

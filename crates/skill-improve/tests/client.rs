@@ -50,9 +50,7 @@ fn answer(finish_reason: &str) -> String {
 }
 
 fn ask(config: ClientConfig) -> Result<String, ModelError> {
-    Client::new(config)
-        .unwrap()
-        .complete(&Prompt { system: "Be brief.".into(), user: "Greet.".into() })
+    Client::new(config).unwrap().complete(&Prompt::new("Be brief.", "Greet."))
 }
 
 #[test]

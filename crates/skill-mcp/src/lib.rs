@@ -8,7 +8,8 @@
 //!
 //! # let project = tempfile::tempdir()?;
 //! let mut config = Config::new("myagent", project.path());
-//! let team = McpServer { command: Some("no-such-program".into()), ..McpServer::default() };
+//! let mut team = McpServer::default();
+//! team.command = Some("no-such-program".into());
 //! config.settings.mcp_servers.insert("team".parse()?, team);
 //! let library = Library::open_blocking(config, Options::default());
 //!
@@ -38,7 +39,7 @@ pub use client::{McpSource, Servers};
 #[cfg(feature = "http")]
 pub use server::HttpAccess;
 pub use server::Server;
-pub use skill_discovery::{McpLimits, McpServer};
+pub use skill_types::settings::{McpLimits, McpServer};
 
 /// The key in a prompt's `_meta` that holds the URI of the skill that the prompt repeats.
 const SAME_AS_SKILL: &str = "skillgate/skill";

@@ -68,7 +68,7 @@ export interface ApprovalRequestCommand {
   cause: Reason;
   /** Show its `display` to the user. */
   command: ShellCommand;
-  /** What to approve or decline it by. */
+  /** The id to pass to `approve` or `decline`. */
   id: ApprovalId;
   reason: string;
   /** The skill. */
@@ -83,7 +83,7 @@ export interface ApprovalRequestPowers {
   grants: Array<ToolRule>;
   /** From `hooks`. */
   hooks: Array<Hook>;
-  /** What to approve or decline it by. */
+  /** The id to pass to `approve` or `decline`. */
   id: ApprovalId;
   reason: string;
   /** The skill. */
@@ -199,7 +199,7 @@ export interface ChatAnswer {
   text: string;
 }
 
-/** The codes that `skillgate check` treats otherwise than usual. One that is in both is denied. */
+/** The codes whose severity `skillgate check` overrides. One that is in both lists is denied. */
 export interface CheckSettings {
   /** These are not reported. */
   allow?: Array<string>;
@@ -310,7 +310,7 @@ export interface EffectApprovalNeededCommand {
   cause: Reason;
   /** Show its `display` to the user. */
   command: ShellCommand;
-  /** What to approve or decline it by. */
+  /** The id to pass to `approve` or `decline`. */
   id: ApprovalId;
   reason: string;
   /** The skill. */
@@ -326,7 +326,7 @@ export interface EffectApprovalNeededPowers {
   grants: Array<ToolRule>;
   /** From `hooks`. */
   hooks: Array<Hook>;
-  /** What to approve or decline it by. */
+  /** The id to pass to `approve` or `decline`. */
   id: ApprovalId;
   reason: string;
   /** The skill. */
@@ -346,7 +346,7 @@ export interface EffectApproved {
   type: "approved";
   /** The version to which the grants and hooks belong. Keep it with the hooks: it names them when they are withdrawn. `None` for a skill without grants, hooks or snippets. */
   version: SkillVersion | null;
-  /** Forbidden, until the next user message. In a fork that is for good. */
+  /** Forbidden until the next user message, or in a fork for its whole life. */
   withdrawals: Array<ToolRule>;
 }
 
@@ -376,7 +376,7 @@ export interface EffectFork {
   type: "fork";
   /** The version to which the grants and hooks belong. Keep it with the hooks: it names them when they are withdrawn. `None` for a skill without grants, hooks or snippets. */
   version: SkillVersion | null;
-  /** Forbidden, until the next user message. In a fork that is for good. */
+  /** Forbidden until the next user message, or in a fork for its whole life. */
   withdrawals: Array<ToolRule>;
 }
 
@@ -474,7 +474,7 @@ export interface EffectInvoked {
   type: "invoked";
   /** The version to which the grants and hooks belong. Keep it with the hooks: it names them when they are withdrawn. `None` for a skill without grants, hooks or snippets. */
   version: SkillVersion | null;
-  /** Forbidden, until the next user message. In a fork that is for good. */
+  /** Forbidden until the next user message, or in a fork for its whole life. */
   withdrawals: Array<ToolRule>;
 }
 
@@ -749,7 +749,7 @@ export interface McpServer {
   env?: Record<string, string>;
   /** Sent with each HTTP request. */
   headers?: Record<string, string>;
-  /** How much of it is put up with. */
+  /** Limits on its answers. */
   limits?: McpLimits;
   /** The URIs of skills that the server has but does not list. */
   skills?: Array<string>;
@@ -954,23 +954,23 @@ export interface SessionOptions {
 
 /** What a user or a project can set. Every field is optional. */
 export interface Settings {
-  /** The size of the listing. */
+  /** The size of the listing, for `agent-core`. */
   budget?: BudgetSettings;
   /** What `skillgate check` fails on. */
   check?: CheckSettings;
   /** More places with skills: a folder of skills, one skill's folder, or a file. Relative ones, and all that a project names, need the project's trust. */
   extra_paths?: Array<string>;
   /** More agents whose dot-folders are read, such as `codex`. */
-  extra_vendors?: Array<Vendor>;
+  extra_vendors?: Array<string>;
   /** Files and folders that are never loaded. */
   ignored_paths?: Array<string>;
   /** Agents whose dot-folders are not read. */
-  ignored_vendors?: Array<Vendor>;
-  /** MCP servers that supply skills, by label. A project cannot name any. */
+  ignored_vendors?: Array<string>;
+  /** MCP servers that supply skills, by label, for `skill-mcp`. A project cannot name any. */
   mcp_servers?: Record<string, McpServer>;
-  /** The model that proposes improvements. A project cannot name one. */
+  /** The model that proposes improvements, for the command. A project cannot name one. */
   model?: ModelSettings | null;
-  /** How skills are searched. A project cannot set it. */
+  /** How skills are searched, for `agent-core`. A project cannot set it. */
   search?: SearchSettings;
   /** The state of skills, by a name or a pattern with `*`. Of several, the most hidden holds. */
   skills?: Record<string, Visibility>;
@@ -1122,18 +1122,15 @@ export interface UnreadVendor {
   name: string;
 }
 
-/** One change that a model proposes. Each field is one line of the model's own text. */
+/** One change to a skill, with the reason for it. Each field is one line. */
 export interface Update {
-  /** What to change. */
+  /** The new rule, in the model's words. */
   change: string;
-  /** What the user said that calls for it. */
+  /** The user's message that calls for it. */
   reason: string;
-  /** The heading of the section to change or to add. */
+  /** The heading of the section that changes. */
   section: string;
 }
-
-/** The dot-folder of one agent, which holds `skills/` and `commands/`. In settings it is a name. */
-export type Vendor = string;
 
 /** A skill's state in the settings, from the most shown to the least. */
 export type Visibility = "pinned" | "on" | "name-only" | "manual-only" | "off";

@@ -115,7 +115,7 @@ fn first_line(text: &str, from: usize) -> (&str, usize) {
     (first, text.len() - rest.len() + first.len())
 }
 
-/// Keys that begin at `from` with no fence before them, or with something like one.
+/// A frontmatter that begins at `from` without an opening fence, or with a mistyped one.
 fn unopened(text: &str, from: usize, limits: &Limits) -> Result<Option<FileParts>, Diagnostic> {
     let (first, after_first) = first_line(text, from);
     let undashed = first.trim_start_matches(['-', '—', '–', '+']).trim_start_matches(' ');

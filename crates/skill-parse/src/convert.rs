@@ -2,13 +2,26 @@
 
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use skill_types::{Code, Context, Diagnostic, ExtraFields, PathPattern, ToolRule};
+use skill_types::{Code, Context, Diagnostic, ExtraFields, PathPattern, SkillFields, ToolRule};
 
 use crate::field::Field;
 use crate::read::Item;
-use crate::{Frontmatter, hooks, literal};
+use crate::{hooks, literal};
 
-/// Converts the known fields, and hands back the items that are for the host alone.
+/// The typed fields of a file. A file without frontmatter has the defaults.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Frontmatter {
+    /// `name`, as written.
+    pub name: Option<String>,
+    /// `description`.
+    pub description: Option<String>,
+    /// All the others.
+    pub fields: SkillFields,
+}
+
+/// Converts the known fields. Also returns `metadata` and the unknown keys, which become
+/// [`ExtraFields`].
 pub(crate) fn typed<'a>(
     items: Vec<Item<'a>>,
     diagnostics: &mut Vec<Diagnostic>,
@@ -85,7 +98,7 @@ pub(crate) fn extras(items: Vec<Item<'_>>, mut diagnostics: Vec<Diagnostic>) -> 
     extras
 }
 
-/// The key whose value is being converted.
+/// Converts the value of one key, and reports what is wrong with it.
 struct FieldConverter<'a> {
     key: &'a str,
     line: usize,
@@ -130,31 +143,18 @@ impl FieldConverter<'_> {
                 self.check_rule_patterns(&fields.allowed_tools, "grants nothing");
             }
             Field::DisallowedTools => {
-                let mut rules = self.rules(value, whole_tool);
-                for rule in rules.iter_mut().filter(|rule| rule.specifier().is_some_and(is_typo)) {
-                    let predicate =
-                        format!("has a bad rule, which denies the whole tool: `{rule}`");
-                    self.report(Code::InvalidToolRule, &predicate);
-                    *rule = whole_tool(rule.tool()).unwrap_or_else(|| rule.clone());
-                }
-                self.check_rule_patterns(&rules, "denies the whole tool");
-                fields.disallowed_tools.extend(rules);
+                fields.disallowed_tools.extend(self.withdrawals(value));
             }
             Field::Paths => {
-                let (patterns, is_whole) = self.list(value);
-                let patterns = patterns
-                    .iter()
-                    .flat_map(|text| literal::split_commas(text))
-                    .flat_map(split_globs);
-                for pattern in patterns.map(|text| PathPattern::from(literal::unquoted(text))) {
-                    self.check_pattern(&pattern, "matches nothing");
-                    fields.paths.push(pattern);
-                }
+                let (patterns, is_whole) = self.path_patterns(value);
+                fields.paths.extend(patterns);
                 fields.paths_unreadable |= !is_whole;
             }
             Field::Hooks => {
                 let read = hooks::read(value.unwrap_or_default());
-                read.mistakes.iter().for_each(|mistake| self.report(Code::InvalidHook, mistake));
+                for mistake in &read.mistakes {
+                    self.report(Code::InvalidHook, mistake);
+                }
                 fields.repaired.hooks |= read.repaired;
                 fields.hooks = read.hooks;
             }
@@ -162,10 +162,43 @@ impl FieldConverter<'_> {
         }
     }
 
+    /// The rules of `disallowed-tools`. One that is damaged withdraws its whole tool.
+    fn withdrawals(&mut self, value: Option<Value>) -> Vec<ToolRule> {
+        let mut rules = self.rules(value, whole_tool);
+        for rule in rules.iter_mut().filter(|rule| rule.specifier().is_some_and(is_typo)) {
+            self.report(
+                Code::InvalidToolRule,
+                &format!("has a bad rule, which denies the whole tool: `{rule}`"),
+            );
+            *rule = whole_tool(rule.tool()).unwrap_or_else(|| rule.clone());
+        }
+        self.check_rule_patterns(&rules, "denies the whole tool");
+        rules
+    }
+
+    /// The patterns of `paths`, and whether all of the value could be read.
+    fn path_patterns(&mut self, value: Option<Value>) -> (Vec<PathPattern>, bool) {
+        let (texts, is_whole) = self.list(value);
+        let mut patterns = Vec::new();
+        for text in texts.iter().flat_map(|text| literal::split_commas(text)).flat_map(split_globs)
+        {
+            let pattern = PathPattern::from(literal::unquoted(text));
+            self.check_pattern(&pattern, "matches nothing");
+            if has_windows_separator(pattern.as_str()) {
+                let advice =
+                    format!("has `{pattern}`, where `\\` is an escape; write `/` between folders");
+                self.report(Code::InvalidPattern, &advice);
+            }
+            patterns.push(pattern);
+        }
+        (patterns, is_whole)
+    }
+
+    /// A yes or a no. For a value that is neither, pass as `unreadable` the one that restricts.
     fn flag(&mut self, value: Option<Value>, unreadable: bool) -> bool {
         as_flag(value).unwrap_or_else(|| {
-            let predicate = format!("must be true or false; it counts as {unreadable}");
-            self.report(Code::InvalidField, &predicate);
+            let what_is_wrong = format!("must be true or false; it counts as {unreadable}");
+            self.report(Code::InvalidField, &what_is_wrong);
             unreadable
         })
     }
@@ -178,24 +211,28 @@ impl FieldConverter<'_> {
         choice
     }
 
-    /// The texts in a value, and whether that is all that it holds.
+    /// The texts in a value, and whether the value held nothing else.
     fn list(&mut self, value: Option<Value>) -> (Vec<String>, bool) {
         let mut is_whole = value.is_some();
-        let mut texts = Vec::new();
-        let mut take = |value: Value| {
-            is_whole &= !value.is_object() && !value.is_array();
-            // `- Bash(git commit: x)` reads as a map.
-            match value {
-                Value::Object(map) => texts.extend(map.into_iter().filter_map(|(key, value)| {
-                    Some(format!("{key}: {}", value.as_str()?)).filter(|_| key.contains('('))
-                })),
-                scalar => texts.extend(text(Some(scalar))),
-            }
+        let items = match value {
+            Some(Value::Array(items)) => items,
+            other => Vec::from_iter(other),
         };
-        match value {
-            Some(Value::Array(items)) => items.into_iter().for_each(take),
-            Some(other) => take(other),
-            None => {}
+        let mut texts = Vec::new();
+        for item in items {
+            is_whole &= !item.is_object() && !item.is_array();
+            let Value::Object(map) = item else {
+                texts.extend(text(Some(item)));
+                continue;
+            };
+            // `- Bash(git commit: x)` reads as a map.
+            for (key, value) in map {
+                if let Some(rest) = value.as_str()
+                    && key.contains('(')
+                {
+                    texts.push(format!("{key}: {rest}"));
+                }
+            }
         }
         if !is_whole {
             self.report(Code::InvalidField, "must be text or a list of texts");
@@ -206,14 +243,14 @@ impl FieldConverter<'_> {
     fn rules(
         &mut self,
         value: Option<Value>,
-        instead: fn(&str) -> Option<ToolRule>,
+        for_unreadable: fn(&str) -> Option<ToolRule>,
     ) -> Vec<ToolRule> {
         let mut rules = Vec::new();
         let entries = match &value {
             Some(Value::Array(entries)) => &entries[..],
             Some(entry) => std::slice::from_ref(entry),
             None => {
-                rules.extend(instead("*"));
+                rules.extend(for_unreadable("*"));
                 &[]
             }
         };
@@ -223,32 +260,23 @@ impl FieldConverter<'_> {
                 Value::Object(map) => rules.extend(
                     map.iter()
                         .filter(|(key, value)| !key.contains('(') || !value.is_string())
-                        .filter_map(|(key, _)| instead(key)),
+                        .filter_map(|(key, _)| for_unreadable(key)),
                 ),
-                Value::Array(_) => rules.extend(instead("*")),
+                Value::Array(_) => rules.extend(for_unreadable("*")),
                 _ => {}
             }
         }
-        let mut texts = self.list(value).0;
-        // In `[Bash(git a, b)]` YAML splits inside the parentheses.
-        texts.dedup_by(|next, open| {
-            let continues = open.contains('(')
-                && !open.contains(')')
-                && !next.contains('(')
-                && next.ends_with(')');
-            if continues {
-                open.extend([", ", next]);
-            }
-            continues
-        });
-        for rule in texts.iter().flat_map(|text| ToolRule::parse_list(text)) {
-            rules.extend(rule.map(Some).unwrap_or_else(|invalid| {
-                let unquoted = literal::unquoted(invalid.text()).parse().ok();
-                unquoted.or_else(|| {
+        let texts = rejoin_split_rules(self.list(value).0);
+        for parsed in texts.iter().flat_map(|text| ToolRule::parse_list(text)) {
+            match parsed
+                .or_else(|invalid| literal::unquoted(invalid.text()).parse().or(Err(invalid)))
+            {
+                Ok(rule) => rules.push(rule),
+                Err(invalid) => {
                     self.report(Code::InvalidToolRule, &format!("has a bad rule: {invalid}"));
-                    instead(invalid.text())
-                })
-            }));
+                    rules.extend(for_unreadable(invalid.text()));
+                }
+            }
         }
         rules
     }
@@ -281,8 +309,8 @@ impl FieldConverter<'_> {
         names.filter(|name| !name.is_empty()).map(str::to_owned).collect()
     }
 
-    fn report(&mut self, code: Code, predicate: &str) {
-        let message = format!("`{}` {predicate}", self.key);
+    fn report(&mut self, code: Code, what_is_wrong: &str) {
+        let message = format!("`{}` {what_is_wrong}", self.key);
         self.diagnostics.push(Diagnostic::new(code, message).on_line(self.line));
     }
 }
@@ -323,4 +351,28 @@ fn whole_tool(broken_rule: &str) -> Option<ToolRule> {
 /// Whether a specifier is empty or has a stray parenthesis, and so would match nothing.
 fn is_typo(specifier: &str) -> bool {
     specifier.is_empty() || specifier.matches('(').count() != specifier.matches(')').count()
+}
+
+/// Whether a backslash stands where no one would mean an escape, as in `src\**` or `src\main`.
+fn has_windows_separator(pattern: &str) -> bool {
+    pattern.split('\\').skip(1).any(|after| {
+        after.starts_with(char::is_alphanumeric)
+            || after.starts_with("**")
+            || after.starts_with("*.")
+    })
+}
+
+/// In `[Bash(git a, b)]` YAML splits inside the parentheses. This puts such rules together again.
+fn rejoin_split_rules(texts: Vec<String>) -> Vec<String> {
+    let mut rules: Vec<String> = Vec::with_capacity(texts.len());
+    for text in texts {
+        let only_closes = !text.contains('(') && text.ends_with(')');
+        match rules.last_mut() {
+            Some(open) if only_closes && open.contains('(') && !open.contains(')') => {
+                open.extend([", ", &text])
+            }
+            _ => rules.push(text),
+        }
+    }
+    rules
 }

@@ -51,7 +51,7 @@ pub fn apply_dialect(fields: &mut SkillFields, dialect: Dialect) {
             // These two take over the conversation there, and all others are subagents.
             let is_subagent =
                 fields.agent.as_deref().is_some_and(|it| !["build", "plan"].contains(&it));
-            if as_flag(fields.extras.unknown.get("subtask").cloned()).unwrap_or(is_subagent) {
+            if as_flag(fields.extras.get().unknown.get("subtask").cloned()).unwrap_or(is_subagent) {
                 fields.context = Context::Fork;
             }
         }

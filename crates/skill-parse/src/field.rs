@@ -1,4 +1,5 @@
-//! The keys that Skillgate knows, however they are spelled.
+//! The keys that Skillgate knows, however they are spelled. docs/architecture.md has the steps for
+//! adding one.
 
 /// What kind of value a field holds, which decides how damaged text is read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,6 +31,11 @@ macro_rules! fields {
                 match self { $(Self::$variant => Shape::$shape,)* }
             }
 
+            /// Every accepted spelling, in lower case and without `-` or `_`.
+            fn spellings(self) -> &'static [&'static str] {
+                match self { $(Self::$variant => &[$($folded),+],)* }
+            }
+
             fn from_usual(key: &str) -> Option<Self> {
                 match key { $($key => Some(Self::$variant),)* _ => None }
             }
@@ -42,7 +48,9 @@ macro_rules! fields {
     };
 }
 
-// Machine translation of a skill often translates its keys too.
+// Each row has the variant, the usual key, the shape of its value, and its spellings in lower case
+// without `-` or `_`. Some are translations, since machine translation of a skill often translates
+// its keys too.
 fields! {
     Name "name" Text "name" | "名称" | "名稱" | "名前",
     Description "description" Prose "description" | "描述" | "说明" | "說明" | "説明",
@@ -68,6 +76,11 @@ fields! {
 }
 
 impl Field {
+    /// The fields whose loss would let a skill do more than its author allowed. A field that is listed
+    /// here is honoured even when it is misspelled, indented wrongly or outside guessed fences.
+    const RESTRICTING: &[Self] =
+        &[Self::DisableModelInvocation, Self::UserInvocable, Self::DisallowedTools, Self::Paths];
+
     /// Matches a key in any letter case, whether kebab, snake or camel.
     pub(crate) fn from_key(key: &str) -> Option<Self> {
         if let Some(field) = Self::from_usual(key) {
@@ -85,9 +98,8 @@ impl Field {
                 && &folded[..len] != b"path"
                 && field.is_near(key)
         };
-        let restricting =
-            [Self::DisableModelInvocation, Self::UserInvocable, Self::DisallowedTools, Self::Paths];
-        Self::from_folded(&folded[..len]).or_else(|| restricting.into_iter().find(is_typo))
+        Self::from_folded(&folded[..len])
+            .or_else(|| Self::RESTRICTING.iter().copied().find(is_typo))
     }
 
     /// [`from_key`](Self::from_key), where `path` or `glob` with a list or a wildcard means `paths`.
@@ -112,17 +124,19 @@ impl Field {
             && strsim::osa_distance(&plain(key), &plain(self.key())) <= typos
     }
 
-    /// False for most of the lines that cannot begin with a restricting key, at little cost.
+    /// A quick check of a line's first letter. If it is false, the line has no restricting key.
     pub(crate) fn may_restrict(line: &str) -> bool {
         line.trim_start().bytes().next().is_some_and(|first| {
-            !first.is_ascii_alphabetic() || b"dupg".contains(&first.to_ascii_lowercase())
+            let starts_spelling = |field: &Self| {
+                field.spellings().iter().any(|it| it.as_bytes()[0] == first.to_ascii_lowercase())
+            };
+            !first.is_ascii_alphabetic() || Self::RESTRICTING.iter().any(starts_spelling)
         })
     }
 
     /// Whether losing the field would let the skill do more than its author allowed.
     pub(crate) fn restricts(self) -> bool {
-        use Field::*;
-        matches!(self, DisableModelInvocation | UserInvocable | DisallowedTools | Paths)
+        Self::RESTRICTING.contains(&self)
     }
 }
 

@@ -2,14 +2,13 @@
 //!
 //! No edit is trusted: each counts only if the file, parsed again, has the same fields and body.
 
-use std::borrow::Cow;
+use skill_types::{Code, Diagnostic};
 
-use skill_types::{Code, Diagnostic, Repaired};
-
+use crate::Parsed;
 use crate::block::{Damage, line_at};
 use crate::entry::{self, Entry, indent_of, is_conflict_marker, lines};
 use crate::field::Field;
-use crate::{Frontmatter, Limits, Parsed, rewrite};
+use crate::rewrite::{self, parse, same_fields};
 
 /// The outcome of [`fix`].
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -71,20 +70,6 @@ fn one_pass(parsed: &Parsed<'_>) -> Option<Parsed<'static>> {
             && !grants_are_certain(parsed, &diagnostics);
         (keeps_fences && is_same && !widens).then_some(again)
     })
-}
-
-pub(crate) fn parse(text: String) -> Option<Parsed<'static>> {
-    Parsed::new(Cow::Owned(text), &Limits::default()).ok()
-}
-
-/// Whether both say the same, whatever had to be repaired to read them.
-pub(crate) fn same_fields(a: &Frontmatter, b: &Frontmatter) -> bool {
-    let unmarked = |frontmatter: &Frontmatter| {
-        let mut frontmatter = frontmatter.clone();
-        frontmatter.fields.repaired = Repaired::default();
-        frontmatter
-    };
-    unmarked(a) == unmarked(b)
 }
 
 /// Whether every grant and hook stands under a key of its own, between fences that were both found.

@@ -6,7 +6,7 @@ use skill_types::{Hook, HookEvent};
 #[derive(Default)]
 pub(crate) struct Hooks {
     pub(crate) hooks: Vec<Hook>,
-    /// Each completes the sentence "`hooks` …".
+    /// What is wrong, each worded to follow the key, as in "must be a map".
     pub(crate) mistakes: Vec<String>,
     /// A hook was kept although its shape had to be guessed.
     pub(crate) repaired: bool,

@@ -24,10 +24,14 @@ mod block;
 mod body;
 mod codex_policy;
 mod convert;
+mod decode;
+mod deferred;
 mod dialect;
 mod entry;
 mod field;
+mod file_context;
 mod fix;
+mod frontmatter;
 mod hidden;
 mod hooks;
 mod limits;
@@ -37,31 +41,44 @@ mod parsed;
 mod read;
 mod requirements;
 mod rewrite;
+mod settings;
 mod spec;
 mod summary;
 mod yaml;
 
-use std::borrow::Cow;
 use std::sync::LazyLock;
 
 pub use body::Body;
 pub use codex_policy::allows_implicit_invocation;
+pub use convert::Frontmatter;
+pub use decode::decode;
+use decode::unify_line_ends;
 pub use dialect::{apply_dialect, gemini_as_markdown};
+pub use file_context::FileContext;
 pub use fix::{Fix, fix};
 pub use hidden::check_hidden;
 pub use limits::Limits;
 use memchr::memmem::Finder;
-pub use parsed::{FileContext, Frontmatter, Parsed, Recovery, link_as_text};
+pub use parsed::{Parsed, Recovery, link_as_text};
+pub use settings::{SettingsOwner, parse_settings, parse_settings_restrictions};
 pub use skill_types;
 use skill_types::{Code, Diagnostic};
 pub use spec::check_spec;
 
 /// Parses a skill or a legacy command within the default [`Limits`].
+///
+/// # Errors
+///
+/// Only if the file or its frontmatter is past a limit.
 pub fn parse_skill_frontmatter(bytes: &[u8]) -> Result<Parsed<'_>, Diagnostic> {
     parse_within(bytes, &Limits::default())
 }
 
-/// Parses a skill or a legacy command. Fails only if it is past one of the `limits`.
+/// Parses a skill or a legacy command.
+///
+/// # Errors
+///
+/// Only if the file or its frontmatter is past one of the `limits`.
 pub fn parse_within<'a>(bytes: &'a [u8], limits: &Limits) -> Result<Parsed<'a>, Diagnostic> {
     limits.check_file(bytes.len() as u64)?;
     let (text, _, has_bad_bytes) = encoding_rs::UTF_8.decode(bytes);
@@ -97,31 +114,12 @@ pub fn parse_head<'a>(head: &'a [u8], limits: &Limits) -> Option<Result<Parsed<'
 }
 
 /// Finds the body without reading any field, for a file whose frontmatter is already known.
+///
+/// # Errors
+///
+/// As for [`parse_within`].
 pub fn parse_body<'a>(bytes: &'a [u8], limits: &Limits) -> Result<Body<'a>, Diagnostic> {
     limits.check_file(bytes.len() as u64)?;
     let text = decode(bytes);
     Ok(Body { range: block::locate(&text, limits)?.body, text })
-}
-
-/// Turns bytes into text as the parser does: any BOM is honoured, and every line ends in `\n`.
-pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    unify_line_ends(encoding_rs::UTF_8.decode(bytes).0)
-}
-
-fn unify_line_ends(text: Cow<'_, str>) -> Cow<'_, str> {
-    let mut returns = memchr::memchr_iter(b'\r', text.as_bytes()).peekable();
-    if returns.peek().is_none() {
-        return text;
-    }
-    let mut unified = String::with_capacity(text.len());
-    let mut copied = 0;
-    for at in returns {
-        unified.push_str(&text[copied..at]);
-        copied = at + 1;
-        if !text[copied..].starts_with('\n') {
-            unified.push('\n');
-        }
-    }
-    unified.push_str(&text[copied..]);
-    Cow::Owned(unified)
 }

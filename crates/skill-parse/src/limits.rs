@@ -30,7 +30,11 @@ impl Default for Limits {
 }
 
 impl Limits {
-    /// Refuses a file of this size, before it is read.
+    /// Checks a file's size, before it is read.
+    ///
+    /// # Errors
+    ///
+    /// If it is over `file_bytes`.
     pub fn check_file(&self, bytes: u64) -> Result<(), Diagnostic> {
         let limit = self.file_bytes;
         if bytes <= limit {

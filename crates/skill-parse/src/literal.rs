@@ -6,7 +6,7 @@ use crate::entry::{self, Entry, indent_of, is_blank_or_comment, key_of, lines};
 use crate::{Limits, yaml};
 
 /// Whether a line is free of tabs, control characters, line separators and non-characters.
-pub(crate) fn is_ordinary(line: &str) -> bool {
+fn is_ordinary(line: &str) -> bool {
     let may_lead = |byte: u8| {
         (byte < b' ') | (byte == 0x7f) | (byte == 0xc2) | (byte == 0xe2) | (byte == 0xef)
     };

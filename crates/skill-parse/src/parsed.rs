@@ -1,34 +1,15 @@
 //! The result of parsing, and its way into a [`SkillInfo`].
 
 use std::borrow::Cow;
-use std::ops::Range;
-use std::sync::Arc;
 
 use skill_support::text::truncate;
-use skill_types::{
-    Code, Diagnostic, Dialect, Extras, Location, Origin, SkillFields, SkillInfo, SkillKind,
-    SkillName, SkillScope,
-};
+use skill_types::{Code, Diagnostic, SkillInfo};
 
 use crate::block::{self, FileParts, line_at};
-use crate::entry::{self, Entry, indent_of};
-use crate::field::Field;
-use crate::read::{EntryReader, Item, can_defer};
-use crate::{Body, Limits, apply_dialect, convert, naming, requirements, summary};
+use crate::frontmatter::read_frontmatter;
+use crate::{Body, FileContext, Frontmatter, Limits, apply_dialect, naming, summary};
 
-/// The typed fields of a file. A file without frontmatter has the defaults.
-#[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
-pub struct Frontmatter {
-    /// `name`, as written.
-    pub name: Option<String>,
-    /// `description`.
-    pub description: Option<String>,
-    /// All the others.
-    pub fields: SkillFields,
-}
-
-/// The deepest layer that any key needed.
+/// How much repair a frontmatter needed, from none to the most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Recovery {
@@ -48,27 +29,6 @@ pub struct Parsed<'a> {
     text: Cow<'a, str>,
     pub(crate) layout: FileParts,
     pub(crate) diagnostics: Vec<Diagnostic>,
-}
-
-/// Where a file lies, which completes its name and its [`SkillInfo`].
-#[derive(Clone, Debug)]
-pub struct FileContext<'a> {
-    /// The name of the skill's folder, or of a command's file without `.md`.
-    pub folder: &'a str,
-    /// What qualifies the name: a plugin, a server, a command's folders.
-    pub namespace: Option<&'a SkillName>,
-    /// That as it was written, if it differs.
-    pub written_namespace: Option<&'a str>,
-    /// The file.
-    pub location: Location,
-    /// The scope of its root.
-    pub scope: SkillScope,
-    /// Its layout.
-    pub kind: SkillKind,
-    /// Whose format it is in.
-    pub dialect: Dialect,
-    /// What it shares with the rest of its root.
-    pub origin: Arc<Origin>,
 }
 
 impl<'a> Parsed<'a> {
@@ -114,14 +74,15 @@ impl<'a> Parsed<'a> {
         crate::yaml::read_map(&self.text[range], limits).ok()
     }
 
-    /// All that was repaired or ignored, by line.
+    /// A diagnostic for everything that was repaired or ignored, in order of line.
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
-        let mut all = [&self.diagnostics[..], &self.frontmatter.fields.extras.diagnostics].concat();
+        let mut all =
+            [&self.diagnostics[..], &self.frontmatter.fields.extras.get().diagnostics].concat();
         all.sort_by_key(|diagnostic| diagnostic.line);
         all
     }
 
-    /// The deepest layer that was needed.
+    /// The most repair that any key needed.
     pub fn recovery(&self) -> Recovery {
         let layers = self.diagnostics().into_iter().map(|diagnostic| match diagnostic.code {
             Code::Salvaged | Code::DamagedFence | Code::DuplicateKey | Code::LimitExceeded => {
@@ -138,7 +99,11 @@ impl<'a> Parsed<'a> {
         self.layout.damage.is_none() && self.frontmatter.description.is_some()
     }
 
-    /// Refuses a file that cannot be meant as a skill: a blank one, binary data, or a link as text.
+    /// Checks that the file can be meant as a skill.
+    ///
+    /// # Errors
+    ///
+    /// If it is blank, binary data, or a link that was checked out as text.
     pub fn check_is_text(&self) -> Result<(), Diagnostic> {
         let is_junk = || self.text.trim().is_empty() || truncate(&self.text, 1024).contains('\0');
         if self.layout.frontmatter.is_none() && is_junk() {
@@ -153,8 +118,12 @@ impl<'a> Parsed<'a> {
         }
     }
 
-    /// Names the skill. Fails if the file [is not text](Self::check_is_text), if neither the
-    /// frontmatter nor the folder has a letter or a digit, or if the name is over 512 bytes.
+    /// Names the skill, and makes its [`SkillInfo`].
+    ///
+    /// # Errors
+    ///
+    /// If the file [is not text](Self::check_is_text), if neither the frontmatter nor the folder
+    /// has a letter or a digit, or if the name is over 512 bytes.
     pub fn into_skill(mut self, place: FileContext<'_>) -> Result<SkillInfo, Diagnostic> {
         self.check_is_text().map_err(|diagnostic| place.location.place(diagnostic))?;
         let description = self.frontmatter.description.take().unwrap_or_else(|| {
@@ -199,91 +168,4 @@ pub fn link_as_text(text: &str) -> Option<Diagnostic> {
         );
         Diagnostic::new(Code::LinkAsText, message)
     })
-}
-
-fn read_frontmatter(
-    text: &str,
-    range: &Range<usize>,
-    layout: &FileParts,
-    limits: &Limits,
-) -> (Frontmatter, Vec<Diagnostic>) {
-    let block = &text[range.clone()];
-    let first_line = line_at(text, range.start);
-    let mut reader = EntryReader::new(limits);
-    let mut now = entry::split(block, first_line);
-    let later = now.extract_if(.., |entry| can_defer(entry)).collect();
-    let deferred = DeferredEntries::new(&reader.read(block, now, later), first_line);
-    if let Some(damage) = layout.damage {
-        reader.diagnostics.push(damage.diagnostic(text, range));
-        let near = truncate(text, range.start.saturating_add(limits.frontmatter_bytes));
-        restrictions_outside(near, range).for_each(|entry| reader.read_stray(entry));
-    }
-
-    let EntryReader { items, mut diagnostics, .. } = reader;
-    let (mut frontmatter, ready) = convert::typed(items, &mut diagnostics);
-    let fields = &mut frontmatter.fields;
-    fields.repaired.allowed_tools |= layout.damage.is_some() && !fields.allowed_tools.is_empty();
-    fields.repaired.hooks |= layout.damage.is_some() && !fields.hooks.is_empty();
-    if !ready.is_empty() || !deferred.text.is_empty() {
-        fields.extras = deferred.into_extras(ready, *limits);
-        if requirements::may_be_in(block) {
-            fields.requirements = requirements::read(&fields.extras);
-        }
-    }
-    (frontmatter, diagnostics)
-}
-
-/// When the fences are a guess, a restriction on either side of them still holds.
-fn restrictions_outside<'a>(
-    text: &'a str,
-    frontmatter: &Range<usize>,
-) -> impl Iterator<Item = Entry<'a>> {
-    let mut place = (0, 1);
-    block::outside_code(text).filter_map(move |(at, line)| {
-        let key = entry::key_of(line).filter(|key| key.is_regular && indent_of(line) == 0)?;
-        let is_prose = key.written.starts_with(char::is_uppercase);
-        if frontmatter.contains(&at) || is_prose || !key.field.is_some_and(Field::restricts) {
-            return None;
-        }
-        let further = entry::lines(&text[at + line.len()..]);
-        let nested = further.take_while(|line| indent_of(line) > 0 || line.starts_with("- "));
-        let end = at + line.len() + nested.map(str::len).sum::<usize>();
-        place = (at, place.1 + line_at(&text[place.0..], at - place.0) - 1);
-        Some(Entry { key: Some(key), line: place.1, text: &text[at..end] })
-    })
-}
-
-/// The entries whose reading is put off, each on its own line of the file.
-struct DeferredEntries {
-    text: String,
-    first_line: usize,
-}
-
-impl DeferredEntries {
-    fn new(entries: &[Entry<'_>], first_line: usize) -> Self {
-        let padding = entries.last().map_or(0, |last| 2 * (last.line - first_line));
-        let mut text = String::with_capacity(
-            padding + entries.iter().map(|entry| entry.text.len()).sum::<usize>(),
-        );
-        let mut next_line = first_line;
-        for entry in entries {
-            // Comment lines keep the numbering, and unlike blank ones cannot join a block of text.
-            text.extend(std::iter::repeat_n("#\n", entry.line - next_line));
-            text.push_str(entry.text);
-            next_line = entry.line + line_at(entry.text, entry.text.len()) - 1;
-        }
-        Self { text, first_line }
-    }
-
-    fn into_extras(self, ready: Vec<Item<'_>>, limits: Limits) -> Extras {
-        let owned = |item: Item<'_>| Item { key: item.key.into_owned().into(), ..item };
-        let ready: Vec<Item<'static>> = ready.into_iter().map(owned).collect();
-        Extras::lazy(move || {
-            let mut reader = EntryReader::new(&limits);
-            reader.read(&self.text, entry::split(&self.text, self.first_line), Vec::new());
-            reader.items.extend(ready);
-            reader.items.sort_by_key(|item| item.line);
-            convert::extras(reader.items, reader.diagnostics)
-        })
-    }
 }

@@ -1,9 +1,10 @@
-//! The three layers: each entry as YAML, else as literal text, else line by line.
+//! Reads each entry to an untyped value: as YAML, or failing that as literal text, or else line by
+//! line.
 
 use std::borrow::Cow;
 
 use serde_json::{Map, Value};
-use skill_support::text::unseen_character;
+use skill_support::text::describe_unseen_character;
 use skill_types::{Code, Diagnostic};
 
 use crate::entry::{self, Entry, Key, indent_of, is_blank_or_comment, key_of, lines};
@@ -75,7 +76,9 @@ impl<'a> EntryReader<'a> {
         if self.as_yaml(entry).is_err() {
             self.repair(entry);
         }
-        self.items[before..].iter_mut().for_each(|item| item.repaired = true);
+        for item in &mut self.items[before..] {
+            item.repaired = true;
+        }
     }
 
     fn as_yaml(&mut self, entry: Entry<'a>) -> Result<(), YamlError> {
@@ -141,9 +144,12 @@ impl<'a> EntryReader<'a> {
 
     fn take_whole(&mut self, mut whole: Map<String, Value>, unread: &[Entry<'a>]) {
         // What YAML reads as part of another value is no key, unless it restricts.
-        self.items.retain(|item| {
-            whole.remove(&*item.key).is_some() || item.field.is_some_and(Field::restricts)
-        });
+        for item in std::mem::take(&mut self.items) {
+            let is_key = whole.remove(&*item.key).is_some();
+            if is_key || item.field.is_some_and(Field::restricts) {
+                self.items.push(item);
+            }
+        }
         for entry in unread {
             match entry.key.and_then(|key| whole.remove(key.written)) {
                 Some(value) => self.push(entry, Some(value), false),
@@ -265,72 +271,26 @@ impl<'a> EntryReader<'a> {
         }));
     }
 
-    fn report(&mut self, code: Code, entry: &Entry<'_>, predicate: &str) {
+    fn report(&mut self, code: Code, entry: &Entry<'_>, what_is_wrong: &str) {
         let key = entry.key.map_or("the frontmatter", |key| key.written);
-        let unseen = unseen_character(entry.text).filter(|_| code != Code::KeptAsText);
+        let unseen = describe_unseen_character(entry.text).filter(|_| code != Code::KeptAsText);
         let cause = unseen.map(|unseen| format!(" (it holds {unseen})")).unwrap_or_default();
-        self.diagnostics
-            .push(Diagnostic::new(code, format!("`{key}` {predicate}{cause}")).on_line(entry.line));
+        self.diagnostics.push(
+            Diagnostic::new(code, format!("`{key}` {what_is_wrong}{cause}")).on_line(entry.line),
+        );
     }
 }
 
-/// The value of an entry that is one line of text, or a block of it, and nothing else.
+/// The value of an entry that is one line of plain text. Most entries are, and reading them here
+/// spares a call to the YAML library that costs more than reading the file.
 fn simple_text(entry: &Entry<'_>) -> Option<String> {
     let (first, further) = entry.value_lines();
-    if matches!(first, "|" | "|-" | ">" | ">-") && indent_of(entry.text) == 0 {
-        return yaml::block_text(first, further);
+    if !further.bytes().all(|byte| byte == b'\n') {
+        return None;
     }
-    literal::one_liner(first).filter(|_| further.bytes().all(|byte| byte == b'\n')).map(Into::into)
+    literal::one_liner(first).map(Into::into)
 }
 
 fn holds_maps(value: &Value) -> bool {
     value.as_array().is_some_and(|items| items.iter().any(Value::is_object))
-}
-
-/// Whether an entry is for the host alone and, valid or not, cannot bear on any other: it leaves
-/// no quote or bracket open, uses no alias and hides no key.
-pub(crate) fn can_defer(entry: &Entry<'_>) -> bool {
-    if entry.key.is_none() || !matches!(entry.field(), None | Some(Field::Metadata)) {
-        return false;
-    }
-    let (first, further) = entry.value_lines();
-    if further.is_empty() {
-        return is_closed(first);
-    }
-    let is_nest = first.is_empty() || literal::is_block_header(first);
-    let is_inside = |line: &str| {
-        let is_nested = indent_of(line) > indent_of(entry.text) || line.starts_with("- ");
-        let hides_key = || {
-            Field::may_restrict(line)
-                && key_of(line).and_then(|key| key.field).is_some_and(Field::restricts)
-        };
-        line == "\n" || (is_nest && is_nested && !hides_key())
-    };
-    is_closed(first) && lines(further).all(|line| is_inside(line) && is_closed(line))
-}
-
-/// Whether a line is sure to leave no quote or bracket open, and to hold no alias.
-fn is_closed(line: &str) -> bool {
-    let is_mark = |byte: u8| b"\"'\\*[{".iter().fold(false, |any, mark| any | (byte == *mark));
-    if !line.bytes().fold(false, |any, byte| any | is_mark(byte)) {
-        return true;
-    }
-    let mut quote = None;
-    let mut depth = 0_i32;
-    let mut previous = b' ';
-    for byte in line.bytes() {
-        let starts_value = matches!(previous, b' ' | b'\t' | b'[' | b'{' | b',' | b':');
-        match (quote, byte) {
-            (_, b'\\') => return false,
-            (Some(open), _) if open == byte => quote = None,
-            (Some(_), _) => {}
-            (None, b'"' | b'\'') if starts_value || previous == b'\'' => quote = Some(byte),
-            (None, b'*' | b'#') if starts_value => return false,
-            (None, b'[' | b'{') => depth += 1,
-            (None, b']' | b'}') => depth = (depth - 1).max(0),
-            _ => {}
-        }
-        previous = byte;
-    }
-    quote.is_none() && depth == 0
 }

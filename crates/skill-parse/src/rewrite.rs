@@ -1,13 +1,14 @@
 //! The ways to write one damaged entry as valid YAML, from the smallest edit to the largest.
 
+use std::borrow::Cow;
+
 use serde_json::Value;
-use skill_types::Code;
+use skill_types::{Code, Repaired};
 
 use crate::entry::{self, Entry, Key, indent_of, is_blank_or_comment, key_of, lines};
 use crate::field::{Field, Shape};
-use crate::fix::{parse, same_fields};
 use crate::read::{EntryReader, Item};
-use crate::{Limits, Parsed, literal, yaml};
+use crate::{Frontmatter, Limits, Parsed, literal, yaml};
 
 /// An entry of `block` as valid YAML at the margin, if some such text reads the same.
 pub(crate) fn entry(text: &str, block: &str) -> Option<String> {
@@ -228,4 +229,19 @@ fn dedented(text: &str) -> String {
     let depth = indent_of(text);
     let lines = lines(text).map(|line| line[indent_of(line).min(depth)..].trim_end_matches('\n'));
     lines.flat_map(|line| [line, "\n"]).collect()
+}
+
+/// Parses a whole file that a fix has made.
+pub(crate) fn parse(text: String) -> Option<Parsed<'static>> {
+    Parsed::new(Cow::Owned(text), &Limits::default()).ok()
+}
+
+/// Whether both say the same, whatever had to be repaired to read them.
+pub(crate) fn same_fields(a: &Frontmatter, b: &Frontmatter) -> bool {
+    let unmarked = |frontmatter: &Frontmatter| {
+        let mut frontmatter = frontmatter.clone();
+        frontmatter.fields.repaired = Repaired::default();
+        frontmatter
+    };
+    unmarked(a) == unmarked(b)
 }

@@ -1,4 +1,4 @@
-//! The one door to the YAML library, with bounds on nesting and on aliases.
+//! Every call to the YAML library, with bounds on nesting and on aliases.
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
@@ -12,7 +12,7 @@ use crate::Limits;
 #[derive(Debug)]
 pub(crate) enum YamlError {
     Invalid,
-    /// Names the limit.
+    /// The text names the limit that was passed.
     TooLarge(String),
 }
 
@@ -35,31 +35,6 @@ pub(crate) fn read_map(text: &str, limits: &Limits) -> Result<Map<String, Value>
         }
         _ => Err(YamlError::Invalid),
     }
-}
-
-/// The text of a `|` or `>` block with this header and these lines.
-///
-/// The library spends a hundred instructions on each byte, though only the header and the
-/// indentation mean anything to it. So it folds the block with one mark in place of each line's
-/// text, and the texts are put back afterwards.
-pub(crate) fn block_text(header: &str, lines: &str) -> Option<String> {
-    let mut outline = format!("{header}\n");
-    let mut texts = Vec::new();
-    for line in crate::entry::lines(lines) {
-        let text = line.strip_suffix('\n')?.trim_start_matches(' ');
-        let indent = &line[..line.len() - 1 - text.len()];
-        if !text.is_empty()
-            && (indent.is_empty() || text.starts_with('#') || !crate::literal::is_ordinary(text))
-        {
-            return None;
-        }
-        outline.extend([indent, if text.is_empty() { "\n" } else { "x\n" }]);
-        texts.extend(Some(text).filter(|text| !text.is_empty()));
-    }
-    let folded: String = serde_yaml::from_str(&outline).ok()?;
-    let mut text = String::with_capacity(lines.len());
-    text.extend(folded.split('x').zip(texts.into_iter().chain([""])).flat_map(<[&str; 2]>::from));
-    Some(text)
 }
 
 /// The value of an entry that [`read_map`] accepted, with numbers and flags as they were written.

@@ -3,19 +3,11 @@
 
 use serde_json::{Value, json};
 use skill_parse::*;
-use skill_types::{Code, Location, Severity, SkillInfo, SkillKind, SkillScope};
+use skill_types::{Code, Location, Severity, SkillInfo, SkillScope};
 
 fn skill(file: &[u8]) -> SkillInfo {
-    let place = FileContext {
-        written_namespace: None,
-        dialect: Default::default(),
-        folder: "Folder",
-        namespace: None,
-        location: Location::File("/s/Folder/SKILL.md".into()),
-        scope: SkillScope::User,
-        kind: SkillKind::Skill,
-        origin: Default::default(),
-    };
+    let location = Location::File("/s/Folder/SKILL.md".into());
+    let place = FileContext::new("Folder", location, SkillScope::User, Default::default());
     parse_skill_frontmatter(file).unwrap().into_skill(place).unwrap()
 }
 

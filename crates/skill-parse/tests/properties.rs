@@ -63,8 +63,8 @@ proptest! {
             }
         }
         let metadata = reference.remove("metadata").and_then(|value| value.as_object().cloned());
-        prop_assert_eq!(&fields.extras.metadata, &metadata.unwrap_or_else(Map::new));
-        prop_assert_eq!(&fields.extras.unknown, &reference);
+        prop_assert_eq!(&fields.extras.get().metadata, &metadata.unwrap_or_else(Map::new));
+        prop_assert_eq!(&fields.extras.get().unknown, &reference);
     }
 
     #[test]

@@ -10,8 +10,8 @@
 //!
 //! let judge = |tool, input| {
 //!     let call = ToolCall::new(tool, input);
-//!     let rules = InForce { grants: &[&grants], withdrawals: &[] };
-//!     policy.judge(&ToolMap::default().action(&call), rules, &PathContext::at("/app"))
+//!     let rules = InForce::new([&grants], []);
+//!     policy.judge(&ToolMap::default().action(&call), &rules, &PathContext::at("/app"))
 //! };
 //! assert_eq!(judge("shell", json!({"command": ["bash", "-lc", "git log"]})), Verdict::Granted);
 //! assert!(matches!(judge("Bash", json!({"command": "git log; make"})), Verdict::NotCovered(_)));
@@ -27,7 +27,7 @@
 
 mod ledger;
 mod lint;
-mod places;
+mod path_context;
 mod policy;
 mod rules;
 mod shell;
@@ -40,7 +40,7 @@ pub use ledger::{
     UnknownApproval, Wanted,
 };
 pub use lint::check_rules;
-pub use places::{FileSystem, NoFiles, PathContext};
+pub use path_context::{FileSystem, NoFiles, PathContext};
 pub use policy::{InForce, Policy};
 pub use rules::RuleList;
 pub use shell::{CommandAnalysis, ShellCommand};

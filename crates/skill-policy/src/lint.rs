@@ -1,4 +1,4 @@
-//! Diagnostics about a skill's tool rules that take knowledge of tools.
+//! Checks of a skill's tool rules that need to know which tools exist.
 
 use skill_types::{Code, Diagnostic, SkillFields, ToolRule};
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use skill_types::{Hook, HookAction, Shell, ToolRule};
 
-use crate::places::{PathContext, is_within};
+use crate::path_context::{PathContext, is_within};
 use crate::rules::{Denial, ResolvedAction, RuleList, denial_in, uncovered_part};
 use crate::shell::ShellCommand;
 use crate::tool::Action;
@@ -32,21 +32,32 @@ pub struct Policy {
 }
 
 /// The rules that skills have put in force.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct InForce<'a> {
     /// What is approved in advance.
-    pub grants: &'a [&'a RuleList],
+    pub grants: Vec<&'a RuleList>,
     /// What is forbidden.
-    pub withdrawals: &'a [&'a RuleList],
+    pub withdrawals: Vec<&'a RuleList>,
 }
 
-/// How a snippet stands before anyone is asked.
+impl<'a> InForce<'a> {
+    /// These grants and these withdrawals, as one list for each skill.
+    pub fn new(
+        grants: impl IntoIterator<Item = &'a RuleList>,
+        withdrawals: impl IntoIterator<Item = &'a RuleList>,
+    ) -> Self {
+        Self { grants: Vec::from_iter(grants), withdrawals: Vec::from_iter(withdrawals) }
+    }
+}
+
+/// The verdict on a snippet, before approvals are considered.
 pub(crate) enum SnippetVerdict {
     Granted,
     Denied(ToolRule),
     NotCovered {
-        gap: NotCoveredReason,
-        /// It only looks at the project, and no rule or doubt stands against it.
+        reason: NotCoveredReason,
+        /// The snippet only reads the project, and no rule restricts it.
         is_read_only: bool,
     },
 }
@@ -57,17 +68,17 @@ impl Policy {
     pub fn judge(
         &self,
         action: &Action<'_>,
-        rules: InForce<'_>,
+        rules: &InForce<'_>,
         places: &PathContext<'_>,
     ) -> Verdict {
-        let subject = ResolvedAction::new(action, places);
-        let gap = match self.own_denial(&subject, rules.withdrawals) {
+        let resolved = ResolvedAction::new(action, places);
+        let reason = match self.own_denial(&resolved, &rules.withdrawals) {
             Some(Denial::Certain(rule)) => return Verdict::Denied(rule.clone()),
             // A host that runs whatever is not denied must be able to tell that this call may be.
             Some(Denial::Possible(rule)) => Some(NotCoveredReason::MayBreak(rule.clone())),
-            None => uncovered_part(rules.grants, &subject).or_else(|| self.objection(&subject)),
+            None => uncovered_part(&rules.grants, &resolved).or_else(|| self.objection(&resolved)),
         };
-        gap.map_or(Verdict::Granted, Verdict::NotCovered)
+        reason.map_or(Verdict::Granted, Verdict::NotCovered)
     }
 
     /// The rule that forbids something that Skillgate itself would do, such as loading a skill or
@@ -104,68 +115,70 @@ impl Policy {
     pub(crate) fn judge_snippet(
         &self,
         command: &ShellCommand,
-        rules: InForce<'_>,
+        rules: &InForce<'_>,
         places: &PathContext<'_>,
     ) -> SnippetVerdict {
         let action = Action::run(command);
-        let subject = ResolvedAction::new(&action, places);
-        if let Some(rule) = self.certain_denial(&subject, rules.withdrawals) {
+        let resolved = ResolvedAction::new(&action, places);
+        if let Some(rule) = self.certain_denial(&resolved, &rules.withdrawals) {
             return SnippetVerdict::Denied(rule);
         }
-        let objection = match self.own_denial(&subject, rules.withdrawals) {
+        let mut objection = match self.own_denial(&resolved, &rules.withdrawals) {
             Some(denial) => Some(NotCoveredReason::MayBreak(denial.rule().clone())),
-            None => self.objection(&subject),
+            None => self.objection(&resolved),
         };
         // Even `git status` runs what the repository's own configuration tells it to.
-        let objection =
-            objection.or(self.is_untrusted.then_some(NotCoveredReason::UntrustedProject));
-        let is_read_only = objection.is_none() && subject.is_read_only();
-        match uncovered_part(rules.grants, &subject).or(objection) {
+        if objection.is_none() && self.is_untrusted {
+            objection = Some(NotCoveredReason::UntrustedProject);
+        }
+        let is_read_only = objection.is_none() && resolved.is_read_only();
+        match uncovered_part(&rules.grants, &resolved).or(objection) {
             None => SnippetVerdict::Granted,
-            Some(gap) => SnippetVerdict::NotCovered { gap, is_read_only },
+            Some(reason) => SnippetVerdict::NotCovered { reason, is_read_only },
         }
     }
 
     fn own_denial<'a>(
         &'a self,
-        subject: &ResolvedAction<'_>,
+        resolved: &ResolvedAction<'_>,
         withdrawals: &[&'a RuleList],
     ) -> Option<Denial<'a>> {
         denial_in(
             [&self.deny, &self.session_deny].into_iter().chain(withdrawals.iter().copied()),
-            subject,
+            resolved,
         )
     }
 
     fn certain_denial(
         &self,
-        subject: &ResolvedAction<'_>,
+        resolved: &ResolvedAction<'_>,
         withdrawals: &[&RuleList],
     ) -> Option<ToolRule> {
         let lists = [&self.deny, &self.session_deny]
             .into_iter()
             .chain(withdrawals.iter().copied())
             .chain(&self.vendor_deny);
-        match denial_in(lists, subject)? {
+        match denial_in(lists, resolved)? {
             Denial::Certain(rule) => Some(rule.clone()),
             Denial::Possible(_) => None,
         }
     }
 
-    /// Why no grant may cover an action that is clear of the host's and the skills' denials.
-    fn objection(&self, subject: &ResolvedAction<'_>) -> Option<NotCoveredReason> {
-        if let Some(denial) = denial_in(self.vendor_deny.iter().chain(&self.vendor_ask), subject) {
+    /// Why no grant may cover an action that no denial matches: another agent's rule, or a
+    /// protected file.
+    fn objection(&self, resolved: &ResolvedAction<'_>) -> Option<NotCoveredReason> {
+        if let Some(denial) = denial_in(self.vendor_deny.iter().chain(&self.vendor_ask), resolved) {
             return Some(NotCoveredReason::VendorRule(denial.rule().clone()));
         }
-        // An unknown tool's path counts as written only for the sake of denials.
-        subject.action.access?;
-        let protected = self.protected_among(subject)?;
+        // An unknown tool's path is taken as written for denials only, so it is not judged here.
+        resolved.action.access?;
+        let protected = self.protected_among(resolved)?;
         Some(NotCoveredReason::ProtectedPath(protected.to_string_lossy().into_owned()))
     }
 
     /// The first written place that is a protected file, lies in a `.git` folder, or holds either.
-    fn protected_among<'s>(&self, subject: &'s ResolvedAction<'_>) -> Option<&'s PathBuf> {
-        let places = subject.places;
+    fn protected_among<'s>(&self, resolved: &'s ResolvedAction<'_>) -> Option<&'s PathBuf> {
+        let places = resolved.places;
         // Settings are often links into a folder of dot-files.
         let files = LazyCell::new(|| {
             let real = self.protected.iter().filter_map(|file| places.resolve(file));
@@ -178,7 +191,7 @@ impl Policy {
         let holds_protected = |folder: &&PathBuf| {
             is_within(places.project, folder) || files.iter().any(|file| is_within(file, folder))
         };
-        subject.written().find_map(|targets| {
+        resolved.written().find_map(|targets| {
             let named = targets.likely.iter().chain(&targets.possible).find(is_protected);
             named.or_else(|| targets.whole.iter().find(holds_protected))
         })

@@ -87,6 +87,6 @@ impl fmt::Display for NotCoveredReason {
     }
 }
 
-fn as_text<S: Serializer>(gap: &NotCoveredReason, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_str(gap)
+fn as_text<S: Serializer>(reason: &NotCoveredReason, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(reason)
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use agent_core::skill_discovery::Vendor;
 use agent_core::{Config, Diagnostic, Library, Plugin, Project, Source, Trust};
 
 use crate::answer::{Failure, duration};
@@ -44,7 +45,7 @@ pub(crate) async fn configure(library: &Library, change: Configure) -> Result<()
             config.cwd = cwd;
         }
         replace(&mut config.reserved_names, change.reserved_names.map(FromIterator::from_iter));
-        replace(&mut config.vendors, change.vendors);
+        replace(&mut config.vendors, change.vendors.as_deref().map(Vendor::all_named));
         replace(&mut config.added_dirs, change.added_dirs);
         replace(&mut config.workspace_user_dir, change.workspace_user_dir.map(Some));
         replace(&mut config.skills_dirs, change.skills_dirs);

@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use agent_core::skill_discovery::Vendor;
 use agent_core::skill_types::Effort;
 use agent_core::{
     Authority, Fork, Invoker, SchemaStyle, Settings, Skill, SkillName, SkillScope, ToolCall,
@@ -139,6 +138,11 @@ pub enum Operation {
     },
     /// Answers with the open `requests`, and any `unapproved_remote_skill`.
     Requests {},
+    /// Passes on the assistant's last words, as context for a review.
+    Assistant {
+        /// What it said, without its tool calls.
+        text: String,
+    },
     /// Waits for a review that is under way.
     AwaitReview {},
     /// Writes a proposed improvement.
@@ -274,7 +278,7 @@ pub struct ToolUse {
 
 impl From<ToolUse> for ToolCall {
     fn from(ToolUse { name, input, failed }: ToolUse) -> Self {
-        Self { failed, ..Self::new(name, input) }
+        Self::new(name, input).with_failed(failed)
     }
 }
 
@@ -308,7 +312,7 @@ pub struct Configure {
     /// The host's built-in commands, whose names no skill takes.
     pub reserved_names: Option<Vec<SkillName>>,
     /// Other agents whose dot-folders are read.
-    pub vendors: Option<Vec<Vendor>>,
+    pub vendors: Option<Vec<String>>,
     /// Further folders that hold dot-folders, and count as the project's.
     pub added_dirs: Option<Vec<PathBuf>>,
     /// A folder with this user's own dot-folders for the workspace.

@@ -217,6 +217,10 @@ impl Served {
             Operation::Preload { skills } => session.preload(&skills).await,
             Operation::Approve { approval } => session.approve(&approval).await,
             Operation::Decline { approval } => session.decline(&approval).await,
+            Operation::Assistant { text } => {
+                session.assistant_said(&text);
+                Reply::default()
+            }
             Operation::AwaitReview {} => session.wait_for_review().await,
             Operation::Accept { improvement } => session.accept_improvement(&improvement).await,
             Operation::Reject { improvement } => session.reject_improvement(&improvement).await,

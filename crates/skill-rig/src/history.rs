@@ -100,6 +100,6 @@ fn entry_of(result: &ToolResult, input: Value) -> Entry {
         ToolResultContent::Text(text) => Some(text.text.as_str()),
         _ => None,
     });
-    let call = ToolCall { failed: result.is_error, ..ToolCall::new(result.name.as_str(), input) };
+    let call = ToolCall::new(result.name.as_str(), input).with_failed(result.is_error);
     Entry::tool(call, String::from_iter(texts)).with_id(result.call.to_string())
 }

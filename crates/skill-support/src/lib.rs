@@ -7,6 +7,7 @@ pub mod digest;
 pub mod fence;
 #[cfg(feature = "fs")]
 pub mod fs;
+pub mod loose;
 pub mod markdown;
 pub mod parallel;
 pub mod path;

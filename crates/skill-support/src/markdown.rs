@@ -66,7 +66,8 @@ pub fn len_to_closing_brace(text: &str) -> Option<usize> {
     None
 }
 
-/// Snippets, and the offsets of those that are inert only because of where they stand.
+/// Each snippet, or as an `Err` the offset of one that does not run only because of where it
+/// stands.
 pub fn snippet_candidates<'a>(
     markdown: &Markdown<'a>,
 ) -> impl Iterator<Item = Result<Snippet<'a>, usize>> {
@@ -112,7 +113,7 @@ pub struct Markdown<'a> {
 }
 
 impl<'a> Markdown<'a> {
-    /// Looks at nothing yet.
+    /// Wraps a body, without scanning it yet.
     pub fn new(text: &'a str) -> Self {
         Self { text, fences: OnceLock::new() }
     }

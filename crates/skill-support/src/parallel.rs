@@ -5,8 +5,8 @@ use std::thread;
 
 use crate::sync::lock;
 
-/// The most threads that [`for_each`] uses: one for each core, up to eight. Beyond that, the file
-/// system's own locks set the pace.
+/// The most threads that [`for_each`] uses: one for each core, up to eight. More would only wait
+/// for the file system's own locks.
 pub fn max_threads() -> usize {
     static CORES: LazyLock<usize> =
         LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from).min(8));

@@ -52,8 +52,8 @@ pub fn is_unspaced(c: char) -> bool {
     !c.is_ascii() && UNSPACED.contains(c)
 }
 
-/// Words for the first character that is hard to see and breaks YAML or TOML, if there is one.
-pub fn unseen_character(text: &str) -> Option<String> {
+/// Describes the first character that is hard to see and breaks YAML or TOML, if there is one.
+pub fn describe_unseen_character(text: &str) -> Option<String> {
     let unseen = text.chars().find(|c| {
         (c.is_control() && !c.is_whitespace()) || matches!(c, '\u{a0}' | '\u{200b}' | '\u{feff}')
     })?;

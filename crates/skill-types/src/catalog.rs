@@ -16,10 +16,11 @@ pub struct Catalog(Arc<Inner>);
 struct Inner {
     resolved: Resolved,
     rules: NameSettings,
-    /// Built on the first look-up that needs one. `None` marks a name that is ambiguous.
+    /// Skills by their other names, built at the first look-up that needs it. `None` marks an
+    /// ambiguous name.
     aliases: OnceLock<HashMap<String, Option<Arc<SkillInfo>>>>,
-    /// By the names as written that differ from the listed ones. `None` marks that of a skill
-    /// which lost all its names, and so cannot be loaded.
+    /// Skills by the names that their authors wrote, where those differ from the listed ones.
+    /// `None` marks the name of a shadowed skill that nothing reaches.
     written: OnceLock<HashMap<String, Option<Arc<SkillInfo>>>>,
     /// Each skill's bare name on a line, for [`Catalog::similar_names`]. The skills themselves lie far apart
     /// in memory, so that a pass over a large catalog would mostly wait for them.
@@ -27,12 +28,13 @@ struct Inner {
 }
 
 impl Catalog {
-    /// Settles who gets which name. Within a scope, give the skills in order of preference.
+    /// Makes a catalog, and decides which skill gets each contested name. Within a scope, pass the
+    /// skills in order of preference.
     ///
-    /// Across scopes the loser is shadowed, and reachable as `user:name`. Within a scope both
-    /// stay: the skill whose folder bears the name keeps it, else the first, and the other goes by
-    /// its folder. If that is taken too, it becomes `category:name` within one root, and is
-    /// shadowed across roots.
+    /// Across scopes, the loser is shadowed, and stays reachable as `scope:name`. Within a scope,
+    /// both are listed: the skill whose folder has the name keeps it, or else the first, and the
+    /// other is named after its folder. If that name is taken too, the loser becomes
+    /// `category:name` when both are in one root, and is shadowed when they are not.
     pub fn resolve(skills: Vec<Arc<SkillInfo>>, rules: &NameSettings) -> Self {
         let resolved = resolve::resolve(skills, rules);
         Self(Arc::new(Inner { resolved, rules: rules.clone(), ..Inner::default() }))
@@ -44,8 +46,9 @@ impl Catalog {
         Self::resolve(skills, &self.0.rules)
     }
 
-    /// A catalog of skills that are to be looked up before this one's. They cannot take the name
-    /// of a managed skill, or of one that is spelled otherwise, and become `scope:name` instead.
+    /// A second catalog, to be searched before this one, such as a session's private skills. Its
+    /// skills hide those of the same name here. One that would hide a managed skill, or a skill
+    /// whose name is spelled differently, becomes `scope:name` instead.
     #[must_use]
     pub fn overlay(&self, skills: Vec<Arc<SkillInfo>>) -> Self {
         let visibility = self.0.rules.visibility.clone();
@@ -66,8 +69,9 @@ impl Catalog {
         Self::resolve(skills, &rules)
     }
 
-    /// A catalog of late arrivals that displaces no skill that `holder_of` finds. One whose name is
-    /// taken is qualified by the folders that `folders_of` gives, as in `pkg/api:name`.
+    /// A second catalog whose skills hide no existing one, such as those of nested roots.
+    /// `holder_of` finds the skill that already has a name. A newcomer that wants such a name is
+    /// qualified by the folders from `folders_of`, as in `pkg/api:name`.
     pub fn extension(
         &self,
         skills: impl IntoIterator<Item = Arc<SkillInfo>>,
@@ -75,16 +79,19 @@ impl Catalog {
         folders_of: impl Fn(&SkillInfo) -> Vec<String>,
     ) -> Self {
         let rules = &self.0.rules;
-        let mut owners = HashMap::new();
-        let mut renamed = Vec::new();
-        let skills = skills.into_iter().map(|mut skill| {
+        let mut first_with_name = HashMap::new();
+        let (mut placed, mut renamed) = (Vec::new(), Vec::new());
+        for mut skill in skills {
             let wanted = skill.name.clone();
-            let owner = owners.entry(wanted.clone()).or_insert_with(|| Arc::clone(&skill));
-            let rival = (owner.origin.owner != skill.origin.owner).then_some(&*owner);
-            let holder = holder_of(&wanted).or(rival.cloned());
+            let first = first_with_name.entry(wanted.clone()).or_insert_with(|| Arc::clone(&skill));
+            let mut holder = holder_of(&wanted);
+            if holder.is_none() && first.origin.owner != skill.origin.owner {
+                holder = Some(Arc::clone(first));
+            }
             if holder.is_some() || rules.reserved.contains(&wanted) {
                 let folders = folders_of(&skill);
-                let qualify = |name: &SkillName| name.under_folders(folders.iter().map(|f| &**f));
+                let qualify =
+                    |name: &SkillName| name.under_folders(folders.iter().map(String::as_str));
                 let qualified = Arc::make_mut(&mut skill);
                 qualified.visibility = rules.visibility.of(qualified, &wanted);
                 qualified.folder_name = qualify(&qualified.folder_name);
@@ -92,9 +99,9 @@ impl Catalog {
                 let skill = Arc::clone(&skill);
                 renamed.push(Clash { skill, wanted, holder, outcome: ClashOutcome::Renamed });
             }
-            skill
-        });
-        let mut resolved = resolve::resolve(skills.collect(), rules);
+            placed.push(skill);
+        }
+        let mut resolved = resolve::resolve(placed, rules);
         resolved.clashes.append(&mut renamed);
         Self(Arc::new(Inner { resolved, rules: rules.clone(), ..Inner::default() }))
     }
@@ -114,16 +121,22 @@ impl Catalog {
         self.0.resolved.positions.get(name).copied()
     }
 
-    /// Finds a skill by a name as someone typed it, in any letter case. A name that is listed, or
-    /// that an author wrote just so, comes first, and then [its normal form](Self::get_by_normal_form).
+    /// Finds a skill by a name as someone typed it, in any letter case. It tries the listed names,
+    /// then the names as their authors wrote them, then [the normal
+    /// form](Self::get_by_normal_form).
     pub fn get(&self, typed: &str) -> Option<&Arc<SkillInfo>> {
         let folded = fold_case(typed);
-        let exact = self.named(&folded).or_else(|| self.written_as(&folded));
-        exact.or_else(|| self.get_by_normal_form(typed).filter(|_| !self.is_shadowed_name(&folded)))
+        if let Some(exact) = self.named(&folded).or_else(|| self.written_as(&folded)) {
+            return Some(exact);
+        }
+        if self.is_shadowed_name(&folded) {
+            return None;
+        }
+        self.get_by_normal_form(typed)
     }
 
-    /// Whether this [folded](fold_case) name was written only for a skill that is shadowed. Its normal form
-    /// must not lead to some other skill then.
+    /// Whether only a shadowed skill was written with this [case-folded](fold_case) name. Its
+    /// normal form must then not lead to a different skill.
     pub fn is_shadowed_name(&self, folded: &str) -> bool {
         self.written().get(folded).is_some_and(Option::is_none)
     }
@@ -142,7 +155,8 @@ impl Catalog {
         self.written().get(folded).or_else(with_normal_qualifier)?.as_ref()
     }
 
-    /// What `/name` runs in place of a skill that is for the model alone: one that lost the name to it.
+    /// The skill that `/name` runs if `skill` is for the model alone: one that lost the same name
+    /// to it, and that the user may invoke.
     pub fn user_fallback_for(&self, skill: &SkillInfo) -> Option<&Arc<SkillInfo>> {
         if skill.fields.user_invocable || skill.origin.managed {
             return None;
@@ -171,7 +185,8 @@ impl Catalog {
         self.0.aliases.get_or_init(|| self.aliases()).get(name.as_str())?.as_ref()
     }
 
-    /// Up to three names close to one that was not found, among the skills that pass `offer`.
+    /// Up to three names that resemble one that was not found, best first, among the skills that
+    /// pass `offer`.
     pub fn similar_names(&self, typed: &str, offer: impl Fn(&SkillInfo) -> bool) -> Vec<SkillName> {
         const CLOSE_ENOUGH: f64 = 0.8;
         let Ok(typed) = skill_support::text::truncate(typed, 128).parse::<SkillName>() else {
@@ -194,8 +209,8 @@ impl Catalog {
         Arc::ptr_eq(&self.0, &other.0)
     }
 
-    /// The parts of this catalog and of a newer one that lie between the skills that they share at
-    /// either end. Whatever was added, changed or removed is in them.
+    /// The ranges of this catalog and of a newer one that hold every skill that was added, changed
+    /// or removed. They may hold unchanged skills too.
     pub fn changed_ranges<'a>(
         &'a self,
         newer: &'a Self,
@@ -254,10 +269,12 @@ impl Catalog {
         });
         for skill in of_plugins {
             match aliases.entry(skill.name.bare().to_owned()) {
-                Entry::Vacant(free) => drop(free.insert(Some(Arc::clone(skill)))),
+                Entry::Vacant(free) => {
+                    free.insert(Some(Arc::clone(skill)));
+                }
                 // Which server answered first must not decide whose instructions are loaded.
                 Entry::Occupied(mut taken) if taken.get().as_deref().is_some_and(is_remote) => {
-                    taken.insert((!is_remote(skill)).then(|| Arc::clone(skill)));
+                    taken.insert(if is_remote(skill) { None } else { Some(Arc::clone(skill)) });
                 }
                 Entry::Occupied(_) => {}
             }

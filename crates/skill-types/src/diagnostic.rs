@@ -156,7 +156,7 @@ pub struct Diagnostic {
 }
 
 impl Diagnostic {
-    /// A diagnostic without a place yet.
+    /// A diagnostic with the code's usual severity, and no path or line.
     pub fn new(code: Code, message: impl Into<String>) -> Self {
         Self { code, severity: code.severity(), message: message.into(), path: None, line: None }
     }

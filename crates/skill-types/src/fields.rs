@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock};
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Map, Value};
 
-use crate::{Diagnostic, Hook, PathPattern, Requirements, ToolRule};
+use crate::{Diagnostic, Hook, PathPattern, Requirements, Shell, ToolRule};
 
 /// Every frontmatter field but the name and the description, with defaults filled in.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -52,7 +52,7 @@ pub struct SkillFields {
     pub compatibility: Option<String>,
     /// The system and the programs without which it is hidden from the model.
     pub requirements: Option<Box<Requirements>>,
-    /// Which widening fields were guessed at.
+    /// Which of the fields that give powers were guessed from damaged frontmatter.
     pub repaired: Repaired,
     /// `metadata`, and the keys that Skillgate does not know.
     #[serde(flatten)]
@@ -100,9 +100,10 @@ impl Default for SkillFields {
     }
 }
 
-/// Widening fields that were salvaged, duplicated or found between guessed fences. Repair never
-/// widens, so these take effect only with approval.
+/// The fields that give powers and were salvaged, duplicated or found between guessed fences. A
+/// repair must not give a skill more power, so these take effect only with approval.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Repaired {
     /// `allowed-tools` was repaired.
     pub allowed_tools: bool,
@@ -151,34 +152,26 @@ pub enum Context {
     Fork,
 }
 
-/// The shell that runs a snippet.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(rename_all = "lowercase")]
-pub enum Shell {
-    /// `bash`
-    #[default]
-    Bash,
-    /// `powershell`
-    PowerShell,
-}
-
-/// What a skill carries for the host alone.
+/// The frontmatter that Skillgate passes on to the host without acting on it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct ExtraFields {
     /// The `metadata` map, nested values included.
     pub metadata: Map<String, Value>,
     /// Keys that Skillgate does not know, as they were spelled.
     #[serde(rename = "unknown_keys")]
     pub unknown: Map<String, Value>,
-    /// What came up in reading these, if they were read later than the other fields.
+    /// The diagnostics from parsing these keys.
     #[serde(skip)]
     pub diagnostics: Vec<Diagnostic>,
 }
 
 type ReadExtras = Box<dyn FnOnce() -> ExtraFields + Send>;
 
-/// [`ExtraFields`], read on first use: no listing needs them, and they hold most of the YAML.
+/// [`ExtraFields`] that are parsed only when [`get`](Self::get) is first called.
+///
+/// No listing needs them, and they hold most of a typical file's YAML. Parsing them with the rest
+/// would add about a quarter to the time to the first reminder.
 #[derive(Clone, Default)]
 pub struct Extras(Option<Arc<LazyLock<ExtraFields, ReadExtras>>>);
 
@@ -187,34 +180,32 @@ impl Extras {
     pub fn lazy(read: impl FnOnce() -> ExtraFields + Send + 'static) -> Self {
         Self(Some(Arc::new(LazyLock::new(Box::new(read)))))
     }
-}
 
-impl std::ops::Deref for Extras {
-    type Target = ExtraFields;
-
-    fn deref(&self) -> &ExtraFields {
-        static NONE: LazyLock<ExtraFields> = LazyLock::new(ExtraFields::default);
+    /// The fields. The first call parses them, and clones share the result.
+    pub fn get(&self) -> &ExtraFields {
+        static EMPTY: LazyLock<ExtraFields> = LazyLock::new(ExtraFields::default);
         match &self.0 {
             Some(fields) => fields,
-            None => &NONE,
+            None => &EMPTY,
         }
     }
 }
 
 impl PartialEq for Extras {
     fn eq(&self, other: &Self) -> bool {
-        self.metadata == other.metadata && self.unknown == other.unknown
+        let (own, other) = (self.get(), other.get());
+        own.metadata == other.metadata && own.unknown == other.unknown
     }
 }
 
 impl fmt::Debug for Extras {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        (**self).fmt(f)
+        self.get().fmt(f)
     }
 }
 
 impl Serialize for Extras {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        (**self).serialize(serializer)
+        self.get().serialize(serializer)
     }
 }

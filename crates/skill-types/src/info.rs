@@ -1,14 +1,16 @@
-//! All that is known of a skill without its body.
+//! A skill's metadata: everything but its body.
 
 use std::borrow::Cow;
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 use skill_support::path::is_absolute_anywhere;
 
-use crate::{Diagnostic, Dialect, PathMap, SkillFields, SkillName, SkillScope, Spelling};
+use crate::{
+    Authority, Diagnostic, Dialect, Location, Origin, PathMap, SkillFields, SkillName, SkillScope,
+    Spelling,
+};
 use skill_support::path::to_forward_slashes;
 
 /// One skill: its names, its place and its frontmatter. The body is read on invocation.
@@ -19,7 +21,8 @@ pub struct SkillInfo {
     pub name: SkillName,
     /// The name as its author wrote it.
     pub display_name: String,
-    /// The name that its folder, or a command's file, gives it. It works while it is free.
+    /// The name of its folder, or of a command's file. It also finds the skill, unless another has
+    /// it.
     #[serde(skip)]
     pub folder_name: SkillName,
     /// Set if any of its names was written otherwise than it is listed.
@@ -36,18 +39,19 @@ pub struct SkillInfo {
     pub kind: SkillKind,
     /// Whose format a command is in.
     pub dialect: Dialect,
-    /// How much of it the settings let through.
+    /// Its state in the settings.
     pub visibility: Visibility,
     /// The rest of the frontmatter.
     #[serde(flatten)]
     pub fields: SkillFields,
-    /// What it shares with the other skills of its root.
+    /// The root or source that it came from.
     #[serde(skip)]
     pub origin: Arc<Origin>,
     /// The version of the file that was read.
     #[serde(skip)]
     pub revision: Option<Revision>,
-    /// What came up in reading the file. [`diagnostics`](Self::diagnostics) completes these.
+    /// The diagnostics from parsing the file, without those of the lazily parsed
+    /// [`extras`](SkillFields::extras). [`diagnostics`](Self::diagnostics) has both.
     #[serde(skip)]
     pub file_diagnostics: Vec<Diagnostic>,
 }
@@ -111,9 +115,11 @@ impl SkillInfo {
         }
     }
 
-    /// The path or the address of its file as the model is told it, if it is told any. `paths` is
-    /// set for a model whose files are elsewhere. The address of one of the host's own skills is
-    /// shown only if it is an absolute path, which the host thereby says that the model can read.
+    /// The path or address of its file as the model is shown it, or `None` if the model is shown
+    /// none.
+    ///
+    /// Pass `paths` for a model whose files are elsewhere. The address of one of the host's own
+    /// skills is shown only if it is an absolute path, since only then can the model read it.
     pub fn shown_path(&self, paths: Option<&PathMap>) -> Option<Cow<'_, str>> {
         match (&self.location, paths) {
             (Location::File(file), Some(paths)) => {
@@ -137,64 +143,68 @@ impl SkillInfo {
 
     /// Every diagnostic about the file, each with its path.
     pub fn diagnostics(&self) -> impl Iterator<Item = Diagnostic> {
-        let all = self.file_diagnostics.iter().chain(&self.fields.extras.diagnostics);
+        let all = self.file_diagnostics.iter().chain(&self.fields.extras.get().diagnostics);
         all.map(|diagnostic| self.location.place(diagnostic.clone()))
     }
 }
 
-/// Where a skill's file is. In JSON it is one string: the path or the URI.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Location {
-    /// On this disk.
-    File(PathBuf),
-    /// With a source that is not this disk. Its [`Authority`] is in the skill's [`Origin`].
-    Remote {
-        /// The host's own label for the source.
-        source: SkillName,
-        /// The skill's address within the source.
-        uri: String,
-    },
-}
-
-impl Location {
-    /// The file, if it is on this disk.
-    pub fn file(&self) -> Option<&Path> {
-        match self {
-            Self::File(path) => Some(path),
-            Self::Remote { .. } => None,
-        }
+// The names by which a skill can be found, apart from the one under which it is listed.
+impl SkillInfo {
+    /// Those of its names as written that differ from their normal forms.
+    pub fn written_names(&self) -> impl Iterator<Item = &str> {
+        self.spelling.iter().flat_map(|it| it.own.iter().chain(&it.others)).map(String::as_str)
     }
 
-    /// The path or the URI.
-    pub fn to_text(&self) -> Cow<'_, str> {
-        match self {
-            Self::File(path) => path.to_string_lossy(),
-            Self::Remote { uri, .. } => Cow::Borrowed(uri),
-        }
+    /// The normal forms of its names: the listed one, its folder's, and any alias or former name.
+    pub fn names(&self) -> impl Iterator<Item = &SkillName> {
+        let others = self.spelling.iter().flat_map(|it| it.alias.iter().chain(&it.former));
+        let folder = Some(&self.folder_name).filter(|folder| **folder != self.name);
+        [&self.name].into_iter().chain(folder).chain(others)
     }
 
-    /// The folder that holds the file, against which the body's relative links resolve.
-    pub fn base(&self) -> Cow<'_, str> {
-        match self {
-            Self::File(path) => path.parent().unwrap_or(path).to_string_lossy(),
-            Self::Remote { uri, .. } => {
-                uri.rsplit_once('/').map_or(&**uri, |(base, _)| base).into()
+    /// Every name that its author gave it, apart from the one under which it is listed.
+    pub(crate) fn other_names_as_written(&self) -> impl Iterator<Item = &str> {
+        let in_normal_form = self.names().skip(1).filter(|name| self.is_written_as(name));
+        self.written_names().chain(in_normal_form.map(SkillName::as_str))
+    }
+
+    /// Its names as written, under each qualifier that reaches it: its own, its scope, and for a
+    /// plugin's skill none at all. The qualifiers are in their normal forms.
+    pub(crate) fn written_names_by_qualifier(&self) -> Vec<String> {
+        let qualifier = self.name.as_str().rsplit_once(':').map(|(qualifier, _)| qualifier);
+        let mut names = Vec::new();
+        for written in self.written_names() {
+            let Some(qualifier) = qualifier else {
+                names.push(format!("{}:{written}", self.scope));
+                continue;
+            };
+            let bare = written.rsplit(':').next().unwrap_or(written);
+            names.push(format!("{qualifier}:{bare}"));
+            names.push(format!("{}:{qualifier}:{bare}", self.scope));
+            // A server must not capture a name whose normal form is a local skill's.
+            if self.scope == SkillScope::Plugin && self.untrusted_source().is_none() {
+                names.push(bare.to_owned());
             }
         }
+        names
     }
 
-    /// Gives a diagnostic this location as its path.
-    pub fn place(&self, diagnostic: Diagnostic) -> Diagnostic {
-        match self {
-            Self::File(path) => diagnostic.at(path),
-            Self::Remote { uri, .. } => diagnostic.at(uri),
+    pub(crate) fn own_spelling(&self) -> Option<&str> {
+        self.spelling.as_ref()?.own.as_deref()
+    }
+
+    pub(crate) fn contested_name(&self) -> Option<&SkillName> {
+        self.spelling.as_ref()?.contested.as_ref()
+    }
+
+    /// Whether its author wrote exactly this, which is one of its [names](Self::names).
+    pub(crate) fn is_written_as(&self, name: &SkillName) -> bool {
+        if *name == self.name {
+            return self.own_spelling().is_none();
         }
-    }
-}
-
-impl Serialize for Location {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(&self.to_text())
+        // A colon in a written name may or may not have become a qualifier.
+        let flat = SkillName::from_title;
+        self.written_names().all(|written| flat(written) != flat(name.as_str()))
     }
 }
 
@@ -228,49 +238,9 @@ pub enum Visibility {
     Off,
 }
 
-/// What the skills of one root have in common.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Origin {
-    /// The folder that was walked.
-    pub root: Option<PathBuf>,
-    /// The folder that holds the dot-folder, to which `paths` patterns are relative. Without one
-    /// they are relative to the project's root.
-    pub owner: Option<PathBuf>,
-    /// The plugin that supplies the skills.
-    pub plugin: Option<PluginInfo>,
-    /// An administrator put the skills there, and no other skill can take their names.
-    pub managed: bool,
-    /// For skills that are not on this disk. Those that are have their trust from discovery.
-    pub authority: Authority,
-}
-
-/// Whose word the skills of a source are.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(rename_all = "lowercase")]
-pub enum Authority {
-    /// A stranger's. The skills are named `label:name` and marked as remote. They run no snippet,
-    /// do not fork, and always need approval.
-    #[default]
-    Untrusted,
-    /// The host's own, and so as good as the user's.
-    Host,
-}
-
-/// The plugin behind a skill.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct PluginInfo {
-    /// Its namespace.
-    pub name: SkillName,
-    /// Its folder.
-    pub root: PathBuf,
-    /// Its folder for data that outlives an update.
-    pub data: Option<PathBuf>,
-}
-
-/// One version of a skill's file.
+/// Identifies one state of a skill's file, so that a change can be noticed without reading it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Revision {
     /// Differs between two versions of the file.
     pub stamp: u64,
@@ -278,4 +248,11 @@ pub struct Revision {
     pub since: SystemTime,
     /// The path of its folder is known to hold no link.
     pub is_in_real_folder: bool,
+}
+
+impl Revision {
+    /// A revision of a file whose folder may be reached through a link.
+    pub fn new(stamp: u64, since: SystemTime) -> Self {
+        Self { stamp, since, is_in_real_folder: false }
+    }
 }

@@ -35,6 +35,10 @@ pub struct InvalidName(String);
 impl SkillName {
     /// Makes an unqualified name of any text: each run of other characters becomes one hyphen.
     /// A `+` or `#` that ends a word is spelled out, since it tells one language from another.
+    ///
+    /// # Errors
+    ///
+    /// If the text has no letter and no digit.
     pub fn from_title(title: &str) -> Result<Self, InvalidName> {
         let is_plain = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit();
         let mut after_word = false;

@@ -1,4 +1,4 @@
-//! Patterns that pick skills by name.
+//! Patterns that select skills by name.
 
 use std::fmt;
 use std::str::FromStr;
@@ -26,9 +26,27 @@ pub struct InvalidNamePattern(String);
 
 impl NamePattern {
     /// The pattern for one name as someone wrote it, in which nothing is a wildcard.
+    ///
+    /// # Errors
+    ///
+    /// If a part of the name has no letter and no digit.
     pub fn of_name(written: &str) -> Result<Self, InvalidName> {
         let name: SkillName = written.parse()?;
         Ok(Self { normal: name.as_str().into(), written: fold_case(written) })
+    }
+
+    /// The pattern for a key of the `[skills]` settings. Without a `*` the key is a name, whatever else it
+    /// holds.
+    ///
+    /// # Errors
+    ///
+    /// If it can match no name.
+    pub fn of_settings_key(key: &str) -> Result<Self, InvalidNamePattern> {
+        if key.contains('*') {
+            key.parse()
+        } else {
+            Self::of_name(key).map_err(|_| InvalidNamePattern(key.to_owned()))
+        }
     }
 
     /// Whether the whole of `name` fits.
@@ -39,9 +57,10 @@ impl NamePattern {
             && matches_wildcard(&self.normal, name)
     }
 
-    /// Whether it picks the skill as that was written, or through `name`, which is one of the
-    /// skill's. Where two skills differ only in spelling, a name picks only the one that it spells.
-    pub fn picks(&self, skill: &SkillInfo, name: &SkillName) -> bool {
+    /// Whether it matches the skill by a name that its author wrote, or by `name`, which must be
+    /// one of the skill's. Of two skills that differ only in spelling, a pattern without a wildcard
+    /// matches only the one that it spells.
+    pub fn matches_skill(&self, skill: &SkillInfo, name: &SkillName) -> bool {
         if skill.spelling.is_none() {
             return self.matches(name.as_str());
         }
@@ -57,9 +76,9 @@ impl NamePattern {
         }
     }
 
-    /// Whether it picks the skill through any of its [names](SkillInfo::names).
-    pub fn picks_by_any_name(&self, skill: &SkillInfo) -> bool {
-        skill.names().any(|name| self.picks(skill, name))
+    /// Whether it matches any of the skill's [names](SkillInfo::names).
+    pub fn matches_any_name_of(&self, skill: &SkillInfo) -> bool {
+        skill.names().any(|name| self.matches_skill(skill, name))
     }
 
     pub(crate) fn has_wildcard(&self) -> bool {

@@ -62,7 +62,8 @@ impl PathPattern {
         self.written.starts_with('!')
     }
 
-    /// Where it starts, and what must match from there, without a `/` at the end.
+    /// The folder from which the pattern starts, and the rest of the pattern without a `/` at its
+    /// end.
     pub fn split(&self) -> (Anchor, &str) {
         let text = self.written.strip_prefix('!').unwrap_or(&self.written);
         let marks = [

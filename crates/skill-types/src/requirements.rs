@@ -9,16 +9,16 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Requirements {
-    /// One of these.
+    /// It runs only on one of these systems.
     pub systems: Vec<OperatingSystem>,
-    /// Each of these programs.
+    /// It needs all of these programs.
     pub programs: Vec<String>,
-    /// At least one of these programs.
+    /// It needs at least one of these programs.
     pub any_program: Vec<String>,
 }
 
 impl Requirements {
-    /// The first that does not hold. An unknown system is taken to be the right one.
+    /// The first requirement that does not hold. If `system` is `None`, any system will do.
     pub fn unmet(
         &self,
         system: Option<OperatingSystem>,

@@ -1,4 +1,4 @@
-//! Who gets a name that several skills ask for.
+//! Decides which skill gets a name that several ask for.
 
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
@@ -7,10 +7,10 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashMapExt};
 
-use crate::spelling::{self, Separated};
+use crate::spelling_clash::{self, Separated};
 use crate::{Code, Diagnostic, Location, SkillInfo, SkillKind, SkillName, SkillScope, SkillStates};
 
-/// What the host, the settings and the files' contents say about names.
+/// The inputs, apart from the skills themselves, that decide how skills are named and hidden.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct NameSettings {
@@ -24,11 +24,19 @@ pub struct NameSettings {
 
 /// A plugin's skill, of which a copy is installed outside the plugin.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Duplicate {
     /// The name of the plugin's skill. The copy has its last part.
     pub name: SkillName,
     /// Where the copy is.
     pub copy: Location,
+}
+
+impl Duplicate {
+    /// The plugin's skill `name` has an identical copy at `copy`.
+    pub fn new(name: SkillName, copy: Location) -> Self {
+        Self { name, copy }
+    }
 }
 
 /// A skill that did not get the name that it asked for.
@@ -39,7 +47,7 @@ pub struct Clash {
     pub skill: Arc<SkillInfo>,
     /// The name that it asked for.
     pub wanted: SkillName,
-    /// Who has that name. `None` if the host reserves it.
+    /// The skill that has that name. `None` if the host reserves it.
     pub holder: Option<Arc<SkillInfo>>,
     /// What became of the skill.
     pub outcome: ClashOutcome,
@@ -55,7 +63,7 @@ pub enum ClashOutcome {
 }
 
 impl Clash {
-    /// The clash in words.
+    /// The clash as a diagnostic.
     pub fn diagnostic(&self) -> Diagnostic {
         let Self { skill, wanted, .. } = self;
         let holder = match &self.holder {
@@ -79,7 +87,7 @@ pub(crate) struct Resolved {
     pub(crate) clashes: Vec<Clash>,
 }
 
-/// The order in which skills ask for their names. Those of one tier do not shadow each other.
+/// The order in which skills claim their names. Skills of one tier do not shadow each other.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Priority {
     tier: (bool, SkillScope),
@@ -103,17 +111,22 @@ pub(crate) fn resolve(mut skills: Vec<Arc<SkillInfo>>, rules: &NameSettings) -> 
         skills.sort_by_key(|skill| skill.scope);
         priorities = priorities_of(&skills);
     }
-    let separated = spelling::separate(&mut skills);
+    let separated = spelling_clash::separate(&mut skills);
     priorities.sort();
 
     let positions = HashMap::with_capacity(skills.len());
     let mut names =
         Resolver { skills, positions, rules, losses: Vec::new(), all_names: OnceCell::new() };
     for tier in priorities.chunk_by(|a, b| a.tier == b.tier) {
-        let losers: Vec<_> =
-            tier.iter().filter(|priority| !names.claim_own(priority.index)).collect();
+        // Every skill of a tier claims its own name before any loser is given another.
+        let mut losers = Vec::new();
+        for Priority { index, .. } in tier {
+            if !names.claim_own(*index) {
+                losers.push(*index);
+            }
+        }
         for loser in losers {
-            names.place_loser(loser.index);
+            names.place_loser(loser);
         }
     }
     names.note_separated(separated);
@@ -169,7 +182,7 @@ impl Resolver<'_> {
             Some(_) => {
                 let rival = self.positions.get(&skill.folder_name).map(|&at| &self.skills[at]);
                 let same_root = rival.is_some_and(|rival| rival.origin.root == skill.origin.root);
-                let in_category = same_root.then(|| in_category(skill)).flatten();
+                let in_category = if same_root { in_category(skill) } else { None };
                 (self.by_folder(skill).into_iter().chain(in_category).collect(), None)
             }
         };
@@ -200,7 +213,8 @@ impl Resolver<'_> {
         choices.find(|name| !written.contains(name.as_str()))
     }
 
-    /// Records those that got their new names. One that lost that too has its record already.
+    /// Records a clash for each skill that was renamed because of its spelling, unless it lost that
+    /// name too and so has one already.
     fn note_separated(&mut self, separated: Vec<Separated>) {
         let losers: BTreeSet<usize> = self.losses.iter().map(|loss| loss.index).collect();
         for Separated { index, wanted, holder } in separated {
@@ -223,7 +237,8 @@ impl Resolver<'_> {
         }
     }
 
-    /// A user who has hidden one of the two still gets the other.
+    /// Shadows each plugin skill that has an identical copy. If the settings hide only one of the
+    /// two, both stay, so that the user still gets the other.
     fn shadow_duplicates(&mut self) {
         for Duplicate { name, copy } in &self.rules.duplicates {
             let (Some(&index), Some(&holder)) =
@@ -254,9 +269,9 @@ impl Resolver<'_> {
         };
         let clashes = losses.into_iter().map(clash).collect();
         if !shadowed.is_empty() {
-            let mut indices = 0..;
-            skills
-                .retain(|_| indices.next().is_some_and(|at| shadowed.binary_search(&at).is_err()));
+            let is_listed = |(index, _): &(usize, _)| shadowed.binary_search(index).is_err();
+            skills =
+                skills.into_iter().enumerate().filter(is_listed).map(|(_, skill)| skill).collect();
             for position in positions.values_mut() {
                 *position -= shadowed.partition_point(|at| at < position);
             }

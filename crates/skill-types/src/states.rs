@@ -1,4 +1,4 @@
-//! The states that settings give to skills.
+//! The [`Visibility`] that settings give to skills.
 
 use std::sync::Arc;
 
@@ -6,7 +6,8 @@ use foldhash::HashMap;
 
 use crate::{NamePattern, SkillInfo, SkillName, Visibility};
 
-/// Patterns with the state of each, made to be looked up for many skills. Cheap to clone.
+/// Name patterns with a [`Visibility`] for each, indexed for looking up many skills. Cheap to
+/// clone.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct SkillStates(Arc<Entries>);
 
@@ -27,15 +28,20 @@ impl SkillStates {
     /// The most restrictive state that the skill has, or that any of its names is given. `wanted` is
     /// the name that it asked for.
     pub(crate) fn of(&self, skill: &SkillInfo, wanted: &SkillName) -> Visibility {
-        // A copy that goes by its folder is no longer the skill that `wanted` names.
+        // A skill that was renamed after its folder is no longer the one that `wanted` names.
         let wanted = if skill.name == skill.folder_name { &skill.name } else { wanted };
         let names = || skill.names().chain([wanted]);
         let keys = names().map(SkillName::as_str).chain(skill.written_names());
-        let entries = keys.filter_map(|key| self.0.by_name.get(key)).flatten();
-        let entries = entries.chain(&self.0.with_wildcard);
-        let set = entries.filter(|(pattern, _)| names().any(|name| pattern.picks(skill, name)));
-        let own = Some(skill.visibility).filter(|own| *own != Visibility::On);
-        set.map(|(_, state)| *state).chain(own).max().unwrap_or_default()
+        let exact = keys.filter_map(|key| self.0.by_name.get(key)).flatten();
+
+        // `On` is only the default, so it must not outrank a `Pinned` from the settings.
+        let mut strictest = Some(skill.visibility).filter(|own| *own != Visibility::On);
+        for (pattern, state) in exact.chain(&self.0.with_wildcard) {
+            if names().any(|name| pattern.matches_skill(skill, name)) {
+                strictest = strictest.max(Some(*state));
+            }
+        }
+        strictest.unwrap_or_default()
     }
 }
 

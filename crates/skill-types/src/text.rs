@@ -1,4 +1,4 @@
-//! Keeping text from outside as text: in envelopes, in attributes and on one line.
+//! Escaping text from skills, commands and sources for a model or a terminal.
 
 use std::borrow::Cow;
 
@@ -49,7 +49,8 @@ pub fn escape_tags(text: &str) -> Cow<'_, str> {
     if copied == 0 { Cow::Borrowed(text) } else { Cow::Owned(escaped + &text[copied..]) }
 }
 
-/// A model reads through spacing, letter case, wide letters and characters that draw nothing.
+/// Whether the text after a `<` reads as one of our tags. A model sees through spacing, letter
+/// case, wide letters and invisible characters, so this does too.
 fn names_our_tag(after_bracket: &str) -> bool {
     let is_padding = |c: char| matches!(c, '/' | '\\') || c.is_whitespace() || is_invisible(c);
     let name = after_bracket.trim_start_matches(is_padding);
@@ -103,8 +104,8 @@ pub fn escape_attribute(text: &str) -> String {
     escaped
 }
 
-/// The text with `�` for each control character, and its code point for each hidden one, so that it
-/// cannot steer a terminal.
+/// Makes text safe to print: each control character becomes `�`, and each hidden one its code
+/// point.
 pub fn escape_for_terminal(text: &str) -> Cow<'_, str> {
     let steers = |c: char| c.is_control() && c != '\n' && c != '\t';
     let mut shown = String::new();

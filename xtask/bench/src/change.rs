@@ -73,7 +73,8 @@ pub fn run(samples: &Samples) -> anyhow::Result<()> {
         "\nSaving 1,000 files at once gave one delta, {} after the first write.",
         shown(deltas[0])
     );
-    let degraded = library.scan().load_diagnostics().find(|diagnostic| diagnostic.code == Code::WatchDegraded);
+    let degraded =
+        library.scan().load_diagnostics().find(|diagnostic| diagnostic.code == Code::WatchDegraded);
     println!(
         "The watcher reports: {}",
         degraded.map_or("nothing".into(), |diagnostic| diagnostic.message)

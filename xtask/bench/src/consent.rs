@@ -15,7 +15,7 @@ pub fn run() -> anyhow::Result<()> {
 }
 
 /// Lets what was just written count as there from the start.
-fn close_for_started_command() {
+fn settle() {
     std::thread::sleep(std::time::Duration::from_millis(50));
 }
 

@@ -88,7 +88,7 @@ pub fn run() -> anyhow::Result<()> {
     );
     let grants = RuleList::from(vec!["Bash(a *)".parse()?]);
     let denials = RuleList::from(vec!["Bash(rm *)".parse()?, "Read(.env)".parse()?]);
-    let rules = InForce { grants: &[&grants], withdrawals: &[&denials] };
+    let rules = &InForce::new([&grants], [&denials]);
     for (open, close) in [
         ("(", ")"),
         ("$(", ")"),
@@ -113,7 +113,7 @@ pub fn run() -> anyhow::Result<()> {
                 Shell::Bash,
                 &format!("{}a{}", open.repeat(count), close.repeat(count)),
             );
-            time(|| Policy::default().judge(&Action::run(&command), rules, &PathContext::at("/p")))
+            time(|| Policy::default().judge(&Action::run(&command), &rules, &PathContext::at("/p")))
         };
         row(
             format!("`{}`", open.replace('|', "\\|").trim_end_matches('\n')),

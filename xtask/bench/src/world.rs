@@ -128,7 +128,7 @@ impl SkillSource for OneSkill {
     fn list(&self) -> Result<RemoteListing, SourceError> {
         let entry =
             RemoteEntry { uri: "db://one".into(), name: "one".into(), head: "A skill.".into() };
-        Ok(RemoteListing { entries: vec![entry], diagnostics: Vec::new() })
+        Ok(RemoteListing { entries: vec![entry], problems: Vec::new() })
     }
 
     fn fetch(&self, _uri: &str, _arguments: &str) -> Result<RemoteSkill, SourceError> {

@@ -12,13 +12,14 @@ libfuzzer_sys::fuzz_target!(|line: &str| {
     let (grants, denials) =
         (list("Bash(git *) Edit(docs/**)"), list("Bash(git push *) Read(.env)"));
     let command = ShellCommand::new(Shell::Bash, line);
-    let rules = InForce { grants: &[&grants], withdrawals: &[&denials] };
-    if Policy::default().judge(&Action::run(&command), rules, &PathContext::at("/p")) == Verdict::Granted
+    let rules = &InForce::new([&grants], [&denials]);
+    if Policy::default().judge(&Action::run(&command), &rules, &PathContext::at("/p"))
+        == Verdict::Granted
     {
         let analysis = CommandAnalysis::of(&command);
         let needs_no_rule =
             "cat apply_patch timeout time nice nohup stdbuf command builtin noglob xargs";
-        assert_eq!(analysis.gap(), None);
+        assert_eq!(analysis.why_incomplete(), None);
         for words in analysis.commands() {
             assert!(words[0] == "git" || needs_no_rule.split(' ').any(|name| name == words[0]));
             assert!(!words.starts_with(&["git", "push"]));

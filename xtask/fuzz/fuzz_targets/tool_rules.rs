@@ -10,9 +10,9 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let rules: RuleList = ToolRule::parse_list(list).flatten().collect();
     rules.iter().for_each(|rule| assert_eq!(rule.as_str().parse().as_ref(), Ok(rule)));
     for tool in ["Bash", "PowerShell", "Read", "apply_patch", "WebFetch", "Agent"] {
-        let call = ToolCall { name: tool.into(), input: subject.into(), failed: false };
+        let call = ToolCall::new(tool, subject.into());
         let (action, places) = (ToolMap::default().action(&call), PathContext::at("/p"));
-        let both = InForce { grants: &[&rules], withdrawals: &[&rules] };
+        let both = &InForce::new([&rules], [&rules]);
         let verdict = Policy::default().judge(&action, both, &places);
         // A `!` takes a denial back, and a line that only quotes text needs no rule.
         let is_exempt = list.contains('!') || subject.contains("<<");

@@ -18,12 +18,12 @@ pub(super) fn report(skills: &[Arc<SkillInfo>], report: &mut Report) -> anyhow::
         let file = read_skill_file(skill, &Limits::default())?;
         let document = skill_parse::parse_skill_frontmatter(&file.bytes)?;
         let grants = RuleList::from(variables.fill_rules(&skill.fields.allowed_tools, skill));
-        let rules = InForce { grants: &[&grants], withdrawals: &[] };
+        let rules = InForce::new([&grants], []);
         Expansion::new(skill, document.body(), "one two", &variables)?.resolve_snippets(
             |command| {
                 let verdict = Policy::default().judge(
                     &Action::run(command),
-                    rules,
+                    &rules,
                     &PathContext::at("/project"),
                 );
                 snippets += 1;

@@ -4,9 +4,10 @@ use std::fs;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use agent_core::skill_discovery::{Project, real_path};
+use agent_core::skill_discovery::Project;
 use agent_core::{Config, Effect, Fork, Library, Options, Plugin, Session, ToolCall, Trust};
 use anyhow::{Context, bail};
+use skill_support::fs::real_path;
 
 use super::transcript::{self, Transcript};
 use crate::shell::{with_parents, write};
@@ -191,5 +192,5 @@ fn tool_call(written: &str) -> anyhow::Result<ToolCall> {
     let failed = written.strip_prefix("failed ");
     let (name, input) =
         failed.unwrap_or(written).split_once(' ').context("a call is `NAME JSON`")?;
-    Ok(ToolCall { failed: failed.is_some(), ..ToolCall::new(name, serde_json::from_str(input)?) })
+    Ok(ToolCall::new(name, serde_json::from_str(input)?).with_failed(failed.is_some()))
 }

@@ -6,10 +6,7 @@ use std::time::SystemTime;
 
 use skill_discovery::Limits;
 use skill_parse::FileContext;
-use skill_types::{
-    Authority, Code, Diagnostic, Dialect, Location, Origin, Revision, SkillInfo, SkillKind,
-    SkillName,
-};
+use skill_types::{Authority, Code, Diagnostic, Location, Origin, Revision, SkillInfo, SkillName};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::memory::Memory;
@@ -65,16 +62,12 @@ impl SourceSkills {
         origin.authority = source.authority;
         let (origin, mut uses) = (Arc::new(origin), HashMap::new());
         for entry in entries.into_iter().take(limits.entries) {
-            let place = FileContext {
-                folder: &entry.name,
-                namespace: (source.authority == Authority::Untrusted).then_some(label),
-                written_namespace: None,
-                dialect: Dialect::Usual,
-                location: Location::Remote { source: label.clone(), uri: entry.uri.clone() },
-                scope: source.scope(),
-                kind: SkillKind::Skill,
-                origin: Arc::clone(&origin),
-            };
+            let location = Location::Remote { source: label.clone(), uri: entry.uri.clone() };
+            let mut place =
+                FileContext::new(&entry.name, location, source.scope(), Arc::clone(&origin));
+            if source.authority == Authority::Untrusted {
+                place.namespace = Some(label);
+            }
             let parsed = skill_parse::parse_within(entry.head.as_bytes(), &limits.file);
             let parsed = parsed.map_err(|diagnostic| place.location.place(diagnostic));
             match parsed.and_then(|parsed| parsed.into_skill(place)) {
@@ -124,7 +117,7 @@ impl SourceSkills {
             }
         };
         let since = SystemTime::UNIX_EPOCH;
-        skill.revision = stamp.map(|stamp| Revision { stamp, since, is_in_real_folder: false });
+        skill.revision = stamp.map(|stamp| Revision::new(stamp, since));
         self.skills.push(skill.into());
     }
 }

@@ -13,10 +13,10 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use agent_core::blocking::Session;
-use agent_core::skill_discovery::real_path;
 use agent_core::skill_expand::{Job, Output, RunError};
 use agent_core::*;
 use serde_json::json;
+use skill_support::fs::real_path;
 
 /// A grant, a hook and a snippet that the grant covers.
 const SHIP: &str = "---\nallowed-tools: Bash(ship *)\nhooks: {Stop: [{hooks: [{type: command, command: make}]}]}\n---\n!`ship it`";

@@ -199,7 +199,7 @@ fn claude_codes_switches_hold_and_a_project_cannot_lift_them() {
     }
 
     // Only the user can choose not to read that agent.
-    world.config.settings.ignored_vendors.push(skill_discovery::Vendor::named("claude"));
+    world.config.settings.ignored_vendors.push("claude".into());
     drop(world.session().prompt("/ship"));
     assert_eq!(world.ran(), ["ship it"]);
 }
@@ -255,7 +255,7 @@ fn other_agents_off_switches_hide_skills() {
     ] {
         let mut world = World::trusting(&[("~/ship", "Ship."), ("~/other", "Other.")]);
         world.write(file, &settings);
-        world.config.settings.extra_vendors.push(skill_discovery::Vendor::named(vendor));
+        world.config.settings.extra_vendors.push(vendor.into());
         let mut session = world.session();
         assert!(load(&mut session, "ship", "").error.is_some(), "{settings}");
         assert_eq!(load(&mut session, "other", "").error, None, "{settings}");

@@ -16,9 +16,9 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use agent_core::skill_discovery::real_path;
 use agent_core::*;
 use serde_json::json;
+use skill_support::fs::real_path;
 
 const LONG_WAIT: Duration = Duration::from_secs(60);
 

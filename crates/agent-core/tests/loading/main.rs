@@ -13,9 +13,9 @@ mod why;
 use std::path::PathBuf;
 
 use agent_core::blocking::Session;
-use agent_core::skill_discovery::{Vendor, real_path};
 use agent_core::*;
 use serde_json::json;
+use skill_support::fs::real_path;
 
 const VENDORS: [&str; 6] = ["codex", "gemini", "copilot", "opencode", "windsurf", "pi"];
 
@@ -51,7 +51,7 @@ impl World {
     }
 
     fn reading_every_vendor(mut self) -> Self {
-        self.config.settings.extra_vendors = VENDORS.map(Vendor::named).into();
+        self.config.settings.extra_vendors = VENDORS.map(String::from).into();
         self
     }
 

@@ -33,7 +33,7 @@ fn a_vendor_that_is_not_read_is_named_until_it_is_read_or_ignored() {
     assert_eq!(world.offered(), [""; 0]);
     assert_eq!(unread(&world), VENDORS);
 
-    world.config.settings.ignored_vendors = vec![Vendor::named("pi")];
+    world.config.settings.ignored_vendors = vec!["pi".into()];
     assert_eq!(unread(&world), VENDORS[..5]);
     world.config.settings.ignored_vendors.clear();
     let world = world.reading_every_vendor();

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use skill_discovery::CheckSettings;
+use skill_types::settings::CheckSettings;
 use skill_types::{Code, Diagnostic, Severity};
 
 pub(super) struct Levels {

@@ -38,12 +38,12 @@ pub(crate) struct Installed<'a> {
     pub(crate) cwd: &'a Path,
     pub(crate) limits: &'a Limits,
     pub(crate) diagnostics: &'a mut Vec<Diagnostic>,
-    /// Gets those that are installed for other projects.
+    /// Receives the plugins that are installed for other projects.
     pub(crate) unused: &'a mut Vec<Unloaded>,
 }
 
 impl Installed<'_> {
-    /// Disabled ones are among them.
+    /// Every installed plugin, the disabled ones included.
     pub(crate) fn plugins(mut self) -> Vec<Plugin> {
         let records: Records = self.read(&self.folder.join(RECORDS)).unwrap_or_default();
         let ids: BTreeSet<&String> = records.plugins.keys().chain(self.enabled.keys()).collect();

@@ -42,23 +42,22 @@ pub struct Plugin {
     entry: Manifest,
     /// The file that holds that entry.
     entry_file: Option<PathBuf>,
-    /// That of the agent that installed it, which is preferred.
+    /// The manifest file of the agent that installed it, which is tried first.
     manifest: Option<&'static str>,
 }
 
 impl Plugin {
     /// An enabled plugin that is not yet trusted.
     pub fn new(path: impl Into<PathBuf>) -> Self {
-        let (name, data_dir, entry, entry_file, manifest) = Default::default();
         Self {
             path: path.into(),
             enabled: true,
             trusted: false,
-            name,
-            data_dir,
-            entry,
-            entry_file,
-            manifest,
+            name: None,
+            data_dir: None,
+            entry: Manifest::default(),
+            entry_file: None,
+            manifest: None,
         }
     }
 
@@ -143,9 +142,10 @@ pub(crate) fn read(
         SkillName::from_title(title).map_err(|error| invalid(&file, "name", error.to_string()))?;
     let data =
         plugin.data_dir.clone().or_else(|| Some(app_dir?.join("plugin-data").join(name.as_str())));
-    let info = PluginInfo { name, root: base.to_owned(), data };
-    let root = |path: PathBuf, holds| {
-        Root::new(path, SkillScope::Plugin, holds)
+    let mut info = PluginInfo::new(name, base.to_owned());
+    info.data = data;
+    let root = |path: PathBuf, kind| {
+        Root::new(path, SkillScope::Plugin, kind)
             .with_origin(|origin| origin.plugin = Some(info.clone()))
     };
     let vendor = VENDORS.iter().find(|spec| spec.manifest == Some(manifest_name));
@@ -153,7 +153,7 @@ pub(crate) fn read(
 
     let mut roots = Vec::new();
     let entry_file = plugin.entry_file.as_ref().unwrap_or(&file);
-    for (holds, listed, file) in [
+    for (kind, listed, file) in [
         (RootKind::Skills, &manifest.skills, &file),
         (RootKind::Skills, &entry.skills, entry_file),
         (commands, &manifest.commands, &file),
@@ -171,7 +171,7 @@ pub(crate) fn read(
                 Some(path) => {
                     let title =
                         given_name.cloned().or_else(|| (path == base).then(|| title.into()));
-                    roots.push(Root { title, ..root(path, holds).named() });
+                    roots.push(Root { title, ..root(path, kind).named() });
                 }
             }
         }
@@ -181,7 +181,7 @@ pub(crate) fn read(
         entry.source.as_str().is_some_and(|source| source.trim_matches(['.', '/']).is_empty());
     if !(shares_root && entry.skills.is_some()) {
         let has_skills = manifest.skills.is_some() || base.join("skills").exists();
-        if !has_skills && base.join(crate::visit::SKILL_FILE).exists() {
+        if !has_skills && base.join(crate::file::SKILL_FILE).exists() {
             let title = Some(title.into());
             roots.push(Root { title, ..root(base.to_owned(), RootKind::Skills).named() });
         }

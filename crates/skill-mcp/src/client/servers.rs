@@ -27,7 +27,8 @@ impl Servers {
             source.close();
         }
         for (label, server) in wanted {
-            let server = McpServer { cwd: working_directory(server, &scan), ..server.clone() };
+            let mut server = server.clone();
+            server.cwd = working_directory(&server, &scan);
             if self.0.get(label).is_none_or(|source| source.server != server) {
                 let (its_library, its_label) = (library.clone(), label.clone());
                 let list_again = move || its_library.reload_source(&its_label);
@@ -35,7 +36,9 @@ impl Servers {
                 // A server has time limits of its own, which its settings may raise.
                 library
                     .attach(label.clone(), Source::new(source.clone()).with_timeout(Duration::MAX));
-                self.0.insert(label.clone(), source).inspect(|replaced| replaced.close());
+                if let Some(replaced) = self.0.insert(label.clone(), source) {
+                    replaced.close();
+                }
             }
         }
     }

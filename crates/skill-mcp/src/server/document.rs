@@ -120,10 +120,10 @@ fn understood(fields: &SkillFields) -> Fields {
         "license" license,
         "compatibility" compatibility,
     };
-    let metadata = Some(&fields.extras.metadata).filter(|metadata| !metadata.is_empty());
+    let metadata = Some(&fields.extras.get().metadata).filter(|metadata| !metadata.is_empty());
     let grants = (!grants.is_empty()).then(|| grants.join(" "));
     let more = [("allowed-tools", json!(grants)), ("metadata", json!(metadata))];
     let known = typed.into_iter().chain(more).filter(|(_, value)| !value.is_null());
-    let unknown = fields.extras.unknown.clone();
+    let unknown = fields.extras.get().unknown.clone();
     unknown.into_iter().chain(known.map(|(key, value)| (key.to_owned(), value))).collect()
 }

@@ -149,8 +149,7 @@ impl Server {
             return Err(complaint(format!("`paths` takes at most {MAX_PATHS} files")));
         }
         let mut session = self.library.blocking_session();
-        let touches: Vec<_> =
-            paths.into_iter().map(|path| Touch { path, is_folder: false }).collect();
+        let touches: Vec<_> = paths.into_iter().map(|path| Touch::new(path, false)).collect();
         if !touches.is_empty() {
             // Only the gates are wanted, and no reminder.
             session.set_concise(true);

@@ -52,11 +52,10 @@ const PATIENCE: Duration = Duration::from_secs(120);
 const DEPLOY: &str = "skill://ops/deploy/SKILL.md";
 
 fn program(kind: &str, folder: &Path) -> McpServer {
-    McpServer {
-        command: Some(std::env::current_exe().unwrap().display().to_string()),
-        args: vec!["--serve".into(), kind.into(), folder.display().to_string()],
-        ..McpServer::default()
-    }
+    let mut server = McpServer::default();
+    server.command = Some(std::env::current_exe().unwrap().display().to_string());
+    server.args = vec!["--serve".into(), kind.into(), folder.display().to_string()];
+    server
 }
 
 /// A scripted server, and a project with one local skill.
@@ -580,8 +579,10 @@ fn processes_end_with_their_source() {
 
 #[cfg(feature = "http")]
 fn over_http(url: String) -> McpServer {
-    let headers = [("X-Key".into(), "sesame".into())].into();
-    McpServer { url: Some(url), headers, ..McpServer::default() }
+    let mut server = McpServer::default();
+    server.url = Some(url);
+    server.headers = [("X-Key".into(), "sesame".into())].into();
+    server
 }
 
 #[cfg(feature = "http")]

@@ -1,4 +1,4 @@
-//! What the host must hear of when powers end or come back.
+//! The changes that a ledger reports to the host.
 
 use serde::{Deserialize, Serialize};
 use skill_types::{Hook, SkillName};
@@ -6,7 +6,7 @@ use skill_types::{Hook, SkillName};
 use super::request::ApprovalId;
 use super::version::SkillVersion;
 
-/// Something that the ledger did on its own account.
+/// A change that the host did not ask for, and must be told of: powers ended or came back.
 #[derive(Clone, Debug, PartialEq)]
 pub enum LedgerChange {
     /// The grants or the withdrawals of these skills are over.

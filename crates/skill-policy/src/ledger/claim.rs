@@ -6,7 +6,7 @@ use skill_types::{Hook, Repaired, SkillName, ToolRule};
 use super::version::{Provenance, SkillVersion};
 use crate::rules::RuleList;
 
-/// Whose words a session's messages are.
+/// Who writes the messages of a session.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Speaker {
@@ -29,13 +29,14 @@ pub enum Invoker {
     Preload,
 }
 
-/// How long grants and withdrawals hold, from the shortest to the longest.
+/// How long grants and withdrawals last. The variants are ordered from the shortest to the longest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Lifetime {
     /// Until the next message.
     ThisTurn,
-    /// Given to an agent ahead of its task, so until the message after that task.
+    /// Through the next message, until the one after it. It is for what a subagent is given ahead
+    /// of its task.
     NextTurn,
     /// For as long as the session.
     Session,
@@ -47,7 +48,7 @@ impl Lifetime {
         if invoker == Invoker::Preload { Self::NextTurn } else { Self::ThisTurn }
     }
 
-    /// What is left of it once a message arrives.
+    /// The lifetime that remains after a message, or `None` if that message ends it.
     pub(super) fn after_message(self) -> Option<Self> {
         match self {
             Self::ThisTurn => None,
@@ -71,13 +72,14 @@ pub struct Claim {
     pub invoker: Invoker,
     /// From `allowed-tools`, with their variables filled in.
     pub grants: RuleList,
-    /// From `disallowed-tools`, likewise.
+    /// From `disallowed-tools`, with their variables filled in.
     pub withdrawals: RuleList,
     /// From `hooks`.
     pub hooks: Vec<Hook>,
     /// Which of these had to be guessed from damaged frontmatter.
     pub repaired: Repaired,
-    /// Set, to the arguments, if the skill runs in a subagent. Its powers are then that subagent's.
+    /// The invocation's arguments, if the skill runs in a subagent. Its powers then go to that
+    /// subagent.
     pub fork_arguments: Option<String>,
     /// How long its grants and withdrawals are to hold.
     pub lifetime: Lifetime,
@@ -88,26 +90,24 @@ pub struct Claim {
 }
 
 impl Claim {
-    /// A claim to no powers. Set those that the skill has.
+    /// A claim without any powers. Set the fields for those that the skill has.
     pub fn new(
         skill: SkillName,
         version: SkillVersion,
         provenance: Provenance,
         invoker: Invoker,
     ) -> Self {
-        let (grants, withdrawals, hooks, repaired) = Default::default();
-        let (fork_arguments, lifetime) = (None, Lifetime::of(invoker));
         Self {
             skill,
             version,
             provenance,
             invoker,
-            grants,
-            withdrawals,
-            hooks,
-            repaired,
-            fork_arguments,
-            lifetime,
+            grants: RuleList::default(),
+            withdrawals: RuleList::default(),
+            hooks: Vec::new(),
+            repaired: Repaired::default(),
+            fork_arguments: None,
+            lifetime: Lifetime::of(invoker),
             is_for_script: false,
         }
     }
@@ -120,7 +120,7 @@ impl Claim {
 pub struct Powers {
     /// Approved in advance, until the next user message.
     pub grants: Vec<ToolRule>,
-    /// Forbidden, until the next user message. In a fork that is for good.
+    /// Forbidden until the next user message, or in a fork for its whole life.
     pub withdrawals: Vec<ToolRule>,
     /// To register until they are withdrawn. A version's hooks come once, however often it loads.
     pub hooks: Vec<Hook>,

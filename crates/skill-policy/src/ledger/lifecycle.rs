@@ -18,17 +18,22 @@ impl Ledger {
             let Some((rules, lifetime)) = record.grants.take() else { continue };
             match lifetime.after_message() {
                 Some(lifetime) => record.grants = Some((rules, lifetime)),
-                None => _ = ended.insert(record.skill.clone()),
+                None => {
+                    ended.insert(record.skill.clone());
+                }
             }
         }
         for held in std::mem::take(&mut self.withdrawals) {
             match held.lifetime.after_message() {
                 Some(lifetime) => self.withdrawals.push(Withdrawal { lifetime, ..held }),
-                None => _ = ended.insert(held.skill),
+                None => {
+                    ended.insert(held.skill);
+                }
             }
         }
         for open in &mut self.requests {
-            (open.claim.lifetime, open.is_of_turn) = (Lifetime::ThisTurn, false);
+            open.claim.lifetime = Lifetime::ThisTurn;
+            open.is_of_turn = false;
         }
         self.mentioned.clear();
         if !ended.is_empty() {
@@ -36,7 +41,7 @@ impl Ledger {
         }
     }
 
-    /// Every version that has been given anything, or asks for it, with its skill's name then.
+    /// Every version that has powers, approvals or requests, each with the name that its skill had.
     pub fn versions(&self) -> impl Iterator<Item = (&SkillVersion, &SkillName)> {
         self.records.iter().map(|(version, record)| (version, &record.skill))
     }
@@ -49,8 +54,9 @@ impl Ledger {
             || self.requests.iter().any(|open| open.claim.version == *version)
     }
 
-    /// Takes in how a version stands now: `None` if it is gone, switched off or withheld. Then, or
-    /// if it was trusted and no longer is, all that it had ends.
+    /// Reports a version's provenance as it is now, or `None` if it is gone, switched off or
+    /// withheld. If it is gone, or was trusted and no longer is, its powers, approvals and requests
+    /// end.
     pub fn observe(&mut self, version: &SkillVersion, now: Option<Provenance>) {
         let Some(record) = self.records.get_mut(version) else { return };
         match (record.provenance, now) {
@@ -62,7 +68,8 @@ impl Ledger {
         }
     }
 
-    /// Ends all that a version has, if one of the hooks that it has or asks for is now forbidden.
+    /// Ends the powers, approvals and requests of each version that has, or asks for, a forbidden
+    /// hook.
     pub fn forbid_hooks(&mut self, is_forbidden: impl Fn(&Hook) -> bool) {
         let held = self.records.iter().flat_map(|(version, record)| {
             let for_fork = record.for_fork.iter().flat_map(|powers| &powers.hooks);
@@ -78,7 +85,8 @@ impl Ledger {
         }
     }
 
-    /// The conversation was cleared: everything ends, but for what a subagent's parent withdrew.
+    /// Ends everything, for a conversation that was cleared. Only the withdrawals that a subagent
+    /// inherited stay.
     pub fn clear(&mut self) {
         for held in self.withdrawals.iter_mut().filter(|held| held.lifetime == Lifetime::NextTurn) {
             held.lifetime = Lifetime::ThisTurn;
@@ -88,11 +96,12 @@ impl Ledger {
         self.remote_texts.clear();
     }
 
-    /// Takes up a stored ledger in place of this one. If it is from another project, only its
-    /// restrictions stay. Next [observe](Self::observe) its versions, and then
-    /// [`restore_hooks`](Self::restore_hooks).
+    /// Replaces this ledger with a stored one. If that is from another project, only its
+    /// restrictions are kept. Afterwards [observe](Self::observe) each of its versions, and then
+    /// call [`restore_hooks`](Self::restore_hooks).
     pub fn resume(&mut self, stored: Self) {
-        // What the stored ledger has too does not end, but hooks are always handed over afresh.
+        // Requests and grants that the stored ledger has too are not reported as ended. Hooks
+        // always are, and are handed over again.
         self.requests.retain(|open| !stored.requests.contains(open));
         for (version, record) in &mut self.records {
             if stored.records.get(version).is_some_and(|stored| stored.grants.is_some()) {
@@ -122,7 +131,7 @@ impl Ledger {
         }
     }
 
-    /// The session is now in this project. If that is another, only the restrictions stay.
+    /// Moves the session to this project. If it was in another, only its restrictions are kept.
     pub fn move_to(&mut self, project: &str) {
         if self.project != project {
             self.end_all(EndReason::ForeignState);
@@ -131,8 +140,9 @@ impl Ledger {
         }
     }
 
-    /// The ledger of a subagent. It has the approvals, and no grant. What is withdrawn here stays
-    /// withdrawn there for good, since none of its messages is the user's.
+    /// A ledger for a subagent, with this one's approvals and none of its grants. The withdrawals
+    /// in force here last for the subagent's whole life, since no message of the user's can end
+    /// them there.
     #[must_use]
     pub fn subagent(&self) -> Self {
         let mut ledger = Self::new(&self.project, Speaker::Model);
@@ -161,13 +171,18 @@ impl Ledger {
             powers.version.as_ref().and_then(|it| self.records.get_key_value(it))
             && record.for_fork.as_ref() == Some(powers)
         {
-            let grants = (!powers.grants.is_empty())
-                .then(|| (powers.grants.clone().into(), Lifetime::NextTurn));
-            let record =
-                Record { grants, hooks: powers.hooks.clone(), for_fork: None, ..record.clone() };
+            let mut record = Record {
+                grants: None,
+                hooks: powers.hooks.clone(),
+                for_fork: None,
+                ..record.clone()
+            };
+            if !powers.grants.is_empty() {
+                record.grants = Some((powers.grants.clone().into(), Lifetime::NextTurn));
+            }
             ledger.records.insert(version.clone(), record);
         } else if let Some(version) = powers.version.clone().filter(|_| !powers.hooks.is_empty()) {
-            // The host has the hooks from the fork itself.
+            // The host got these hooks with the fork, so it must be told to drop them.
             ledger.changes.push(LedgerChange::HooksWithdrawn(
                 skill.clone(),
                 version,
@@ -182,30 +197,30 @@ impl Ledger {
         std::mem::take(&mut self.changes)
     }
 
-    fn end_all(&mut self, ending: EndReason) {
+    fn end_all(&mut self, reason: EndReason) {
         for version in Vec::from_iter(self.records.keys().cloned()) {
-            self.end(&version, ending);
+            self.end(&version, reason);
         }
     }
 
-    pub(super) fn end(&mut self, version: &SkillVersion, ending: EndReason) {
+    pub(super) fn end(&mut self, version: &SkillVersion, reason: EndReason) {
         let Some(record) = self.records.remove(version) else { return };
         if record.grants.is_some() {
             self.changes.push(LedgerChange::GrantsEnded(vec![record.skill.clone()]));
         }
         if !record.hooks.is_empty() {
-            self.changes.push(LedgerChange::HooksWithdrawn(record.skill, version.clone(), ending));
+            self.changes.push(LedgerChange::HooksWithdrawn(record.skill, version.clone(), reason));
         }
-        self.lapse_requests(ending, |open| open.claim.version == *version);
+        self.lapse_requests(reason, |open| open.claim.version == *version);
     }
 
     pub(super) fn lapse_requests(
         &mut self,
-        ending: EndReason,
+        reason: EndReason,
         lapses: impl Fn(&OpenRequest) -> bool,
     ) {
         for OpenRequest { request, .. } in self.requests.extract_if(.., |open| lapses(open)) {
-            self.changes.push(LedgerChange::RequestLapsed(request.skill, request.id, ending));
+            self.changes.push(LedgerChange::RequestLapsed(request.skill, request.id, reason));
         }
     }
 }

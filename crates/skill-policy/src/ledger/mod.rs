@@ -15,7 +15,7 @@ pub use self::change::{EndReason, LedgerChange};
 pub use self::claim::{Claim, Invoker, Lifetime, Powers, Speaker};
 pub use self::request::{ApprovalId, ApprovalRequest, Reason, UnknownApproval, Wanted};
 pub use self::version::{Provenance, SkillVersion};
-use crate::places::PathContext;
+use crate::path_context::PathContext;
 use crate::policy::{InForce, Policy, SnippetVerdict};
 use crate::rules::RuleList;
 use crate::shell::ShellCommand;
@@ -69,7 +69,7 @@ pub struct Ledger {
     project: String,
     speaker: Speaker,
     records: BTreeMap<SkillVersion, Record>,
-    /// These outlive their skill, or the model could lift one by deleting a file.
+    /// Withdrawals outlive their skill. Otherwise the model could lift one by deleting a file.
     withdrawals: Vec<Withdrawal>,
     /// Oldest first.
     requests: Vec<OpenRequest>,
@@ -81,18 +81,19 @@ pub struct Ledger {
     changes: Vec<LedgerChange>,
 }
 
-/// All that one version has been given.
+/// The powers and approvals of one version.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct Record {
     skill: SkillName,
     provenance: Provenance,
     grants: Option<(RuleList, Lifetime)>,
-    /// Those that the host has been handed.
+    /// The hooks that the host has been handed.
     hooks: Vec<Hook>,
     /// What a fork of this version may take into its subagent.
     for_fork: Option<Powers>,
     approved: BTreeSet<ApprovalId>,
-    /// Requests for commands that a yes to the grants has settled. They carry no consent of their own.
+    /// The ids of commands that ran without a yes of their own. Approving one later does nothing,
+    /// and is no error.
     settled: BTreeSet<ApprovalId>,
     /// The command that was approved last, until it has run.
     just_approved: Option<ApprovalId>,
@@ -111,9 +112,9 @@ struct Withdrawal {
 pub struct OpenRequest {
     /// What the host was asked.
     pub request: ApprovalRequest,
-    /// To go on with once it is approved.
+    /// The invocation to continue once the request is approved.
     pub claim: Claim,
-    /// No message has arrived since.
+    /// The request was made in the current turn.
     #[serde(default)]
     is_of_turn: bool,
 }
@@ -124,7 +125,7 @@ impl OpenRequest {
     }
 }
 
-/// What is to become of a snippet.
+/// The ledger's decision on one snippet.
 #[derive(Clone, Debug, PartialEq)]
 pub enum SnippetDecision {
     /// It has consent.
@@ -137,25 +138,40 @@ pub enum SnippetDecision {
 
 impl Record {
     fn new(skill: SkillName, provenance: Provenance) -> Self {
-        let (grants, hooks, for_fork, approved, settled, just_approved) = Default::default();
-        Self { skill, provenance, grants, hooks, for_fork, approved, settled, just_approved }
+        Self {
+            skill,
+            provenance,
+            grants: None,
+            hooks: Vec::new(),
+            for_fork: None,
+            approved: BTreeSet::new(),
+            settled: BTreeSet::new(),
+            just_approved: None,
+        }
     }
 }
 
 impl Ledger {
     /// A ledger with nothing in force. `project` is part of each approval's id.
     pub fn new(project: &str, speaker: Speaker) -> Self {
-        let (records, withdrawals, requests, remote_texts, mentioned, changes) = Default::default();
-        let project = project.to_owned();
-        Self { project, speaker, records, withdrawals, requests, remote_texts, mentioned, changes }
+        Self {
+            project: project.to_owned(),
+            speaker,
+            records: BTreeMap::new(),
+            withdrawals: Vec::new(),
+            requests: Vec::new(),
+            remote_texts: BTreeSet::new(),
+            mentioned: BTreeSet::new(),
+            changes: Vec::new(),
+        }
     }
 
-    /// Whose words the session's messages are.
+    /// Who writes the session's messages.
     pub fn speaker(&self) -> Speaker {
         self.speaker
     }
 
-    /// Who really invokes a skill. What seems the user's in a subagent is the model's.
+    /// The invoker whose authority counts. In a subagent, the "user" is another model.
     pub fn invoker(&self, claimed: Invoker) -> Invoker {
         match (claimed, self.speaker) {
             (Invoker::User, Speaker::Model) => Invoker::Model,
@@ -175,8 +191,8 @@ impl Ledger {
         self.mentioned.contains(skill)
     }
 
-    /// Takes in that a skill is being loaded. Opens a request if any of its powers lacks consent.
-    /// Any other version at the same place is gone.
+    /// Call this when a skill is being loaded. It opens a request, and returns it, if any of the
+    /// skill's powers lacks consent. Any other version at the same place counts as gone.
     pub fn request_powers(&mut self, claim: &Claim) -> Option<ApprovalRequest> {
         let is_replaced =
             |old: &&SkillVersion| old.place() == claim.version.place() && **old != claim.version;
@@ -184,14 +200,12 @@ impl Ledger {
             self.end(&old, EndReason::VersionGone);
         }
         self.observe(&claim.version, Some(claim.provenance));
-        let needs_approval =
-            self.grants_need_approval(claim).or_else(|| self.hooks_need_approval(claim));
         // Even with no powers, a remote skill needs approval before the model runs code on its word.
         let is_remote = claim.provenance == Provenance::Remote;
         let reason = if is_remote && !self.has_approved_powers(claim) {
             Reason::Remote
         } else {
-            needs_approval?
+            self.grants_need_approval(claim).or_else(|| self.hooks_need_approval(claim))?
         };
         let (id, wanted) = self.powers_wanted(claim);
         if is_remote {
@@ -256,32 +270,35 @@ impl Ledger {
         let is_in_force = self.records.get(&claim.version).is_some_and(|it| it.grants.is_some());
         let lacks_grants =
             self.grants_need_approval(claim).is_some() && !(claim.is_for_script && is_in_force);
-        let grants: &[&RuleList] = if lacks_grants { &[] } else { &[&claim.grants] };
+        let grants = if lacks_grants { Vec::new() } else { vec![&claim.grants] };
         let mut withdrawals = self.withdrawn();
         withdrawals.push(&claim.withdrawals);
-        let verdict =
-            policy.judge_snippet(command, InForce { grants, withdrawals: &withdrawals }, places);
+        let verdict = policy.judge_snippet(command, &InForce { grants, withdrawals }, places);
 
         let what = (places.cwd.to_string_lossy(), command.shell, &command.script, &command.env);
         let id = ApprovalId::new(&self.project, &claim.version, &what);
-        // A model that has read a remote skill may be acting on its word, so no earlier yes counts.
+        // A model that has read a remote skill may be following it, so no earlier approval counts.
         let is_typed = self.invoker(claim.invoker) == Invoker::User;
         let remote = self.unapproved_remote_skill().filter(|_| !is_typed).cloned();
         let record = self.record(claim);
         let is_just_approved = record.just_approved.take_if(|last| *last == id).is_some();
+        let is_approved = record.approved.contains(&id);
         let reason = match (verdict, remote) {
             (SnippetVerdict::Denied(rule), _) => return SnippetDecision::Refuse(rule),
             _ if is_just_approved => None,
             (_, Some(remote)) => Some(Reason::NotCovered(NotCoveredReason::RemoteSkill(remote))),
-            _ if record.approved.contains(&id) => None,
+            _ if is_approved => None,
             (SnippetVerdict::Granted, None) => None,
-            (SnippetVerdict::NotCovered { gap, is_read_only }, None) => {
-                let gap = if lacks_grants && matches!(gap, NotCoveredReason::Command(_)) {
-                    NotCoveredReason::GrantsNotInForce
+            (SnippetVerdict::NotCovered { reason: mut uncovered, is_read_only }, None) => {
+                // "No rule covers it" would mislead an author whose rule only waits for approval.
+                if lacks_grants && matches!(uncovered, NotCoveredReason::Command(_)) {
+                    uncovered = NotCoveredReason::GrantsNotInForce;
+                }
+                Some(if is_read_only {
+                    Reason::ReadOnly(uncovered)
                 } else {
-                    gap
-                };
-                Some(if is_read_only { Reason::ReadOnly(gap) } else { Reason::NotCovered(gap) })
+                    Reason::NotCovered(uncovered)
+                })
             }
         };
         if let Some(reason) = reason {
@@ -295,9 +312,9 @@ impl Ledger {
         SnippetDecision::Run
     }
 
-    /// Records the user's yes, and returns the request that it closes. Go on with its claim:
-    /// [`activate`](Self::activate) powers, or [decide](Self::decide_snippet) the command again.
-    /// `None` if there is nothing to go on with, as after a second yes.
+    /// Records the user's yes, and returns the request that it closes. Continue with its claim:
+    /// [`activate`](Self::activate) the powers, or [decide](Self::decide_snippet) the command
+    /// again. It returns `None` if there is nothing to continue, as after a second yes.
     ///
     /// # Errors
     ///
@@ -328,8 +345,8 @@ impl Ledger {
         self.close(|open| *open.request.id == *id).ok_or(UnknownApproval)
     }
 
-    /// Closes the request for a command that has already run, so that a yes does not run it again.
-    /// Says whether there was one.
+    /// Closes the request for a command that has already started, so that a yes does not run it a
+    /// second time. Returns whether there was such a request.
     pub fn close_for_started_command(&mut self, claim: &Claim, command: &ShellCommand) -> bool {
         let is_for_it = |open: &OpenRequest| {
             open.claim.version == claim.version
@@ -366,11 +383,8 @@ impl Ledger {
     ) -> Verdict {
         let grants: Vec<_> =
             self.records.values().filter_map(|record| Some(&record.grants.as_ref()?.0)).collect();
-        let verdict = policy.judge(
-            action,
-            InForce { grants: &grants, withdrawals: &self.withdrawn() },
-            places,
-        );
+        let verdict =
+            policy.judge(action, &InForce { grants, withdrawals: self.withdrawn() }, places);
         match (verdict, self.unapproved_remote_skill()) {
             (Verdict::Granted, Some(skill)) if action.runs_code() => {
                 Verdict::NotCovered(NotCoveredReason::RemoteSkill(skill.clone()))
@@ -396,7 +410,7 @@ impl Ledger {
         if claim.hooks.is_empty() { None } else { self.needs_approval(claim, claim.repaired.hooks) }
     }
 
-    /// Why a power lacks consent. This is the whole rule.
+    /// Why a power needs approval, or `None` if it has consent. This is the one place that decides.
     fn needs_approval(&self, claim: &Claim, is_repaired: bool) -> Option<Reason> {
         let reason = match (claim.provenance, self.invoker(claim.invoker)) {
             (Provenance::Remote, _) => Reason::Remote,
@@ -407,7 +421,7 @@ impl Ledger {
             (Provenance::Trusted, Invoker::User) if is_repaired => Reason::Repaired,
             (Provenance::Trusted, Invoker::User) => return None,
         };
-        (!self.has_approved_powers(claim)).then_some(reason)
+        if self.has_approved_powers(claim) { None } else { Some(reason) }
     }
 
     fn has_approved_powers(&self, claim: &Claim) -> bool {
@@ -452,7 +466,7 @@ impl Ledger {
         request
     }
 
-    /// Closes the oldest request that is picked.
+    /// Closes the oldest request that matches.
     fn close(&mut self, is_picked: impl Fn(&OpenRequest) -> bool) -> Option<OpenRequest> {
         let index = self.requests.iter().position(is_picked)?;
         Some(self.requests.remove(index))

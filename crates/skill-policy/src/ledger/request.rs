@@ -1,4 +1,4 @@
-//! Asking the user before a skill gets more than its text.
+//! Requests for the user's approval.
 
 use std::fmt;
 use std::ops::Deref;
@@ -65,7 +65,7 @@ impl fmt::Display for ApprovalId {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ApprovalRequest {
-    /// What to approve or decline it by.
+    /// The id to pass to `approve` or `decline`.
     pub id: ApprovalId,
     /// The skill.
     pub skill: SkillName,
@@ -152,7 +152,7 @@ impl fmt::Display for Reason {
             Self::WrittenDuringRun => "its file was written during this session",
             Self::Remote => "it comes from a remote source",
             Self::Repaired => "its frontmatter is damaged, and what it grants was guessed",
-            Self::NotCovered(gap) | Self::ReadOnly(gap) => return gap.fmt(f),
+            Self::NotCovered(uncovered) | Self::ReadOnly(uncovered) => return uncovered.fmt(f),
         })
     }
 }

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use skill_support::path::is_absolute_anywhere;
 use skill_support::path::is_resource;
 use skill_types::Shell;
 
@@ -119,7 +120,8 @@ fn masked_path<'a>(word: &'a Word, rule: &str) -> Option<Cow<'a, str>> {
         part_end += part.len();
         let may_be_parent =
             part.starts_with('.') && !word.is_literal() && part.contains(['*', '?', '[']);
-        let is_unversioned = first_slash == 0 && part != "." && !is_resource(part.as_ref());
+        let is_unversioned =
+            is_absolute_anywhere(text) && part != "." && !is_resource(part.as_ref());
         if part == ".." || may_be_parent || is_unversioned {
             end = end.max(Some(part_end));
         }

@@ -8,14 +8,14 @@ use skill_types::{Shell, ToolRule};
 
 use super::command::Spellings;
 use super::list::{Rule, RuleList};
-use super::subject::{File, ResolvedAction};
+use super::resolved::{File, ResolvedAction};
 use super::text::{host_of, matches_domain, matches_name, matches_parameter, parameter};
 use crate::shell::{CommandAnalysis, FileAccess};
 use crate::tool::{Access, Action, Line};
 
 const WRITING_TOOLS: [&str; 4] = ["Edit", "Write", "MultiEdit", "NotebookEdit"];
 
-/// A denial that bears on an action.
+/// A denial that matches an action, or may.
 #[derive(Clone, Copy)]
 pub(crate) enum Denial<'a> {
     Certain(&'a ToolRule),
@@ -33,26 +33,27 @@ impl<'a> Denial<'a> {
 /// The first certain denial in the lists, or else the first possible one.
 pub(crate) fn denial_in<'a>(
     lists: impl IntoIterator<Item = &'a RuleList>,
-    subject: &ResolvedAction<'_>,
+    resolved: &ResolvedAction<'_>,
 ) -> Option<Denial<'a>> {
     let spellings = LazyCell::new(|| {
         let of_line = |line: &CommandAnalysis| {
             let commands = line.commands.iter().chain(&line.wrapped);
             commands.map(|command| Spellings::of(command, line.shell)).collect::<Vec<_>>()
         };
-        subject.shell.as_ref().map(of_line).unwrap_or_default()
+        resolved.shell.as_ref().map(of_line).unwrap_or_default()
     });
     let mut possible = None;
     for list in lists {
-        let of_tool = list.rules.iter().filter_map(|rule| denial_of_tool(rule, subject.action));
-        let of_line = subject.shell.iter().flat_map(|line| {
+        let of_tool = list.rules.iter().filter_map(|rule| denial_of_tool(rule, resolved.action));
+        let of_line = resolved.shell.iter().flat_map(|line| {
             list.rules
                 .iter()
-                .filter_map(|rule| denial_of_line(rule, line, || &spellings, subject.action))
+                .filter_map(|rule| denial_of_line(rule, line, || &spellings, resolved.action))
         });
-        let of_files = subject.files.iter().filter_map(|file| denial_of_file(list, file, subject));
+        let of_files =
+            resolved.files.iter().filter_map(|file| denial_of_file(list, file, resolved));
         for denial in
-            of_tool.chain(denial_of_name(list, subject.action)).chain(of_line).chain(of_files)
+            of_tool.chain(denial_of_name(list, resolved.action)).chain(of_line).chain(of_files)
         {
             if let Denial::Certain(_) = denial {
                 return Some(denial);
@@ -69,21 +70,8 @@ fn denial_of_tool<'a>(rule: &'a Rule, action: &Action<'_>) -> Option<Denial<'a>>
     let Some(specifier) = rule.specifier.as_deref() else {
         return (rule.names_tool(action) || may_act_as(rule, action)).then_some(certain);
     };
-    if rule.is_for(&["WebFetch"])
-        || (action.access == Some(Access::Fetch) && rule.names_tool(action))
-    {
-        let fetches = matches!(action.access, None | Some(Access::Fetch));
-        match parameter(specifier) {
-            Some(("domain", "*")) if action.access == Some(Access::Fetch) => return Some(certain),
-            Some(("domain", pattern)) if fetches => {
-                let matches =
-                    |url: &&str| host_of(url).is_none_or(|host| matches_domain(pattern, &host));
-                if action.names.iter().any(matches) {
-                    return Some(certain);
-                }
-            }
-            _ => {}
-        }
+    if denies_address(rule, specifier, action) {
+        return Some(certain);
     }
     if !rule.names_tool(action) {
         return None;
@@ -103,12 +91,26 @@ fn denial_of_tool<'a>(rule: &'a Rule, action: &Action<'_>) -> Option<Denial<'a>>
     if is_unreadable || matches_parameter(specifier, action.input) {
         return Some(certain);
     }
-    // These have a subject by default: the working directory, or the general subagent.
+    // The other tools have a default target: the working directory, or the general subagent.
     let needs_subject = !matches!(
         action.access,
         None | Some(Access::List | Access::Search | Access::Find | Access::Agent)
     );
-    (needs_subject && !has_subject).then_some(Denial::Possible(&rule.written))
+    if needs_subject && !has_subject { Some(Denial::Possible(&rule.written)) } else { None }
+}
+
+/// Whether a `domain:` rule forbids one of the addresses that the action may fetch.
+fn denies_address(rule: &Rule, specifier: &str, action: &Action<'_>) -> bool {
+    let is_fetch = action.access == Some(Access::Fetch);
+    let is_for_action = if is_fetch {
+        rule.names_tool(action)
+    } else {
+        action.access.is_none() && rule.is_for(&["WebFetch"])
+    };
+    let Some(("domain", pattern)) = parameter(specifier) else { return false };
+    // An address whose host is unclear could be any.
+    let matches = |url: &&str| host_of(url).is_none_or(|host| matches_domain(pattern, &host));
+    is_for_action && ((is_fetch && pattern == "*") || action.names.iter().any(matches))
 }
 
 /// Whether a rule for a whole tool also reaches another that can do the same.
@@ -150,7 +152,7 @@ fn denial_of_name<'a>(list: &'a RuleList, action: &Action<'_>) -> Option<Denial<
         let mut spellings =
             names.iter().flat_map(|name| [name, name.rsplit(':').next().unwrap_or(name)]);
         if spellings.any(|name| matches_name(pattern, name)) {
-            denial = (!is_negated).then_some(Denial::Certain(&rule.written));
+            denial = if is_negated { None } else { Some(Denial::Certain(&rule.written)) };
         }
     }
     denial
@@ -179,50 +181,50 @@ fn denial_of_line<'a, 's>(
         return Some(Denial::Certain(&rule.written));
     }
     let is_for_parameter = parameter(pattern.as_str()).is_some_and(|(name, _)| name.contains('_'));
-    let may_match = line.gap().is_some()
+    let may_match = line.why_incomplete().is_some()
         || line.hides_commands
         || commands.iter().any(|command| command.may_match_denial(pattern));
-    (may_match && !is_for_parameter).then_some(Denial::Possible(&rule.written))
+    if may_match && !is_for_parameter { Some(Denial::Possible(&rule.written)) } else { None }
 }
 
 fn denial_of_file<'a>(
     list: &'a RuleList,
     file: &File,
-    subject: &ResolvedAction<'_>,
+    resolved: &ResolvedAction<'_>,
 ) -> Option<Denial<'a>> {
     // What may not be read may not be changed either.
     let applies = |rule: &&Rule| {
         rule.specifier.is_some()
             && (rule.is_for(&["Read"])
                 || (file.named.access == FileAccess::Write && rule.is_for(&WRITING_TOOLS))
-                || (file.is_direct && rule.names_tool(subject.action)))
+                || (file.is_direct && rule.names_tool(resolved.action)))
     };
     let rules = || list.rules.iter().filter(applies);
     let first = rules().next()?;
-    let targets = subject.targets(file);
+    let targets = resolved.targets(file);
     let is_guess = file.named.access == FileAccess::Unknown;
-    let (root, places) = (list.root.as_deref(), subject.places);
+    let (root, places) = (list.root.as_deref(), resolved.places);
     let is_for_contents = |rule: &&Rule| {
         let Some(pattern) = rule.denied_path() else { return false };
         targets.whole.iter().any(|folder| pattern.starts_within(folder, root, places))
     };
     let denial_of_path = |path: &Path| {
-        let mut denial = None;
+        // A match that a later `!` pattern may still take back.
+        let mut provisional = None;
         for rule in rules() {
             let pattern = rule.denied_path()?;
-            let level = pattern.nearest_match(path, root, places);
-            if pattern.is_negated {
-                denial = denial.filter(|_| level.is_none());
-            } else if level.is_some_and(|level| pattern.can_be_taken_back(level)) {
-                denial = Some(rule);
-            } else if level.is_some()
-                || (!is_guess
-                    && (pattern.is_malformed || pattern.matches_behind_link(path, root, places)))
-            {
-                return Some(rule);
+            match pattern.nearest_match(path, root, places) {
+                Some(_) if pattern.is_negated => provisional = None,
+                Some(level) if pattern.can_be_taken_back(level) => provisional = Some(rule),
+                Some(_) => return Some(rule),
+                None if pattern.is_negated || is_guess => {}
+                None if pattern.is_malformed || pattern.matches_behind_link(path, root, places) => {
+                    return Some(rule);
+                }
+                None => {}
             }
         }
-        denial
+        provisional
     };
     match targets.likely.iter().chain(&targets.possible).find_map(|path| denial_of_path(path)) {
         Some(rule) if is_guess => Some(Denial::Possible(&rule.written)),

@@ -8,18 +8,18 @@ use skill_types::Shell;
 
 use super::command::{describe, is_covered};
 use super::list::{Rule, RuleList};
-use super::subject::{File, ResolvedAction};
+use super::resolved::{File, ResolvedAction};
 use super::text::{host_of, matches_domain, matches_name, parameter};
 use crate::shell::{CommandAnalysis, FileAccess, is_usual_shell};
 use crate::tool::Access;
 use crate::verdict::NotCoveredReason;
 
-/// What the grants leave uncovered. `None` if they cover everything.
+/// Why the grants do not cover the action. `None` if they cover all of it.
 pub(crate) fn uncovered_part(
     grants: &[&RuleList],
-    subject: &ResolvedAction<'_>,
+    resolved: &ResolvedAction<'_>,
 ) -> Option<NotCoveredReason> {
-    let action = subject.action;
+    let action = resolved.action;
     let is_for_tool = |rule: &Rule| rule.can_grant() && rule.names_tool(action);
     let own: Vec<&Rule> =
         grants.iter().flat_map(|list| &*list.rules).filter(|rule| is_for_tool(rule)).collect();
@@ -27,11 +27,11 @@ pub(crate) fn uncovered_part(
     let each_name = |matches: &dyn Fn(&str, &str) -> bool| {
         let specifiers = || own.iter().filter_map(|rule| rule.specifier.as_deref());
         let is_covered = |name: &&str| specifiers().any(|specifier| matches(specifier, name));
-        (action.names.is_empty() || !action.names.iter().all(is_covered))
-            .then_some(NotCoveredReason::NoRule)
+        let covers_all = !action.names.is_empty() && action.names.iter().all(is_covered);
+        if covers_all { None } else { Some(NotCoveredReason::NoRule) }
     };
-    match (action.access, &subject.shell) {
-        (Some(_), Some(analysis)) => uncovered_in_line(grants, &own, analysis, subject),
+    match (action.access, &resolved.shell) {
+        (Some(_), Some(analysis)) => uncovered_in_line(grants, &own, analysis, resolved),
         _ if has_whole_tool => None,
         (None, _) => Some(NotCoveredReason::UnknownTool(truncate(action.tool, 200).to_owned())),
         (Some(Access::Fetch), _) => {
@@ -41,10 +41,10 @@ pub(crate) fn uncovered_part(
             })
         }
         (Some(Access::Agent | Access::Skill), _) => each_name(&matches_name),
-        _ if subject.files.is_empty() => Some(NotCoveredReason::NoRule),
+        _ if resolved.files.is_empty() => Some(NotCoveredReason::NoRule),
         _ => {
-            let mut needed = subject.files.iter().filter(|file| file.named.needs_grant);
-            needed.find_map(|file| uncovered_file(grants, &is_for_tool, file, subject))
+            let mut needed = resolved.files.iter().filter(|file| file.named.needs_grant);
+            needed.find_map(|file| uncovered_file(grants, &is_for_tool, file, resolved))
         }
     }
 }
@@ -53,24 +53,25 @@ fn uncovered_in_line(
     grants: &[&RuleList],
     own: &[&Rule],
     analysis: &CommandAnalysis,
-    subject: &ResolvedAction<'_>,
+    resolved: &ResolvedAction<'_>,
 ) -> Option<NotCoveredReason> {
     if analysis.obstacle.is_some() {
         return analysis.obstacle.clone();
     }
     let has_whole_tool = own.iter().any(|rule| rule.specifier.is_none());
     // The grant for a command does not reach the files to which the shell sends its streams.
-    for file in subject.files.iter().filter(|file| file.named.needs_grant) {
+    for file in resolved.files.iter().filter(|file| file.named.needs_grant) {
         let tools: &[&str] =
             if file.named.access == FileAccess::Read { &["Read"] } else { &["Edit", "Write"] };
         let is_exempt = has_whole_tool && !file.named.is_redirection;
         if !is_exempt
-            && let Some(gap) = uncovered_file(grants, &|rule| rule.is_for(tools), file, subject)
+            && let Some(uncovered) =
+                uncovered_file(grants, &|rule| rule.is_for(tools), file, resolved)
         {
             return Some(if file.named.is_redirection {
                 NotCoveredReason::Redirection
             } else {
-                gap
+                uncovered
             });
         }
     }
@@ -95,20 +96,23 @@ fn uncovered_in_line(
             return Some(NotCoveredReason::Command(truncate(&describe(command), 200).to_owned()));
         }
     }
-    // It could be the trust store.
-    if subject.written().any(|targets| targets.is_incomplete) {
+    // A target that is not known in advance could be the trust store.
+    if resolved.written().any(|targets| targets.is_incomplete) {
         return Some(NotCoveredReason::UnknownTarget);
     }
-    changes_environment(analysis, subject).then_some(NotCoveredReason::OtherEnvironment)
+    if changes_environment(analysis, resolved) {
+        return Some(NotCoveredReason::OtherEnvironment);
+    }
+    None
 }
 
 /// Whether the other fields of a call give its command a meaning that the rule's author did not.
-fn changes_environment(analysis: &CommandAnalysis, subject: &ResolvedAction<'_>) -> bool {
-    let (input, places) = (subject.action.input, subject.places);
+fn changes_environment(analysis: &CommandAnalysis, resolved: &ResolvedAction<'_>) -> bool {
+    let (input, places) = (resolved.action.input, resolved.places);
     let sets_variables =
         input.get("env").and_then(Value::as_object).is_some_and(|env| !env.is_empty());
     let shell = input.get("shell").and_then(Value::as_str).unwrap_or("bash");
-    let moves = subject.action.working_directory().is_some_and(|folder| {
+    let moves = resolved.action.working_directory().is_some_and(|folder| {
         let Some(real) = places.join(places.cwd, folder).and_then(|path| places.resolve(&path))
         else {
             return true;
@@ -125,9 +129,9 @@ fn uncovered_file(
     grants: &[&RuleList],
     applies: &dyn Fn(&Rule) -> bool,
     file: &File,
-    subject: &ResolvedAction<'_>,
+    resolved: &ResolvedAction<'_>,
 ) -> Option<NotCoveredReason> {
-    let targets = subject.targets(file);
+    let targets = resolved.targets(file);
     if targets.is_incomplete {
         return Some(NotCoveredReason::Path(
             file.named.path.as_deref().map_or("its file", |path| truncate(path, 200)).to_owned(),
@@ -138,7 +142,7 @@ fn uncovered_file(
         for rule in list.rules.iter().filter(|rule| applies(rule)) {
             let Some(pattern) = rule.granted_path() else { return true };
             let is_match =
-                pattern.nearest_match(path, list.root.as_deref(), subject.places).is_some();
+                pattern.nearest_match(path, list.root.as_deref(), resolved.places).is_some();
             if is_match || (pattern.is_negated && pattern.is_malformed) {
                 is_covered = !pattern.is_negated;
             }

@@ -70,7 +70,8 @@ impl fmt::Debug for RuleList {
     }
 }
 
-/// A specifier means what the kind of the call makes of it, so each reading waits until it is used.
+/// One rule. Its specifier is a command, a path or a name according to the tool that it meets, so
+/// each reading is compiled when it is first needed.
 pub(super) struct Rule {
     pub(super) written: ToolRule,
     tool: Box<str>,
@@ -85,9 +86,15 @@ pub(super) struct Rule {
 impl Rule {
     fn new(written: ToolRule) -> Self {
         let specifier = written.specifier().filter(|specifier| *specifier != "*").map(Box::from);
-        let (as_bash, as_powershell, as_granted_path, as_denied_path) = Default::default();
-        let tool = written.tool().into();
-        Self { written, tool, specifier, as_bash, as_powershell, as_granted_path, as_denied_path }
+        Self {
+            tool: written.tool().into(),
+            written,
+            specifier,
+            as_bash: OnceLock::new(),
+            as_powershell: OnceLock::new(),
+            as_granted_path: OnceLock::new(),
+            as_denied_path: OnceLock::new(),
+        }
     }
 
     pub(super) fn is_for(&self, tools: &[&str]) -> bool {

@@ -5,10 +5,10 @@ mod denial;
 mod grant;
 mod list;
 mod path;
-mod subject;
+mod resolved;
 mod text;
 
 pub(crate) use denial::{Denial, denial_in};
 pub(crate) use grant::uncovered_part;
 pub use list::RuleList;
-pub(crate) use subject::ResolvedAction;
+pub(crate) use resolved::ResolvedAction;

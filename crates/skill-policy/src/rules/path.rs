@@ -6,7 +6,7 @@ use std::path::Path;
 use skill_support::path::to_forward_slashes;
 use skill_types::{Anchor, PathPattern};
 
-use crate::places::{PathContext, is_within};
+use crate::path_context::{PathContext, is_within};
 
 pub(super) struct PathRule {
     anchor: Anchor,
@@ -114,7 +114,7 @@ impl PathRule {
         is_relative && level == 0 && !self.is_whole_folder
     }
 
-    /// Most rules are for other folders, which shows without compiling them.
+    /// A quick check that rules out most paths without compiling the pattern.
     fn may_match(&self, path: &Path) -> bool {
         let name = self.literal_start.rsplit('/').next().unwrap_or_default();
         let mut parts = path.as_os_str().as_encoded_bytes().split(|byte| b"/\\".contains(byte));
@@ -139,7 +139,7 @@ impl PathRule {
             (Anchor::Project, None) => (Some(places.project), [Some(places.cwd), top]),
             _ => (Some(places.cwd), [Some(places.project), None]),
         };
-        let others = others.into_iter().filter(|_| self.is_denial && !self.is_negated);
+        let others = if self.is_denial && !self.is_negated { others } else { [None, None] };
         let bases = [own].into_iter().chain(others).flatten();
         bases.filter_map(|base| base.ancestors().nth(self.levels_up)).collect()
     }

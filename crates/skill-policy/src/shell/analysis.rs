@@ -1,18 +1,19 @@
-//! All that can be told of a command line before it runs.
+//! What can be known about a command line before it runs.
 
 use skill_support::text::truncate;
 use skill_types::Shell;
 
 use super::command::ShellCommand;
-use super::operands::{FileAccess, NamedFile, files_named_by, is_stream};
-use super::script::{Command, ParsedLine, Values, Word, is_among};
+use super::named_file::{FileAccess, NamedFile, is_stream};
+use super::operands::files_named_by;
+use super::parsed_line::{Command, ParsedLine, Values, Word, is_among};
 use super::{bash, evaluators, powershell, read_only, wrappers};
 use crate::tool::patched_paths;
 use crate::verdict::NotCoveredReason;
 
 /// The longest line that is parsed.
 const MAX_LINE_BYTES: usize = 10_000;
-/// How much of a longer one is searched for denied commands. No grant covers it either way.
+/// How much of a longer line is searched for denied commands. No grant covers such a line.
 const MAX_GUESSED_BYTES: usize = 64_000;
 /// Commands that others run, at all depths together. Each may be nearly as long as the line.
 const MAX_WRAPPED: usize = 64;
@@ -27,7 +28,7 @@ const MAX_WRAPPED: usize = 64;
 /// let analysis = CommandAnalysis::of(&line);
 /// let programs: Vec<_> = analysis.commands().map(|words| words[0]).collect();
 /// assert_eq!(programs, ["git", "date", "make"]);
-/// assert_eq!(analysis.gap(), None);
+/// assert_eq!(analysis.why_incomplete(), None);
 /// ```
 #[derive(Debug, Default)]
 pub struct CommandAnalysis {
@@ -52,7 +53,7 @@ pub struct CommandAnalysis {
 }
 
 impl CommandAnalysis {
-    /// Analyses a line of at most 10,000 bytes. A longer one has a [`gap`](Self::gap).
+    /// Analyses a line of at most 10,000 bytes. A longer one has a [reason why it is incomplete](Self::why_incomplete).
     pub fn of(command: &ShellCommand) -> Self {
         let mut analysis = Self::new(command.shell);
         analysis.has_arguments = command.has_arguments;
@@ -71,8 +72,11 @@ impl CommandAnalysis {
     }
 
     /// Why the shell may run more than [`commands`](Self::commands), if it may.
-    pub fn gap(&self) -> Option<NotCoveredReason> {
-        self.obstacle.clone().or(self.is_opaque.then_some(NotCoveredReason::Opaque))
+    pub fn why_incomplete(&self) -> Option<NotCoveredReason> {
+        match &self.obstacle {
+            None if self.is_opaque => Some(NotCoveredReason::Opaque),
+            obstacle => obstacle.clone(),
+        }
     }
 
     pub(crate) fn new(shell: Shell) -> Self {
@@ -80,8 +84,8 @@ impl CommandAnalysis {
     }
 
     pub(crate) fn add_line(&mut self, line: &str, values: &Values) {
-        let script = self.parse(line, values).unwrap_or_else(|gap| {
-            self.obstacle = Some(gap);
+        let script = self.parse(line, values).unwrap_or_else(|reason| {
+            self.obstacle = Some(reason);
             // A long patch is common, and is still a patch.
             if line.contains("apply_patch") {
                 self.add_patch(line);
@@ -90,7 +94,9 @@ impl CommandAnalysis {
         });
         self.is_opaque |= script.is_opaque;
         self.add_redirections(&script, true);
-        script.commands.into_iter().for_each(|command| self.add_command(command));
+        for command in script.commands {
+            self.add_command(command);
+        }
     }
 
     /// Adds a program that is started with no shell, or the line of `["bash", "-lc", LINE]`.
@@ -118,7 +124,7 @@ impl CommandAnalysis {
 
     /// Whether its commands change nothing. Its files and redirections are for the caller to check.
     pub(crate) fn is_read_only(&self) -> bool {
-        self.gap().is_none() && self.commands.iter().all(read_only::is_read_only)
+        self.why_incomplete().is_none() && self.commands.iter().all(read_only::is_read_only)
     }
 
     fn parse(&self, line: &str, values: &Values) -> Result<ParsedLine, NotCoveredReason> {
@@ -174,14 +180,18 @@ impl CommandAnalysis {
             self.obstacle.get_or_insert(NotCoveredReason::ArgumentsAsCode);
         }
         let wrapped = wrappers::wrapped_by(command);
-        wrapped.commands.into_iter().for_each(|inner| self.add_wrapped(inner));
+        for inner in wrapped.commands {
+            self.add_wrapped(inner);
+        }
         for code in wrapped.code {
             let script = self.parse(&code.text, &Values::new());
             let script = script
                 .unwrap_or_else(|_| ParsedLine::guess(truncate(&code.text, MAX_GUESSED_BYTES)));
             self.hides_commands |= script.is_opaque || !code.is_literal();
             self.add_redirections(&script, false);
-            script.commands.into_iter().for_each(|inner| self.add_wrapped(inner));
+            for inner in script.commands {
+                self.add_wrapped(inner);
+            }
         }
     }
 

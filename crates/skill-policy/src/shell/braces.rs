@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::script::Word;
+use super::parsed_line::Word;
 
 /// Words that one word may become. Past this it stays unknown.
 const MAX_WORDS: usize = 64;

@@ -1,6 +1,6 @@
 //! Commands that take some of their words as code.
 
-use super::script::{Command, Word, is_among, is_special_variable, is_variable_name};
+use super::parsed_line::{Command, Word, is_among, is_special_variable, is_variable_name};
 use super::wrappers::is_shell;
 
 /// Builtins whose operands name variables. bash evaluates a subscript there, as in `a[$(…)]`.

@@ -1,6 +1,6 @@
 //! Reads a PowerShell line. With no parser for it, only programs with plain words are understood.
 
-use super::script::{Command, ParsedLine, Redirection, Values, Word, is_among};
+use super::parsed_line::{Command, ParsedLine, Redirection, Values, Word, is_among};
 
 /// Common aliases, after the cmdlet that they stand for.
 const ALIASES: [(&str, &str); 15] = [

@@ -1,6 +1,6 @@
 //! Commands that only look.
 
-use super::script::{Command, Word, is_among};
+use super::parsed_line::{Command, Word, is_among};
 
 const PROGRAMS: &str = "pwd ls echo cat head tail wc basename dirname uname whoami true";
 const GIT: &str = "status log diff show rev-parse ls-files describe shortlog blame merge-base";

@@ -1,8 +1,9 @@
 //! The files that a line plainly reads, lists or writes, for a model that has no file tools.
 
 use super::analysis::CommandAnalysis;
-use super::operands::{FileAccess, NamedFile, files_named_by, operands};
-use super::script::{Command, is_among};
+use super::named_file::{FileAccess, NamedFile, operands};
+use super::operands::files_named_by;
+use super::parsed_line::{Command, is_among};
 
 /// Programs that list the folders among their operands.
 const LISTERS: &str = "ls tree find get-childitem";

@@ -1,7 +1,7 @@
 //! The sources and the destination of `cp`, `mv` and their like.
 
-use super::operands::{FileAccess, NamedFile, Reach, operands};
-use super::script::{Word, is_among};
+use super::named_file::{FileAccess, NamedFile, Reach, operands};
+use super::parsed_line::{Word, is_among};
 
 /// Programs that read all their operands but the last, which they write.
 const COPIERS: &str = "cp install rsync copy-item";

@@ -1,6 +1,6 @@
 //! Programs that run another command, such as `timeout 5 …`, `sudo …` and `find -exec …`.
 
-use super::script::{Command, Word, is_among};
+use super::parsed_line::{Command, Word, is_among};
 
 /// Wrappers that change only when or how a command runs. A grant looks past them.
 const TIMING: &str = "timeout time nice nohup stdbuf command builtin noglob xargs";
@@ -178,7 +178,8 @@ pub(super) fn wrapped_by(command: &Command) -> Wrapped {
         _ if only_looks_up(command) => {}
         _ if [TIMING, EXACT_ONLY, OTHERS].iter().any(|names| is_among(names, program)) => {
             let [start, other] = command_starts(program, arguments);
-            for start in [start].into_iter().chain((other != start).then_some(other)) {
+            let starts = if other == start { vec![start] } else { vec![start, other] };
+            for start in starts {
                 let mut inner =
                     Command { input: command.input.clone(), ..Command::of(&arguments[start..]) };
                 if is_among("xargs parallel", program) && !inner.words.is_empty() {

@@ -7,7 +7,7 @@ use serde_json::Value;
 use skill_types::Shell;
 
 use super::known::Access;
-use crate::places::{MAX_LISTED, PathContext};
+use crate::path_context::{MAX_LISTED, PathContext};
 use crate::shell::{CommandAnalysis, ShellCommand, UseKind, plain_uses};
 use crate::verdict::NotCoveredReason;
 use skill_support::path::normalize;
@@ -60,18 +60,17 @@ impl<'a> Action<'a> {
     }
 
     pub(super) fn new(tool: &'a str, input: &'a Value) -> Self {
-        let (paths, globs, filters, lines, names) = Default::default();
         Self {
             tool,
             input,
             access: None,
-            paths,
-            globs,
-            filters,
+            paths: Vec::new(),
+            globs: Vec::new(),
+            filters: Vec::new(),
             may_be_virtual: false,
             shell_touches: false,
-            lines,
-            names,
+            lines: Vec::new(),
+            names: Vec::new(),
         }
     }
 

@@ -5,6 +5,7 @@ use serde_json::Value;
 
 /// One call of any tool.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct ToolCall {
     /// The tool's name.
     pub name: String,
@@ -21,6 +22,12 @@ impl ToolCall {
     /// APIs send it, is taken as that object.
     pub fn new(name: impl Into<String>, input: Value) -> Self {
         Self { name: name.into(), input: unwrapped(input), failed: false }
+    }
+
+    /// Says whether the call failed.
+    #[must_use]
+    pub fn with_failed(self, failed: bool) -> Self {
+        Self { failed, ..self }
     }
 }
 

@@ -66,7 +66,7 @@ impl ToolMap {
         self.touches.insert(tool.to_owned(), touches);
     }
 
-    /// Lays another map's entries over these.
+    /// Adds another map's entries, which replace any for the same tools.
     pub fn extend(&mut self, other: Self) {
         self.mappings.extend(other.mappings);
         self.touches.extend(other.touches);
@@ -113,7 +113,8 @@ impl ToolMap {
     }
 }
 
-/// All the usual fields count, so that a decoy in one cannot vouch for another.
+/// Reads every usual field, and not just the first, so that a harmless value in one cannot get a
+/// call granted whose tool acts on another.
 fn add_known_fields(action: &mut Action<'_>, access: Access) {
     let input = action.input;
     add_fields(action, access, access.usual_fields());

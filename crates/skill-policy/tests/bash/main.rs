@@ -44,9 +44,10 @@ const RULES: [Rules; 2] = [
 impl Rules {
     fn grant(&self, line: &str) -> bool {
         let list = |text| ToolRule::parse_list(text).map(Result::unwrap).collect::<RuleList>();
-        let rules = InForce { grants: &[&list(self.grants)], withdrawals: &[&list(self.denials)] };
+        let (grants, denials) = (list(self.grants), list(self.denials));
+        let rules = InForce::new([&grants], [&denials]);
         let command = ShellCommand::new(Shell::Bash, line);
-        Policy::default().judge(&Action::run(&command), rules, &PathContext::at("/p"))
+        Policy::default().judge(&Action::run(&command), &rules, &PathContext::at("/p"))
             == Verdict::Granted
     }
 }

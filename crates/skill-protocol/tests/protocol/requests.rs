@@ -5,7 +5,7 @@ use super::*;
 #[tokio::test]
 async fn start_and_open_take_the_same_options_and_answer_alike() {
     let folder = tempfile::tempdir().unwrap();
-    let project = agent_core::skill_discovery::real_path(folder.path());
+    let project = skill_support::fs::real_path(folder.path());
     write(&project, ".agents/skills/team-release/SKILL.md", "Releases.");
     write(&project, ".agents/skills/team-proto/SKILL.md", "---\npaths: '*.proto'\n---\nProtobuf.");
     write(&project, ".agents/skills/team-admin/SKILL.md", "Administers.");

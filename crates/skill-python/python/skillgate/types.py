@@ -85,7 +85,7 @@ class ApprovalRequestCommand(Record):
     command: "ShellCommand"
     """Show its `display` to the user."""
     id: "ApprovalId"
-    """What to approve or decline it by."""
+    """The id to pass to `approve` or `decline`."""
     reason: "str"
     skill: "SkillName"
     """The skill."""
@@ -100,7 +100,7 @@ class ApprovalRequestPowers(Record):
     hooks: "list[Hook]"
     """From `hooks`."""
     id: "ApprovalId"
-    """What to approve or decline it by."""
+    """The id to pass to `approve` or `decline`."""
     reason: "str"
     skill: "SkillName"
     """The skill."""
@@ -217,7 +217,7 @@ class ChatAnswer(Record):
 
 
 class CheckSettings(TypedDict):
-    """The codes that `skillgate check` treats otherwise than usual. One that is in both is denied."""
+    """The codes whose severity `skillgate check` overrides. One that is in both lists is denied."""
     allow: NotRequired["Sequence[str]"]
     """These are not reported."""
     deny: NotRequired["Sequence[str]"]
@@ -331,7 +331,7 @@ class EffectApprovalNeededCommand(Record):
     command: "ShellCommand"
     """Show its `display` to the user."""
     id: "ApprovalId"
-    """What to approve or decline it by."""
+    """The id to pass to `approve` or `decline`."""
     reason: "str"
     skill: "SkillName"
     """The skill."""
@@ -347,7 +347,7 @@ class EffectApprovalNeededPowers(Record):
     hooks: "list[Hook]"
     """From `hooks`."""
     id: "ApprovalId"
-    """What to approve or decline it by."""
+    """The id to pass to `approve` or `decline`."""
     reason: "str"
     skill: "SkillName"
     """The skill."""
@@ -367,7 +367,7 @@ class EffectApproved(Record):
     version: "SkillVersion | None"
     """The version to which the grants and hooks belong. Keep it with the hooks: it names them when they are withdrawn. `None` for a skill without grants, hooks or snippets."""
     withdrawals: "list[ToolRule]"
-    """Forbidden, until the next user message. In a fork that is for good."""
+    """Forbidden until the next user message, or in a fork for its whole life."""
 
 
 class EffectCommandsChanged(Record):
@@ -397,7 +397,7 @@ class EffectFork(Record):
     version: "SkillVersion | None"
     """The version to which the grants and hooks belong. Keep it with the hooks: it names them when they are withdrawn. `None` for a skill without grants, hooks or snippets."""
     withdrawals: "list[ToolRule]"
-    """Forbidden, until the next user message. In a fork that is for good."""
+    """Forbidden until the next user message, or in a fork for its whole life."""
 
 
 class EffectGrantsEnded(Record):
@@ -495,7 +495,7 @@ class EffectInvoked(Record):
     version: "SkillVersion | None"
     """The version to which the grants and hooks belong. Keep it with the hooks: it names them when they are withdrawn. `None` for a skill without grants, hooks or snippets."""
     withdrawals: "list[ToolRule]"
-    """Forbidden, until the next user message. In a fork that is for good."""
+    """Forbidden until the next user message, or in a fork for its whole life."""
 
 
 class EffectListed(Record):
@@ -776,7 +776,7 @@ class McpServer(TypedDict):
     headers: NotRequired["Mapping[str, str]"]
     """Sent with each HTTP request."""
     limits: NotRequired["McpLimits"]
-    """How much of it is put up with."""
+    """Limits on its answers."""
     skills: NotRequired["Sequence[str]"]
     """The URIs of skills that the server has but does not list."""
     url: NotRequired["str | None"]
@@ -992,23 +992,23 @@ class SessionOptions(TypedDict):
 class Settings(TypedDict):
     """What a user or a project can set. Every field is optional."""
     budget: NotRequired["BudgetSettings"]
-    """The size of the listing."""
+    """The size of the listing, for `agent-core`."""
     check: NotRequired["CheckSettings"]
     """What `skillgate check` fails on."""
     extra_paths: NotRequired["Sequence[str]"]
     """More places with skills: a folder of skills, one skill's folder, or a file. Relative ones, and all that a project names, need the project's trust."""
-    extra_vendors: NotRequired["Sequence[Vendor]"]
+    extra_vendors: NotRequired["Sequence[str]"]
     """More agents whose dot-folders are read, such as `codex`."""
     ignored_paths: NotRequired["Sequence[str]"]
     """Files and folders that are never loaded."""
-    ignored_vendors: NotRequired["Sequence[Vendor]"]
+    ignored_vendors: NotRequired["Sequence[str]"]
     """Agents whose dot-folders are not read."""
     mcp_servers: NotRequired["Mapping[str, McpServer]"]
-    """MCP servers that supply skills, by label. A project cannot name any."""
+    """MCP servers that supply skills, by label, for `skill-mcp`. A project cannot name any."""
     model: NotRequired["ModelSettings | None"]
-    """The model that proposes improvements. A project cannot name one."""
+    """The model that proposes improvements, for the command. A project cannot name one."""
     search: NotRequired["SearchSettings"]
-    """How skills are searched. A project cannot set it."""
+    """How skills are searched, for `agent-core`. A project cannot set it."""
     skills: NotRequired["Mapping[str, Visibility]"]
     """The state of skills, by a name or a pattern with `*`. Of several, the most hidden holds."""
 
@@ -1168,17 +1168,13 @@ class UnreadVendor(Record):
 
 
 class Update(Record):
-    """One change that a model proposes. Each field is one line of the model's own text."""
+    """One change to a skill, with the reason for it. Each field is one line."""
     change: "str"
-    """What to change."""
+    """The new rule, in the model's words."""
     reason: "str"
-    """What the user said that calls for it."""
+    """The user's message that calls for it."""
     section: "str"
-    """The heading of the section to change or to add."""
-
-
-Vendor: TypeAlias = "str"
-"""The dot-folder of one agent, which holds `skills/` and `commands/`. In settings it is a name."""
+    """The heading of the section that changes."""
 
 
 Visibility: TypeAlias = "Literal['pinned', 'on', 'name-only', 'manual-only', 'off']"

@@ -14,7 +14,7 @@ use super::*;
 fn version(n: usize, stamp: u64) -> Arc<SkillInfo> {
     let mut skill = skill(&format!("s{n}"), &format!("Handles topic{} and area{}", n % 17, n % 5));
     let since = SystemTime::UNIX_EPOCH;
-    skill.revision = Some(Revision { stamp, since, is_in_real_folder: false });
+    skill.revision = Some(Revision::new(stamp, since));
     skill.into()
 }
 

@@ -15,8 +15,7 @@ const WORDS: [&str; 7] = ["kafka", "queue", "mail", "robot", "vault", "proxy", "
 /// A skill whose description follows from its number, and its [`body`] from its revision.
 fn numbered(n: usize, stamp: u64) -> Arc<SkillInfo> {
     let mut skill = skill(&format!("s{n}"), &format!("{} {}", WORDS[n % 7], WORDS[n % 5]));
-    skill.revision =
-        Some(Revision { stamp, since: SystemTime::UNIX_EPOCH, is_in_real_folder: true });
+    skill.revision = Some(Revision::new(stamp, SystemTime::UNIX_EPOCH));
     Arc::new(skill)
 }
 

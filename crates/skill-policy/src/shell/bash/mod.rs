@@ -5,6 +5,7 @@
 //! gaps between its tokens are read again by bash's own rules. Every byte must be accounted for,
 //! and a line on which the two readings differ cannot be parsed.
 
+mod parameters;
 mod reader;
 
 use std::borrow::Cow;
@@ -13,7 +14,7 @@ use std::cell::RefCell;
 use tree_sitter::Parser;
 
 use self::reader::{Reader, Unparsed};
-use super::script::{ParsedLine, Values};
+use super::parsed_line::{ParsedLine, Values};
 
 thread_local! {
     /// Setting a parser up costs as much as parsing a short line.
@@ -79,10 +80,11 @@ fn mask_here_documents(line: &str) -> Cow<'_, [u8]> {
         }
         let start = line.len() - text.len();
         let filler = if last_line.starts_with('x') { b'y' } else { b'x' };
-        masked.to_mut()[start..start + len]
-            .iter_mut()
-            .filter(|byte| **byte != b'\n')
-            .for_each(|byte| *byte = filler);
+        for byte in &mut masked.to_mut()[start..start + len] {
+            if *byte != b'\n' {
+                *byte = filler;
+            }
+        }
         from = start + len;
     }
     masked

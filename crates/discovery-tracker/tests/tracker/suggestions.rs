@@ -1,5 +1,4 @@
 //! Between the listing and suggestions, every description can reach the model whole, and only once.
-#![cfg(test)]
 
 use std::sync::Arc;
 

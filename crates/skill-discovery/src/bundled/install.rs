@@ -1,132 +1,21 @@
 //! Installs the host's bundled skills, and removes the untouched copies of earlier releases.
 
-use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Component, Path};
 use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
+use skill_support::fs::real_path;
 use skill_types::{Code, Diagnostic};
 
-use crate::disk::{self};
+use super::{Bundle, Bundled, BundledSkill};
 use crate::file::{read_file, read_json};
-use crate::{Config, Limits};
-use skill_support::fs::real_path;
+use crate::{Config, Limits, Vendor, disk};
 
-/// Within the host's dot-folder.
+/// Where the skills go, within the host's dot-folder.
 pub(crate) const SKILLS: &str = "bundled/skills";
 const MANIFEST: &str = "bundled/manifest.json";
 const VERSION: u32 = 1;
-
-/// What to do about the skills that ship with the host.
-#[derive(Clone, Debug, Default)]
-pub enum Bundled {
-    /// Load what is installed, and change nothing.
-    #[default]
-    Installed,
-    /// Install these, clean up after earlier releases, and load them.
-    Install(Bundle),
-    /// Load none, and change nothing.
-    Off,
-}
-
-/// The skills that ship with this release of the host.
-#[derive(Clone, Debug, Default)]
-pub struct Bundle {
-    /// The skills.
-    pub skills: Vec<BundledSkill>,
-    /// The [digests](BundledSkill::digest) of skills that earlier releases unpacked among the
-    /// user's own. Releases that were installed through Skillgate are remembered without this.
-    pub earlier_digests: Vec<String>,
-}
-
-/// One skill's folder, compiled into the host.
-#[derive(Clone, Debug)]
-pub struct BundledSkill {
-    folder: String,
-    files: BTreeMap<String, Cow<'static, [u8]>>,
-}
-
-impl BundledSkill {
-    /// A skill with its `SKILL.md`.
-    pub fn new(folder: &str, skill_md: impl Into<Cow<'static, [u8]>>) -> Self {
-        Self { folder: folder.to_owned(), files: BTreeMap::new() }.with_file("SKILL.md", skill_md)
-    }
-
-    /// Adds a file, with `/` between the parts of its path. One that starts with `#!` is installed
-    /// as executable.
-    #[must_use]
-    pub fn with_file(mut self, path: &str, bytes: impl Into<Cow<'static, [u8]>>) -> Self {
-        self.files.insert(path.to_owned(), bytes.into());
-        self
-    }
-
-    /// SHA-256 over the folder's name and its files' paths and bytes, in hexadecimal.
-    pub fn digest(&self) -> String {
-        let mut digest = skill_support::digest::Digest::default();
-        digest.add(&self.folder);
-        for (path, bytes) in &self.files {
-            digest.add(path);
-            digest.add(bytes);
-        }
-        digest.finish()
-    }
-
-    /// The digest of a folder on disk, unless it holds what no release does: a link, an empty
-    /// folder, or far too much.
-    fn digest_at(path: &Path) -> Option<String> {
-        const MAX_FILES: usize = 4096;
-        let mut skill =
-            Self { folder: path.file_name()?.to_str()?.to_owned(), files: BTreeMap::new() };
-        let mut folders = path.symlink_metadata().ok()?.is_dir().then(|| vec![String::new()])?;
-        while let Some(folder) = folders.pop() {
-            let mut entries = fs::read_dir(path.join(&folder)).ok()?.peekable();
-            entries.peek()?;
-            for entry in entries {
-                let entry = entry.ok().filter(|_| skill.files.len() + folders.len() < MAX_FILES)?;
-                let (inside, kind) =
-                    (format!("{folder}{}", entry.file_name().to_str()?), entry.file_type().ok()?);
-                if kind.is_dir() {
-                    folders.push(inside + "/");
-                } else {
-                    let file = skill_parse::Limits { file_bytes: 64 << 20, ..Default::default() };
-                    let limits = kind.is_file().then_some(Limits { file, ..Limits::default() })?;
-                    skill.files.insert(inside, read_file(&entry.path(), &limits).ok()??.into());
-                }
-            }
-        }
-        Some(skill.digest())
-    }
-
-    /// Writes the folder beside its place, then moves it there.
-    fn install(&self, skills: &Path) -> io::Result<()> {
-        let is_inside = |path: &str| {
-            Path::new(path).components().all(|part| matches!(part, Component::Normal(_)))
-        };
-        let is_one_name = Path::new(&self.folder).components().count() == 1;
-        if !is_one_name || !self.files.keys().chain([&self.folder]).all(|path| is_inside(path)) {
-            return Err(io::Error::other("a path leaves the skill's folder"));
-        }
-        fs::create_dir_all(skills)?;
-        let staging = tempfile::tempdir_in(skills)?;
-        let (staged, place) = (staging.path().join("new"), skills.join(&self.folder));
-        for (path, bytes) in &self.files {
-            let file = staged.join(path);
-            fs::create_dir_all(file.parent().unwrap_or(&staged))?;
-            fs::write(&file, bytes)?;
-            if bytes.starts_with(b"#!") {
-                disk::make_executable(&file)?;
-            }
-        }
-        if place.exists() {
-            if disk::swap_folders(&staged, &place).is_ok() {
-                return Ok(());
-            }
-            fs::rename(&place, staging.path().join("old"))?;
-        }
-        fs::rename(staged, place)
-    }
-}
 
 #[derive(Default, Serialize, Deserialize)]
 struct Manifest {
@@ -146,7 +35,8 @@ pub(crate) fn install(config: &Config) -> Vec<Diagnostic> {
     let (Some(home), Some(app_dir)) = (home, config.app_dir()) else {
         return vec![diagnostic("there is no home folder to install them in".into())];
     };
-    let vendors = config.vendors.iter().chain(&config.settings.extra_vendors);
+    let extra_vendors = Vendor::all_named(&config.settings.extra_vendors);
+    let vendors = config.vendors.iter().chain(&extra_vendors);
     let foreign: Vec<_> = vendors.map(|vendor| home.join(&vendor.at_home)).collect();
     let is_foreign = |path: &Path| {
         let real = real_path(path);
@@ -225,12 +115,15 @@ impl Installer<'_> {
             let old_copy = self.app_dir.join("skills").join(&skill.folder);
             let cleaned = installed
                 .and_then(|()| if self.may_clean { remove_if(&old_copy, is_ours) } else { Ok(()) });
-            failures.extend(cleaned.err().map(|error| format!("`{}`: {error}", skill.folder)));
+            if let Err(error) = cleaned {
+                failures.push(format!("`{}`: {error}", skill.folder));
+            }
         }
-        let is_retired =
-            |folder: &&String| self.bundle.skills.iter().all(|skill| skill.folder != **folder);
-        for folder in manifest.releases.keys().filter(is_retired).filter(|_| self.may_retire) {
-            remove_if(&skills.join(folder), is_ours)?;
+        for folder in manifest.releases.keys() {
+            let is_retired = self.bundle.skills.iter().all(|skill| skill.folder != *folder);
+            if is_retired && self.may_retire {
+                remove_if(&skills.join(folder), is_ours)?;
+            }
         }
         Ok(failures)
     }
@@ -250,4 +143,68 @@ fn remove_if(folder: &Path, is_ours: impl Fn(&Path) -> bool) -> io::Result<()> {
     }
     let kept = aside.keep();
     fs::rename(&moved, folder).and_then(|()| fs::remove_dir(kept))
+}
+
+impl BundledSkill {
+    /// The digest of a folder on disk. `None` if it holds what no release does: a link, an empty folder,
+    /// or far too much.
+    fn digest_at(path: &Path) -> Option<String> {
+        const MAX_FILES: usize = 4096;
+        if !path.symlink_metadata().ok()?.is_dir() {
+            return None;
+        }
+        let mut limits = Limits::default();
+        limits.file.file_bytes = 64 << 20;
+        let mut skill =
+            Self { folder: path.file_name()?.to_str()?.to_owned(), files: BTreeMap::new() };
+        let mut folders = vec![String::new()];
+        while let Some(folder) = folders.pop() {
+            let mut entries = fs::read_dir(path.join(&folder)).ok()?.peekable();
+            entries.peek()?;
+            for entry in entries {
+                let entry = entry.ok()?;
+                let inside = format!("{folder}{}", entry.file_name().to_str()?);
+                let kind = entry.file_type().ok()?;
+                if skill.files.len() + folders.len() >= MAX_FILES
+                    || !(kind.is_dir() || kind.is_file())
+                {
+                    return None;
+                } else if kind.is_dir() {
+                    folders.push(inside + "/");
+                } else {
+                    skill.files.insert(inside, read_file(&entry.path(), &limits).ok()??.into());
+                }
+            }
+        }
+        Some(skill.digest())
+    }
+
+    /// Writes the folder beside its place, then moves it there.
+    fn install(&self, skills: &Path) -> io::Result<()> {
+        let is_inside = |path: &str| {
+            Path::new(path).components().all(|part| matches!(part, Component::Normal(_)))
+        };
+        let is_one_name = Path::new(&self.folder).components().count() == 1;
+        if !is_one_name || !self.files.keys().chain([&self.folder]).all(|path| is_inside(path)) {
+            return Err(io::Error::other("a path leaves the skill's folder"));
+        }
+        fs::create_dir_all(skills)?;
+        let staging = tempfile::tempdir_in(skills)?;
+        let (staged, place) = (staging.path().join("new"), skills.join(&self.folder));
+        for (path, bytes) in &self.files {
+            let file = staged.join(path);
+            fs::create_dir_all(file.parent().unwrap_or(&staged))?;
+            fs::write(&file, bytes)?;
+            if bytes.starts_with(b"#!") {
+                disk::make_executable(&file)?;
+            }
+        }
+        if place.exists() {
+            if disk::swap_folders(&staged, &place).is_ok() {
+                return Ok(());
+            }
+            fs::rename(&place, staging.path().join("old"))?;
+        }
+        fs::rename(staged, place)
+    }
 }

@@ -1,70 +1,26 @@
-//! Finds every root beneath a folder, and walks them as the loader does. This is for checking files.
+//! Searches a folder for everything that some agent would take as a root.
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use foldhash::HashSet;
 use ignore::gitignore::Gitignore;
+use skill_parse::SettingsOwner;
 use skill_support::parallel;
-use skill_types::{Code, Diagnostic, Dialect, SkillInfo, SkillScope};
+use skill_types::{Code, Diagnostic, Dialect, SkillScope};
 
 use crate::disk::unreadable;
+use crate::file::SKILL_FILE;
 use crate::file::is_skipped;
-use crate::forest::Forest;
+use crate::gitignore::{ignore_rules, ignores_folder};
 use crate::plugin::marketplace::{self, MARKETPLACE};
-use crate::root::{Node, Root, RootKind};
-use crate::settings_file::{self, Author};
+use crate::root::{Root, RootKind};
+use crate::settings_file;
 use crate::vendor::table::{VENDORS, VendorSpec};
-use crate::visit::SKILL_FILE;
 use crate::{Config, Limits, Plugin, Vendor, plugin};
 use skill_support::fs::real_path;
 
-/// Reads one file, or all that could be loaded from beneath a folder, without regard to trust, settings
-/// or clashes. Of `config`, only the app, the vendors and the limits count.
-///
-/// That is the roots of every known agent at any depth, plugins and marketplaces by their manifests,
-/// and any other `SKILL.md` that is not inside a skill. Other Markdown is left alone, even in a folder
-/// called `commands`, unless that is the folder given or lies where a plugin's would. What git ignores is
-/// not searched. A host loads skills with [`discover`](crate::discover).
-pub fn scan_path(path: &Path, config: &Config) -> Vec<Result<Arc<SkillInfo>, Diagnostic>> {
-    if let Err(error) = path.symlink_metadata() {
-        return vec![Err(unreadable(&std::path::absolute(path).unwrap_or(path.into()), &error))];
-    }
-    let mut vendors: Vec<_> = VENDORS.iter().map(VendorSpec::vendor).collect();
-    vendors.extend(config.vendors.iter().chain(&config.settings.extra_vendors).cloned());
-    vendors.push(config.own_vendor());
-    let finder =
-        Finder { vendors, own_folder: config.own_vendor().in_project, limits: &config.limits };
-    let SearchResult { mut roots, mut diagnostics, by_settings, .. } = finder.find(path);
-
-    // The first root to reach a file names it.
-    roots.sort_by_key(|root| (root.origin.plugin.is_none(), root.is_named));
-    let mut seen = HashSet::default();
-    roots.retain(|root| seen.insert((root.path.clone(), root.holds)));
-    let of_plugins = roots.iter().filter(|root| root.origin.plugin.is_some());
-    let root_paths = Vec::from_iter(of_plugins.map(|root| root.path.clone()).chain(by_settings));
-    let mut forest = Forest::default();
-    forest.reload(roots, &config.limits, &[]);
-    let (mut files, mut reported) = (HashSet::default(), HashSet::default());
-    let of_roots = forest.nodes().filter_map(|node| match node {
-        Node::Skill(found) => files.insert(found.id).then(|| Ok(Arc::clone(&found.skill))),
-        Node::Diagnostic(diagnostic) => Some(Err((**diagnostic).clone())),
-        Node::Nothing => None,
-    });
-    let is_new = |result: &Result<_, Diagnostic>| match result {
-        Ok(_) => true,
-        Err(diagnostic) => reported.insert((diagnostic.path.clone(), diagnostic.message.clone())),
-    };
-    // A manifest or the settings may name a folder that is not read by default.
-    diagnostics.retain(|diagnostic| {
-        let is_read = |path: &PathBuf| root_paths.iter().any(|root| root.starts_with(path));
-        diagnostic.code != Code::MisplacedFolder || !diagnostic.path.as_ref().is_some_and(is_read)
-    });
-    diagnostics.into_iter().map(Err).chain(of_roots).filter(is_new).collect()
-}
-
-struct Finder<'a> {
+pub(super) struct RootFinder<'a> {
     vendors: Vec<Vendor>,
     /// The host's dot-folder, whose settings may name more roots.
     own_folder: PathBuf,
@@ -83,29 +39,37 @@ struct Folder {
 }
 
 #[derive(Default)]
-struct SearchResult {
-    roots: Vec<Root>,
-    diagnostics: Vec<Diagnostic>,
+pub(super) struct SearchResult {
+    pub(super) roots: Vec<Root>,
+    pub(super) diagnostics: Vec<Diagnostic>,
     /// The paths that a project's settings name.
-    by_settings: Vec<PathBuf>,
+    pub(super) by_settings: Vec<PathBuf>,
     subfolders: Vec<Folder>,
 }
 
-impl Finder<'_> {
-    fn find(&self, given: &Path) -> SearchResult {
+impl<'a> RootFinder<'a> {
+    pub(super) fn new(config: &'a Config) -> Self {
+        let mut vendors: Vec<_> = VENDORS.iter().map(VendorSpec::vendor).collect();
+        vendors.extend(config.vendors.iter().cloned());
+        vendors.extend(Vendor::all_named(&config.settings.extra_vendors));
+        vendors.push(config.own_vendor());
+        Self { vendors, own_folder: config.own_vendor().in_project, limits: &config.limits }
+    }
+
+    pub(super) fn find(&self, given: &Path) -> SearchResult {
         let mut all = SearchResult::default();
         if !given.is_dir() {
-            self.take_file(&std::path::absolute(given).unwrap_or(given.into()), &mut all);
+            self.add_file(&std::path::absolute(given).unwrap_or(given.into()), &mut all);
             return all;
         }
         // A root may be a link into a folder that does not look like one.
         let as_given: PathBuf =
             std::path::absolute(given).unwrap_or(given.into()).components().collect();
         let top = real_path(given);
-        if let Some(holds) = self.holds_at(&as_given).or_else(|| self.holds_at(&top)) {
+        if let Some(kind) = self.kind_at(&as_given).or_else(|| self.kind_at(&top)) {
             // A `SKILL.md` at the top of a root does not make a skill of it.
             let is_root = self.vendor_at(as_given.parent().unwrap_or(&as_given)).is_some();
-            all.roots.push(Root { is_named: !is_root, ..root(top, holds) });
+            all.roots.push(Root { is_named: !is_root, ..root(top, kind) });
             return all;
         }
         let mut level = vec![Folder {
@@ -138,27 +102,27 @@ impl Finder<'_> {
     }
 
     /// A manifest stands for its plugin or its marketplace. Any other file is a skill or a command.
-    fn take_file(&self, file: &Path, found: &mut SearchResult) {
+    fn add_file(&self, file: &Path, found: &mut SearchResult) {
         let mut manifests = plugin::manifests().chain([MARKETPLACE]);
         let manifest = manifests.find(|manifest| file.ends_with(manifest));
         match manifest.and_then(|it| file.ancestors().nth(Path::new(it).iter().count())) {
-            Some(folder) if manifest == Some(MARKETPLACE) => self.take_marketplace(folder, found),
-            Some(folder) => self.take_plugin(&Plugin::trusted(folder), found),
+            Some(folder) if manifest == Some(MARKETPLACE) => self.add_marketplace(folder, found),
+            Some(folder) => self.add_plugin(&Plugin::trusted(folder), found),
             None => {
                 let by_name = RootKind::Commands(crate::visit::dialect_by_name(file));
-                let holds = self.holds_at(file).filter(|holds| *holds != RootKind::Skills);
+                let kind = self.kind_at(file).filter(|kind| *kind != RootKind::Skills);
                 found
                     .roots
-                    .push(root(file.components().collect(), holds.unwrap_or(by_name)).named());
+                    .push(root(file.components().collect(), kind.unwrap_or(by_name)).named());
             }
         }
     }
 
     /// What a path holds, if it is one of an agent's roots or lies in one.
-    fn holds_at(&self, path: &Path) -> Option<RootKind> {
+    fn kind_at(&self, path: &Path) -> Option<RootKind> {
         let as_root = |folder: &Path| {
             let vendor = self.vendor_at(folder.parent()?)?;
-            vendor.roots().iter().find(|(name, _)| folder.ends_with(name)).map(|(_, holds)| *holds)
+            vendor.roots().iter().find(|(name, _)| folder.ends_with(name)).map(|(_, kind)| *kind)
         };
         let by_name = || path.ends_with("commands").then_some(RootKind::Commands(Dialect::Usual));
         path.ancestors().find_map(as_root).or_else(by_name)
@@ -189,22 +153,18 @@ impl Finder<'_> {
         entries.sort();
         let has = |name: &OsStr| entries.iter().any(|(own, _)| own == name);
 
-        let vendors_roots = self.take_vendors(folder, &entries, top, &mut found);
-        self.take_manifests(&folder.path, &has, &mut found);
+        let vendors_roots = self.add_vendor_roots(folder, &entries, top, &mut found);
+        self.add_manifests(&folder.path, &has, &mut found);
         self.find_misplaced(&folder.path, &entries, &vendors_roots, &mut found);
         let is_skill = entries.iter().any(|(name, _)| self.is_skill_file(folder, name));
         if !folder.is_covered {
-            self.take_plain(folder, is_skill, &entries, &mut found);
+            self.add_plain_roots(folder, is_skill, &entries, &mut found);
         }
 
-        let mut ignore_rules = folder.ignore_rules.clone();
+        let mut git_rules = folder.ignore_rules.clone();
         if has(".gitignore".as_ref()) {
-            let rules = crate::nested::ignore_rules(
-                &folder.path,
-                &folder.path.join(".gitignore"),
-                self.limits,
-            );
-            ignore_rules.extend(rules.map(Arc::new));
+            let rules = ignore_rules(&folder.path, &folder.path.join(".gitignore"), self.limits);
+            git_rules.extend(rules.map(Arc::new));
         }
         // A repository or a plugin may be a skill, and hold others too.
         let holds_others =
@@ -216,13 +176,8 @@ impl Finder<'_> {
             .filter(|(name, is_folder)| *is_folder && name != ".git" && name != "node_modules")
         {
             let path = folder.path.join(name);
-            let verdict = ignore_rules
-                .iter()
-                .rev()
-                .map(|it| it.matched(&path, true))
-                .find(|it| !it.is_none());
             if vendors_roots.contains(&path)
-                || (verdict.is_some_and(|it| it.is_ignore()) && self.vendor_at(&path).is_none())
+                || (ignores_folder(&git_rules, &path) && self.vendor_at(&path).is_none())
             {
                 continue;
             }
@@ -234,7 +189,7 @@ impl Finder<'_> {
                 path,
                 depth: folder.depth + 1,
                 is_covered,
-                ignore_rules: ignore_rules.clone(),
+                ignore_rules: git_rules.clone(),
             });
         }
         found
@@ -290,7 +245,7 @@ impl Finder<'_> {
 
     /// Adds the roots of this folder if it is an agent's, and of each link to such a folder in it.
     /// Returns their paths.
-    fn take_vendors(
+    fn add_vendor_roots(
         &self,
         folder: &Folder,
         entries: &[(OsString, bool)],
@@ -303,47 +258,50 @@ impl Finder<'_> {
         for dot in [folder.path.clone()].into_iter().chain(links) {
             let Some(vendor) = self.vendor_at(&dot) else { continue };
             let owner = dot.parent().map(Path::to_owned);
-            for (name, holds) in vendor.roots() {
+            for (name, kind) in vendor.roots() {
                 paths.push(dot.join(name));
                 found.roots.push(
-                    root(dot.join(name), *holds).with_origin(|it| it.owner.clone_from(&owner)),
+                    root(dot.join(name), *kind).with_origin(|it| it.owner.clone_from(&owner)),
                 );
             }
             if let Some(owner) = owner.filter(|_| dot.ends_with(&self.own_folder)) {
-                self.take_settings(&dot.join("settings.toml"), &owner, top, found);
+                self.add_roots_of_settings(&dot.join("settings.toml"), &owner, top, found);
             }
         }
         paths
     }
 
     /// A project's settings may name more roots and more vendors.
-    fn take_settings(&self, file: &Path, project: &Path, top: &Path, found: &mut SearchResult) {
-        let settings = settings_file::read(file, Author::User, self.limits, &mut found.diagnostics);
+    fn add_roots_of_settings(
+        &self,
+        file: &Path,
+        project: &Path,
+        top: &Path,
+        found: &mut SearchResult,
+    ) {
+        let settings =
+            settings_file::read(file, SettingsOwner::User, self.limits, &mut found.diagnostics);
         found.by_settings.extend(settings.extra_paths.iter().map(|path| project.join(path)));
         let extra = settings
             .extra_paths
             .iter()
             .map(|path| root(project.join(path).components().collect(), RootKind::Skills).named());
-        let of_vendors = settings.extra_vendors.iter().flat_map(|vendor| {
+        let extra_vendors = Vendor::all_named(&settings.extra_vendors);
+        let of_vendors = extra_vendors.iter().flat_map(|vendor| {
             vendor
                 .roots()
                 .iter()
-                .map(|(name, holds)| root(project.join(&vendor.in_project).join(name), *holds))
+                .map(|(name, kind)| root(project.join(&vendor.in_project).join(name), *kind))
         });
         found
             .roots
             .extend(extra.chain(of_vendors).filter(|root| real_path(&root.path).starts_with(top)));
     }
 
-    fn take_manifests(
-        &self,
-        folder: &Path,
-        has: &dyn Fn(&OsStr) -> bool,
-        found: &mut SearchResult,
-    ) {
+    fn add_manifests(&self, folder: &Path, has: &dyn Fn(&OsStr) -> bool, found: &mut SearchResult) {
         let may_have = |manifest: &str| Path::new(manifest).iter().next().is_some_and(has);
         if may_have(MARKETPLACE) {
-            self.take_marketplace(folder, found);
+            self.add_marketplace(folder, found);
         }
         // Many things that are no agent's have a `plugin.json` at the top.
         let is_plugin = |manifest: &str| {
@@ -353,20 +311,20 @@ impl Finder<'_> {
                     || (has("skills".as_ref()) && !is_for_manifest(folder)))
         };
         if plugin::manifests().any(is_plugin) {
-            self.take_plugin(&Plugin::trusted(folder), found);
+            self.add_plugin(&Plugin::trusted(folder), found);
         }
     }
 
-    fn take_marketplace(&self, folder: &Path, found: &mut SearchResult) {
+    fn add_marketplace(&self, folder: &Path, found: &mut SearchResult) {
         for plugin in marketplace::local_plugins(folder, self.limits) {
             match plugin {
-                Ok(plugin) => self.take_plugin(&plugin, found),
+                Ok(plugin) => self.add_plugin(&plugin, found),
                 Err(diagnostic) => found.diagnostics.push(diagnostic),
             }
         }
     }
 
-    fn take_plugin(&self, plugin: &Plugin, found: &mut SearchResult) {
+    fn add_plugin(&self, plugin: &Plugin, found: &mut SearchResult) {
         match plugin::read(
             plugin,
             &real_path(&plugin.path),
@@ -381,7 +339,7 @@ impl Finder<'_> {
 
     /// Adds what no agent's folder and no manifest stands for: a skill, a collection of skills, and
     /// the `commands` of a plugin that has no manifest.
-    fn take_plain(
+    fn add_plain_roots(
         &self,
         folder: &Folder,
         is_skill: bool,
@@ -417,8 +375,8 @@ impl Finder<'_> {
     }
 }
 
-fn root(path: PathBuf, holds: RootKind) -> Root {
-    Root::new(path, SkillScope::Local, holds)
+fn root(path: PathBuf, kind: RootKind) -> Root {
+    Root::new(path, SkillScope::Local, kind)
 }
 
 /// Whether this is `.claude-plugin` or the like.

@@ -1,4 +1,7 @@
-//! Settings, as a value that a host can embed in its own configuration.
+//! What users and projects can set, as a value that a host can embed in its own configuration.
+//!
+//! Discovery finds the files and acts on the paths, the vendors and `skills`. Each of the other
+//! sections belongs to the crate that its type names.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -7,9 +10,8 @@ use std::path::PathBuf;
 
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize};
-use skill_types::{Code, NamePattern, SkillName, Visibility};
 
-use crate::Vendor;
+use crate::{Code, NamePattern, SkillName, Visibility};
 
 /// What a user or a project can set. Every field is optional.
 ///
@@ -25,26 +27,26 @@ pub struct Settings {
     /// Files and folders that are never loaded.
     pub ignored_paths: Vec<PathBuf>,
     /// More agents whose dot-folders are read, such as `codex`.
-    pub extra_vendors: Vec<Vendor>,
+    pub extra_vendors: Vec<String>,
     /// Agents whose dot-folders are not read.
-    pub ignored_vendors: Vec<Vendor>,
-    /// The size of the listing.
+    pub ignored_vendors: Vec<String>,
+    /// The size of the listing, for `agent-core`.
     pub budget: BudgetSettings,
     /// The state of skills, by a name or a pattern with `*`. Of several, the most hidden holds.
     #[serde(deserialize_with = "states")]
     #[cfg_attr(feature = "schema", schemars(with = "BTreeMap<String, Visibility>"))]
     pub skills: BTreeMap<NamePattern, Visibility>,
-    /// MCP servers that supply skills, by label. A project cannot name any.
+    /// MCP servers that supply skills, by label, for `skill-mcp`. A project cannot name any.
     pub mcp_servers: BTreeMap<SkillName, McpServer>,
-    /// The model that proposes improvements. A project cannot name one.
+    /// The model that proposes improvements, for the command. A project cannot name one.
     pub model: Option<ModelSettings>,
-    /// How skills are searched. A project cannot set it.
+    /// How skills are searched, for `agent-core`. A project cannot set it.
     pub search: SearchSettings,
     /// What `skillgate check` fails on.
     pub check: CheckSettings,
 }
 
-/// The codes that `skillgate check` treats otherwise than usual. One that is in both is denied.
+/// The codes whose severity `skillgate check` overrides. One that is in both lists is denied.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
@@ -58,20 +60,13 @@ pub struct CheckSettings {
     pub deny: BTreeSet<Code>,
 }
 
-/// The pattern for a key under `skills`. Without a `*` it is a name, whatever else it holds.
-pub(crate) fn key_pattern(key: &str) -> Result<NamePattern, String> {
-    if key.contains('*') {
-        return key.parse().map_err(|invalid| format!("{invalid}"));
-    }
-    NamePattern::of_name(key).map_err(|invalid| invalid.to_string())
-}
-
 fn states<'de, D: Deserializer<'de>>(
     deserializer: D,
 ) -> Result<BTreeMap<NamePattern, Visibility>, D::Error> {
     let written = BTreeMap::<String, Visibility>::deserialize(deserializer)?;
-    let entry =
-        |(key, state): (String, _)| Ok((key_pattern(&key).map_err(D::Error::custom)?, state));
+    let entry = |(key, state): (String, _)| {
+        Ok((NamePattern::of_settings_key(&key).map_err(D::Error::custom)?, state))
+    };
     written.into_iter().map(entry).collect()
 }
 
@@ -93,6 +88,7 @@ pub struct SearchSettings {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
 pub struct BudgetSettings {
     /// The model's context window, in tokens.
     pub context_window: Option<usize>,
@@ -104,6 +100,7 @@ pub struct BudgetSettings {
 #[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
 pub struct McpServer {
     /// A program that speaks MCP on its standard streams.
     pub command: Option<String>,
@@ -120,7 +117,7 @@ pub struct McpServer {
     pub headers: BTreeMap<String, String>,
     /// The URIs of skills that the server has but does not list.
     pub skills: Vec<String>,
-    /// How much of it is put up with.
+    /// Limits on its answers.
     pub limits: McpLimits,
 }
 
@@ -135,6 +132,7 @@ impl fmt::Debug for McpServer {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
 pub struct McpLimits {
     /// The wait for one answer, starting the server included. A whole listing gets ten times as
     /// long. Default: 30.
@@ -157,6 +155,7 @@ impl Default for McpLimits {
 #[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
 pub struct ModelSettings {
     /// The provider, such as `openai`.
     pub provider: Option<String>,
@@ -177,8 +176,9 @@ impl fmt::Debug for ModelSettings {
 }
 
 impl Settings {
-    /// Lays `other` over these. A skill that is hidden here stays at least as hidden.
-    pub(crate) fn overlay(&mut self, other: Self) {
+    /// Merges later settings into these. Lists add up, single values are replaced, and a skill that
+    /// is hidden here stays at least as hidden.
+    pub fn overlay(&mut self, other: Self) {
         self.extra_paths.extend(other.extra_paths);
         self.ignored_paths.extend(other.ignored_paths);
         self.extra_vendors.extend(other.extra_vendors);
@@ -196,10 +196,13 @@ impl Settings {
         self.search.threads = other.search.threads.into_iter().chain(self.search.threads).min();
     }
 
-    pub(crate) fn restrict(&mut self, states: impl IntoIterator<Item = (NamePattern, Visibility)>) {
+    /// Adds states for skills. One that is hidden already stays at least as hidden.
+    pub fn restrict(&mut self, states: impl IntoIterator<Item = (NamePattern, Visibility)>) {
         for (name, state) in states {
             let own = self.skills.entry(name).or_insert(state);
-            *own = if *own > Visibility::On { state.max(*own) } else { state };
+            if *own <= Visibility::On || state > *own {
+                *own = state;
+            }
         }
     }
 }

@@ -1,31 +1,13 @@
 //! Gates and budgets, with no file in sight.
-#![cfg(test)]
 
-use std::sync::Arc;
-
-use discovery_tracker::*;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use skill_types::*;
 
-fn skill(name: &str, scope: SkillScope, description: &str, paths: &[&str]) -> SkillInfo {
-    let location = Location::File(format!("/skills/{name}/SKILL.md").into());
-    let mut skill = SkillInfo::new(name.parse().unwrap(), description, scope, location);
-    skill.fields.paths = paths.iter().map(|&pattern| pattern.into()).collect();
-    skill
-}
-
-fn many(count: usize, scope: SkillScope, description: &str) -> Vec<SkillInfo> {
-    (0..count).map(|n| skill(&format!("{scope}-{n:04}"), scope, description, &[])).collect()
-}
-
-fn tracker(skills: impl IntoIterator<Item = SkillInfo>) -> Tracker {
-    Tracker::new(Catalog::from_iter(skills), Workspace::at("/p"))
-}
+use super::*;
 
 fn opens(paths: &[&str], cwd: &str, touch: Touch) -> bool {
     let catalog = Catalog::from_iter([skill("a", SkillScope::Repo, "", paths)]);
-    let mut tracker = Tracker::new(catalog, Workspace { root: "/p".into(), cwd: cwd.into() });
+    let mut tracker = Tracker::new(catalog, Workspace::new("/p", cwd));
     !tracker.activate_for_paths(&[touch]).is_empty()
 }
 
@@ -119,12 +101,6 @@ fn a_resumed_session_waits_for_a_source_before_calling_its_skills_gone() {
     assert_eq!(answered.next_announcement(), None);
     resumed.set_catalogs(local);
     assert_eq!(resumed.next_announcement().unwrap().removed, ["ops:b"]);
-}
-
-fn resumed(saved: &Tracker, catalogs: impl Into<Catalogs>) -> Tracker {
-    let mut tracker = Tracker::new(catalogs, Workspace::at("/p"));
-    tracker.restore(saved.save());
-    tracker
 }
 
 #[test]
@@ -222,7 +198,7 @@ proptest! {
             let oracle = oracle.build().unwrap();
             for (path, is_folder) in &paths {
                 let mut tracker = fresh.clone();
-                tracker.activate_for_paths(&[Touch { path: path.into(), is_folder: *is_folder }]);
+                tracker.activate_for_paths(&[Touch::new(path, *is_folder)]);
                 // The oracle also tries the empty path above the first folder, which git does not.
                 let mut levels = std::path::Path::new(path).ancestors().filter(|p| !p.as_os_str().is_empty());
                 let verdict = levels.find_map(|p| Some(oracle.matched(p, *is_folder || p != path.as_str())).filter(|m| !m.is_none()));

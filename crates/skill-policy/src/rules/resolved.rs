@@ -1,9 +1,9 @@
-//! An action with all that rules are matched against: its commands, and where its files lead.
+//! An action with its commands parsed and its paths resolved, ready to be matched against rules.
 
 use std::cell::{Cell, OnceCell};
 use std::path::{Path, PathBuf};
 
-use crate::places::{MAX_LISTED, PathContext};
+use crate::path_context::{MAX_LISTED, PathContext};
 use crate::shell::{CommandAnalysis, FileAccess, NamedFile, Reach};
 use crate::tool::{Access, Action};
 use skill_support::path::normalize;
@@ -38,9 +38,9 @@ pub(crate) struct Targets {
     pub(crate) likely: Vec<PathBuf>,
     /// Further readings, which only denials judge.
     pub(crate) possible: Vec<PathBuf>,
-    /// Those of them under which any file may be affected too.
+    /// The folders among them whose whole contents may be affected.
     pub(crate) whole: Vec<PathBuf>,
-    /// It may be somewhere else altogether.
+    /// The file may also be at a place that is not among these.
     pub(crate) is_incomplete: bool,
 }
 
@@ -48,13 +48,13 @@ impl<'a> ResolvedAction<'a> {
     pub(crate) fn new(action: &'a Action<'a>, places: &'a PathContext<'a>) -> Self {
         let folders = vec![Some(places.cwd.to_owned())];
         let listing_allowance = Cell::new(MAX_LISTED);
-        let mut subject =
+        let mut resolved =
             Self { action, places, shell: None, files: Vec::new(), folders, listing_allowance };
-        subject.add_direct_files();
+        resolved.add_direct_files();
         if !action.lines.is_empty() {
-            subject.add_command(action.analyse());
+            resolved.add_command(action.analyse());
         }
-        subject
+        resolved
     }
 
     fn add_direct_files(&mut self) {
@@ -117,38 +117,52 @@ impl<'a> ResolvedAction<'a> {
         self.files.push(File { named, is_direct, targets: OnceCell::new() });
     }
 
-    /// The disk is asked only once a rule is about the file.
+    /// Where the file may be. This asks the disk, so it is called only once a rule concerns the
+    /// file.
     pub(crate) fn targets<'f>(&self, file: &'f File) -> &'f Targets {
-        file.targets.get_or_init(|| {
-            let mut targets = Targets::default();
-            let Some(path) = &file.named.path else {
-                return Targets { is_incomplete: true, ..targets };
-            };
-            let is_relative = !path.starts_with('~') && !Path::new(path).has_root();
-            let cwd = [Some(self.places.cwd.to_owned())];
-            for folder in if is_relative { &self.folders[..] } else { &cwd } {
-                match folder.as_ref().and_then(|folder| self.places.join(folder, path)) {
-                    Some(joined) => self.add_targets(&mut targets, &joined, &file.named),
-                    None => targets.is_incomplete = true,
-                }
+        file.targets.get_or_init(|| self.find_targets(&file.named))
+    }
+
+    fn find_targets(&self, named: &NamedFile) -> Targets {
+        let Some(path) = &named.path else {
+            return Targets { is_incomplete: true, ..Targets::default() };
+        };
+        let mut targets = Targets::default();
+        let is_relative = !path.starts_with('~') && !Path::new(path).has_root();
+        let cwd = [Some(self.places.cwd.to_owned())];
+        for folder in if is_relative { &self.folders[..] } else { &cwd } {
+            match folder.as_ref().and_then(|folder| self.places.join(folder, path)) {
+                Some(joined) => self.add_targets(&mut targets, &joined, named),
+                None => targets.is_incomplete = true,
             }
-            if path.starts_with('~') {
-                targets.possible.push(normalize(&self.places.cwd.join(path)));
-            }
-            if let Some(inside) =
-                self.places.as_virtual(path).filter(|_| self.action.may_be_virtual)
-            {
-                targets.possible.extend(self.places.resolve(&inside));
-                targets.possible.push(normalize(&inside));
-            }
-            targets.likely.dedup();
-            self.add_contents(&mut targets, &file.named);
-            let outside = |path: &PathBuf| self.places.files.outside_paths(path);
-            let named = targets.likely.iter().chain(&targets.possible);
-            targets.possible.extend(Vec::from_iter(named.flat_map(outside)));
-            targets.whole.extend(Vec::from_iter(targets.whole.iter().flat_map(outside)));
-            targets
-        })
+        }
+        targets.likely.dedup();
+        targets.possible = self.other_readings(path);
+        self.add_contents(&mut targets, named);
+
+        let outside = |path: &PathBuf| self.places.files.outside_paths(path);
+        let all = targets.likely.iter().chain(&targets.possible);
+        targets.possible.extend(Vec::from_iter(all.flat_map(outside)));
+        targets.whole.extend(Vec::from_iter(targets.whole.iter().flat_map(outside)));
+        targets
+    }
+
+    /// What some tools and shells take the path for instead.
+    fn other_readings(&self, path: &str) -> Vec<PathBuf> {
+        let places = self.places;
+        let mut readings = Vec::new();
+        // Not every tool expands `~`.
+        if path.starts_with('~') {
+            readings.push(places.cwd.join(path));
+        }
+        if self.action.may_be_virtual {
+            readings.extend(places.as_virtual(path));
+        }
+        if let Some(on_drive) = places.style.in_git_bash(path) {
+            readings.extend(places.join(places.cwd, &on_drive));
+        }
+        let with_real = |path: &PathBuf| [Some(normalize(path)), places.resolve(path)];
+        readings.iter().flat_map(with_real).flatten().collect()
     }
 
     /// The places of each file that is written.

@@ -14,8 +14,8 @@ pub(super) struct ParsedLine {
 }
 
 impl ParsedLine {
-    /// Takes each run of words between shell operators for a command. This serves denials when a
-    /// line cannot be parsed, and never earns a grant.
+    /// A rough reading for a line that cannot be parsed: each run of words between shell operators
+    /// is a command. Only denials use it, and no grant covers it.
     pub(super) fn guess(line: &str) -> Self {
         const KEYWORDS: [&str; 8] = ["if", "then", "elif", "else", "while", "until", "do", "!"];
         let command = |part: &str| {

@@ -6,7 +6,7 @@ use std::fmt;
 use std::path::{Component, Path, PathBuf};
 
 use skill_support::path::{join_or_expand_home, push_by_name};
-use skill_types::PathPattern;
+use skill_types::{PathPattern, PathStyle};
 
 /// As many links as Linux follows in one path.
 const MAX_LINKS: usize = 40;
@@ -27,7 +27,7 @@ pub trait FileSystem: Sync {
         false
     }
 
-    /// At most `max` of the names in a folder.
+    /// Up to `max` of the names in a folder.
     fn list(&self, _folder: &Path, _max: usize) -> Vec<OsString> {
         Vec::new()
     }
@@ -44,27 +44,51 @@ pub struct NoFiles;
 
 impl FileSystem for NoFiles {}
 
-/// The folders from which paths and patterns start. They are absolute, and hold no link.
+/// What is needed to resolve the paths in rules and tool calls. The folders must be absolute, and
+/// free of links.
 #[derive(Clone, Copy)]
+#[non_exhaustive]
 pub struct PathContext<'a> {
-    /// For `x` and `./x`.
+    /// Where `x` and `./x` start.
     pub cwd: &'a Path,
-    /// For the pattern `/x`. An absolute pattern is written `//x`.
+    /// Where the pattern `/x` starts. An absolute pattern is written `//x`.
     pub project: &'a Path,
-    /// For `~/x`.
+    /// Where `~/x` starts.
     pub home: Option<&'a Path>,
-    /// Says where links lead.
+    /// Tells where links lead, and what wildcards match.
     pub files: &'a dyn FileSystem,
+    /// How the paths in tool calls are spelled.
+    pub style: PathStyle,
 }
 
 impl<'a> PathContext<'a> {
     /// A project that is also the working directory, with no home folder and [`NoFiles`].
     pub fn at(project: &'a (impl AsRef<Path> + ?Sized)) -> Self {
-        Self { cwd: project.as_ref(), project: project.as_ref(), home: None, files: &NoFiles }
+        let project = project.as_ref();
+        Self { cwd: project, project, home: None, files: &NoFiles, style: PathStyle::NATIVE }
+    }
+
+    /// Sets the working directory.
+    #[must_use]
+    pub fn with_cwd(self, cwd: &'a Path) -> Self {
+        Self { cwd, ..self }
+    }
+
+    /// Sets the home folder, if there is one.
+    #[must_use]
+    pub fn with_home(self, home: Option<&'a Path>) -> Self {
+        Self { home, ..self }
+    }
+
+    /// Sets where links and wildcards are looked up.
+    #[must_use]
+    pub fn with_files(self, files: &'a dyn FileSystem) -> Self {
+        Self { files, ..self }
     }
 
     /// The path with `~` expanded, from the folder `base`. `None` if that home is not known.
     pub(crate) fn join(&self, base: &Path, path: &str) -> Option<PathBuf> {
+        let path = &*self.style.plain_spelling(path);
         // A shell takes `~name` for the home folder of another user.
         let is_of_other_user = path.starts_with('~') && path != "~" && !path.starts_with("~/");
         if is_of_other_user {
@@ -84,10 +108,9 @@ impl<'a> PathContext<'a> {
         if path.as_os_str().len() > MAX_PATH_BYTES {
             return None;
         }
-        let known = [Some(self.cwd), Some(self.project), self.home].into_iter().flatten();
+        let mut known = [Some(self.cwd), Some(self.project), self.home].into_iter().flatten();
         let (start, rest) = known
-            .filter_map(|start| Some((start, path.strip_prefix(start).ok()?)))
-            .next()
+            .find_map(|start| Some((start, path.strip_prefix(start).ok()?)))
             .unwrap_or((Path::new(""), path));
         let (mut real, mut links) = (start.to_owned(), 0);
         self.follow(&mut real, rest, &mut links)?;
@@ -118,7 +141,9 @@ impl<'a> PathContext<'a> {
         for part in glob.components() {
             let text = part.as_os_str().to_string_lossy();
             if !text.contains(['*', '?', '[', '{']) {
-                found.iter_mut().for_each(|path| path.push(part));
+                for path in &mut found {
+                    path.push(part);
+                }
                 continue;
             }
             let pattern = pattern_for_names(&text)?;
@@ -147,13 +172,13 @@ impl<'a> PathContext<'a> {
         Some(found)
     }
 
-    /// Some agents' tools take `/x` as `x` in the project. This is that reading of a path, if the
-    /// disk has nothing that it could mean otherwise.
+    /// The path read as relative to the project, as some agents' tools read `/x`. `None` if its
+    /// first folder exists on the disk, so that it probably means what it says.
     pub(crate) fn as_virtual(&self, path: &str) -> Option<PathBuf> {
         let inside =
             path.strip_prefix('/').filter(|_| !Path::new(path).starts_with(self.project))?;
         let top = Path::new("/").join(inside.split('/').next()?);
-        (!self.files.exists(&top)).then(|| self.project.join(inside))
+        if self.files.exists(&top) { None } else { self.join(self.project, &format!("./{inside}")) }
     }
 }
 

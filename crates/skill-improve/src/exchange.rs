@@ -1,0 +1,88 @@
+//! What a review reads of a conversation.
+
+use serde::{Deserialize, Serialize};
+use skill_support::text::truncate;
+
+const MAX_EXCHANGES: usize = 50;
+const MAX_USER_BYTES: usize = 4096;
+const MAX_ASSISTANT_BYTES: usize = 600;
+
+/// One message of the user's, with what the assistant said just before it.
+///
+/// Only the user's words can justify an update. The assistant's are context, without which a message
+/// such as "yes, do that every time" means nothing.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "Stored", into = "Stored")]
+pub struct Exchange {
+    assistant: String,
+    user: String,
+}
+
+/// Saved sessions hold a message without context as a plain string.
+#[derive(Serialize, Deserialize)]
+#[serde(untagged)]
+enum Stored {
+    Alone(String),
+    WithContext { assistant: String, user: String },
+}
+
+impl Exchange {
+    /// A message as the user typed it. Its first 4 KiB are kept.
+    pub fn new(user: &str) -> Self {
+        Self { assistant: String::new(), user: truncate(user.trim(), MAX_USER_BYTES).to_owned() }
+    }
+
+    /// Adds the assistant's words that the message answers. Their last 600 bytes are kept.
+    #[must_use]
+    pub fn after(self, assistant: &str) -> Self {
+        Self { assistant: context_from(assistant), ..self }
+    }
+
+    /// The user's words.
+    pub fn user(&self) -> &str {
+        &self.user
+    }
+
+    /// The assistant's words before them. Empty if there were none.
+    pub fn assistant(&self) -> &str {
+        &self.assistant
+    }
+}
+
+/// The end of an assistant's message, where its question or its summary stands.
+pub(crate) fn context_from(assistant: &str) -> String {
+    let text = assistant.trim();
+    text[text.ceil_char_boundary(text.len().saturating_sub(MAX_ASSISTANT_BYTES))..].to_owned()
+}
+
+/// Adds an exchange unless the user said nothing, and keeps only the last 50.
+pub(crate) fn push_bounded(exchanges: &mut Vec<Exchange>, exchange: Exchange) {
+    if exchange.user.is_empty() {
+        return;
+    }
+    if exchanges.len() >= MAX_EXCHANGES {
+        exchanges.remove(0);
+    }
+    exchanges.push(exchange);
+}
+
+impl<T: AsRef<str>> From<T> for Exchange {
+    fn from(user: T) -> Self {
+        Self::new(user.as_ref())
+    }
+}
+
+impl From<Stored> for Exchange {
+    fn from(stored: Stored) -> Self {
+        match stored {
+            Stored::Alone(user) => Self::new(&user),
+            Stored::WithContext { assistant, user } => Self::new(&user).after(&assistant),
+        }
+    }
+}
+
+impl From<Exchange> for Stored {
+    fn from(Exchange { assistant, user }: Exchange) -> Self {
+        if assistant.is_empty() { Self::Alone(user) } else { Self::WithContext { assistant, user } }
+    }
+}
