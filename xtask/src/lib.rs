@@ -3,17 +3,18 @@
 macro_rules! pages {
     ($($module:ident $page:literal)*) => {$(
         #[cfg(doctest)]
-        #[doc = include_str!(concat!("../../docs/", $page))]
+        #[doc = include_str!(concat!("../../", $page))]
         mod $module {}
     )*};
 }
 
 pages! {
-    discovery "discovery.md"
-    embeddings "embeddings.md"
-    improving "improving.md"
-    integrating "integrating.md"
-    rules "rules.md"
-    search "search.md"
-    sessions "sessions.md"
+    discovery "docs/discovery.md"
+    embeddings "docs/embeddings.md"
+    improving "docs/improving.md"
+    integrating "docs/integrating.md"
+    released "tests/released/0.1.md"
+    rules "docs/rules.md"
+    search "docs/search.md"
+    sessions "docs/sessions.md"
 }

@@ -47,7 +47,7 @@ fn every_diagnostic_code_is_in_the_manual() {
 }
 
 #[test]
-fn the_manuals_skill_and_settings_load_without_a_finding() {
+fn the_manuals_skill_and_settings_load_without_a_diagnostic() {
     let home = tempfile::tempdir().unwrap();
     let folder = home.path().join(".app/skills/release");
     std::fs::create_dir_all(&folder).unwrap();

@@ -10,6 +10,8 @@ use skill_types::{SkillInfo, Visibility};
 use crate::environment::Environment;
 use crate::error::{Error, Restriction};
 
+/// Decides whether an invoker may load a skill now, from the tracker's gates, the ledger and the
+/// rules.
 #[derive(Clone, Copy)]
 pub(crate) struct AccessCheck<'a> {
     pub(crate) tracker: &'a Tracker,
@@ -20,7 +22,7 @@ pub(crate) struct AccessCheck<'a> {
 impl AccessCheck<'_> {
     /// Finds a skill by a name as someone typed it. The error names only skills that they may use.
     pub(crate) fn find(&self, name: &str, invoker: Invoker) -> Result<Arc<SkillInfo>, Error> {
-        if let Some(skill) = typed(self.tracker, name) {
+        if let Some(skill) = find_typed(self.tracker, name) {
             let is_user = self.ledger.invoker(invoker) == Invoker::User;
             let for_user = || self.tracker.catalogs().for_user(skill, without_slash(name));
             let skill = if is_user { for_user() } else { skill };
@@ -60,10 +62,11 @@ impl AccessCheck<'_> {
 }
 
 /// The skill that a name reaches, with or without a slash before it.
-pub(crate) fn typed<'t>(tracker: &'t Tracker, name: &str) -> Option<&'t Arc<SkillInfo>> {
+pub(crate) fn find_typed<'t>(tracker: &'t Tracker, name: &str) -> Option<&'t Arc<SkillInfo>> {
     tracker.get(without_slash(name))
 }
 
+/// A name as someone typed it, without the `/` of a slash command.
 pub(crate) fn without_slash(typed: &str) -> &str {
     typed.trim().trim_start_matches('/')
 }

@@ -10,27 +10,32 @@ use crate::error::Error;
 /// No system opens a longer path, and the work on one grows with the square of its parts.
 const MAX_PATH_BYTES: usize = 4096;
 
-/// All paths are absolute, and in the model's terms.
+/// The files that one batch of tool calls touched. All paths are absolute, and as the model spells
+/// them.
 #[derive(Default)]
 pub(crate) struct FileActivity {
     pub(crate) touches: Vec<Touch>,
     pub(crate) written: Vec<PathBuf>,
     /// The files named `SKILL.md` that were read whole.
     pub(crate) skill_files_read: Vec<PathBuf>,
-    /// A command mentioned skills, and so may have changed any.
+    /// A shell command mentioned skills or commands, so the disk must be scanned again.
     pub(crate) may_have_changed_skills: bool,
     /// Set if a path was too long, and was passed over.
     pub(crate) error: Option<Error>,
 }
 
 impl FileActivity {
-    pub(crate) fn of_calls(calls: &[ToolCall], tools: &ToolMap, places: &PathContext<'_>) -> Self {
+    pub(crate) fn of_calls(
+        calls: &[ToolCall],
+        tools: &ToolMap,
+        path_context: &PathContext<'_>,
+    ) -> Self {
         let mut activity = Self::default();
         for call in calls.iter().filter(|call| !call.failed) {
             let action = tools.action(call);
             let mentions = |word: &&str| action.command_contains(word);
             activity.may_have_changed_skills |= ["skill", "SKILL", "commands"].iter().any(mentions);
-            for Touched { path, access, is_read_whole, .. } in action.touched(places) {
+            for Touched { path, access, is_read_whole, .. } in action.touched(path_context) {
                 if !activity.admits(&path) {
                     continue;
                 }
@@ -61,6 +66,7 @@ impl FileActivity {
         self.touches.is_empty() && !self.may_have_changed_skills
     }
 
+    /// Whether a path is short enough to work on. If not, this records an error.
     fn admits(&mut self, path: &Path) -> bool {
         let fits = path.as_os_str().len() <= MAX_PATH_BYTES;
         if !fits {

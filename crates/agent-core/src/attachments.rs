@@ -12,11 +12,11 @@ use skill_types::{SkillInfo, SkillKind};
 use crate::environment::Environment;
 use crate::fetched::Fetched;
 
-/// The one beyond those that an envelope names tells it to say that there are more.
+/// One more than an envelope lists, so that it can tell the model that there are more.
 const MAX_FILES: usize = skill_expand::MAX_LISTED_FILES + 1;
 
-/// Leaves out every file that a denial or a withdrawal covers, or that is another skill's which
-/// the model may not have.
+/// Chooses the files that come with one load. It leaves out any that a denial or a withdrawal
+/// covers, and any that belongs to another skill which the model may not load.
 pub(crate) struct Attachments<'a> {
     pub(crate) skill: &'a SkillInfo,
     pub(crate) environment: &'a Environment,
@@ -25,7 +25,7 @@ pub(crate) struct Attachments<'a> {
 }
 
 impl Attachments<'_> {
-    /// Some of the files beside the skill's own, relative to its folder.
+    /// The files for the envelope's resource list, relative to the skill's folder.
     pub(crate) fn resources(&self, fetched: &Fetched) -> Vec<String> {
         let Self { skill, environment, withdrawn, .. } = *self;
         if let Some(remote) = fetched.remote() {
@@ -51,7 +51,7 @@ impl Attachments<'_> {
             return None;
         }
         let shown = || Some(PathBuf::from(&*self.skill.shown_folder(self.environment.paths())?));
-        real.filter(|_| self.environment.is_here()).or_else(shown)
+        real.filter(|_| self.environment.is_local()).or_else(shown)
     }
 
     /// The real paths of the `@path` mentions, in the model's terms. A skill must not get
@@ -68,17 +68,17 @@ impl Attachments<'_> {
         let within = [
             Some(real_folder),
             self.skill.origin.plugin.as_ref().map(|plugin| &*plugin.root),
-            (environment.is_here() && is_trusted && !holds_home).then_some(project),
+            (environment.is_local() && is_trusted && !holds_home).then_some(project),
         ];
         let is_within = |path: &Path| within.iter().flatten().any(|it| path.starts_with(it));
         let find = |mention: &String| {
-            if environment.is_here() {
+            if environment.is_local() {
                 return [real_folder, environment.cwd()]
                     .map(|it| it.join(mention))
                     .into_iter()
                     .find(|it| it.is_file());
             }
-            // What is not the skill's own is a file of the model's, which this disk knows nothing of.
+            // The model's files are elsewhere, so only the skill's own files can be looked up here.
             let path =
                 Workspace::at(self.folder()).absolute(&environment.to_host(Path::new(mention)));
             ((is_within(&path) || path.starts_with(self.folder())) && path.is_file())

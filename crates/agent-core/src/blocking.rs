@@ -27,10 +27,10 @@ use crate::tools::{SchemaStyle, Tool, ToolDefinition};
 /// One conversation's view of a [`Library`]. Its methods may read files and run snippets, and wait
 /// on the calling thread for any async callback.
 ///
-/// A clone is cheap, and goes its own way from there.
+/// Cloning is cheap, and the clone is independent of the original.
 #[derive(Clone, Debug)]
 pub struct Session {
-    pub(crate) parts: Conversation,
+    pub(crate) conversation: Conversation,
     cancel: Cancel,
 }
 
@@ -79,7 +79,7 @@ impl Session {
     /// Brings the methods that only look, such as [`listing`](Self::listing), up to date with the
     /// library, as any event does. The model's reminder stays due.
     pub fn catch_up(&mut self) {
-        block_on(self.events().catch_up(false));
+        block_on(self.events().catch_up());
     }
 
     /// Takes a user's message, or in a subagent its task. The reply holds any reminder that is due,
@@ -132,7 +132,7 @@ impl Session {
     /// model to go on without it. Loading the skill again asks again.
     pub fn decline(&mut self, id: &str) -> Reply {
         let mut reply = Reply::default();
-        match self.parts.consent.decline(id) {
+        match self.conversation.consent.decline(id) {
             Ok(Some(message)) => reply.say(MessageKind::Command, message),
             Ok(None) => {}
             Err(_) => reply.errors.push(Error::unknown_approval(id)),
@@ -177,8 +177,8 @@ impl Session {
     }
 
     /// The conversation was compacted. The reply holds the listing again, gated and nested skills
-    /// included, and then the loaded skills as history: newest first, at most 5,000 tokens each and
-    /// 25,000 in all. Only those that were loaded since the last user message keep their arguments.
+    /// included, and then the loaded skills: newest first, at most 5,000 tokens each and 25,000 in
+    /// all. Only those that were loaded since the last user message keep their arguments.
     pub fn compact(&mut self) -> Reply {
         block_on(self.events().context(Vec::new()))
     }
@@ -190,7 +190,7 @@ impl Session {
     ///
     /// If there is no such skill, or it is not loaded.
     pub fn unload(&mut self, name: &str) -> Result<(), Error> {
-        let Conversation { view, consent, loaded, .. } = &mut self.parts;
+        let Conversation { view, consent, loaded, .. } = &mut self.conversation;
         let access_check = AccessCheck {
             tracker: &view.tracker,
             environment: &view.environment,
@@ -198,7 +198,7 @@ impl Session {
         };
         let skill = access_check.find(name, Invoker::User)?.name.clone();
         // The user and the model may mean two skills by one name.
-        let of_model = access_check::typed(&view.tracker, name);
+        let of_model = access_check::find_typed(&view.tracker, name);
         if loaded.unload(&skill) || of_model.is_some_and(|it| loaded.unload(&it.name)) {
             Ok(())
         } else {
@@ -216,24 +216,24 @@ impl Session {
     /// It has been told nothing, and has no grants. What is withdrawn here stays withdrawn there,
     /// and its messages are the model's words, never the user's.
     pub fn subagent(&self) -> Self {
-        Self::new(self.parts.child(self.parts.consent.ledger.subagent(), None))
+        Self::new(self.conversation.child(self.conversation.consent.ledger.subagent(), None))
     }
 
     /// The session for the subagent of a [`Fork`] that this session made. The fork's grants are in
     /// force there, for as long as that version of its skill is.
     pub fn fork(&self, fork: &Fork) -> Self {
-        let ledger = self.parts.consent.ledger.fork(&fork.skill, &fork.powers);
-        Self::new(self.parts.child(ledger, self.skill(fork.skill.as_str()).map(Arc::as_ref)))
+        let ledger = self.conversation.consent.ledger.fork(&fork.skill, &fork.powers);
+        Self::new(self.conversation.child(ledger, self.skill(fork.skill.as_str()).map(Arc::as_ref)))
     }
 
     /// The state, to store beside the conversation.
     pub fn save(&self) -> SessionState {
-        SessionState(self.parts.save())
+        SessionState(self.conversation.save())
     }
 
-    /// Takes up a stored state in place of this session's own. No message is sent again. The next
-    /// reply holds what changed on disk meanwhile, and hands over the hooks that still hold. In
-    /// another project than the state's, only its restrictions hold.
+    /// Replaces this session's state with a stored one. No message is sent again. The next reply
+    /// holds what changed on disk meanwhile, and hands over the hooks that still hold. If the state
+    /// was saved in another project, its restrictions hold and its grants do not.
     pub fn restore(&mut self, state: SessionState) {
         block_on(self.events().restore(state.0));
     }
@@ -256,7 +256,7 @@ impl Session {
     /// do that every time". They are context only, and never justify an update.
     #[cfg(feature = "improve")]
     pub fn assistant_said(&mut self, text: &str) {
-        self.parts.reviews.assistant_said(text);
+        self.conversation.reviews.assistant_said(text);
     }
 
     /// Drops a proposed improvement. Its updates are not proposed again in this session.
@@ -272,35 +272,35 @@ impl Session {
 
     /// The same tools, with their schemas in the style that one API needs.
     pub fn tool_definitions_in(&self, style: SchemaStyle) -> Vec<ToolDefinition> {
-        let options = self.parts.view.options();
+        let options = self.conversation.view.options();
         Tool::all(options).map(|tool| tool.definition(options, style)).collect()
     }
 
     /// The slash commands for a menu, as of the last event. Pending skills are among them.
     pub fn commands(&self) -> Vec<SlashCommand> {
-        let catalogs = self.parts.view.tracker.catalogs();
+        let catalogs = self.conversation.view.tracker.catalogs();
         self.skills().filter_map(|skill| SlashCommand::of(skill, catalogs)).collect()
     }
 
     /// Every skill that exists for this session, gated and manual ones included, as of the last event.
     pub fn skills(&self) -> impl Iterator<Item = &Arc<SkillInfo>> {
-        self.parts.view.tracker.catalogs().skills()
+        self.conversation.view.tracker.catalogs().skills()
     }
 
     /// Finds a skill by a name as someone typed it.
     pub fn skill(&self, name: &str) -> Option<&Arc<SkillInfo>> {
-        access_check::typed(&self.parts.view.tracker, name)
+        access_check::find_typed(&self.conversation.view.tracker, name)
     }
 
     /// Whether the model may be shown the skill, and may load it, now.
     pub fn is_offered(&self, skill: &SkillInfo) -> bool {
-        let tracker = &self.parts.view.tracker;
+        let tracker = &self.conversation.view.tracker;
         tracker.get(skill.name.as_str()).is_some() && tracker.is_offered(skill)
     }
 
-    /// How each of its skills stands with the model as of the last event, shadowed ones last.
+    /// The status of each of its skills as of the last event, shadowed ones last.
     pub fn statuses(&self) -> Vec<SkillStatus> {
-        status::all(&self.parts.view)
+        status::all(&self.conversation.view)
     }
 
     /// Why the skill of this name is offered or not, and what became of any other on the disk that
@@ -323,75 +323,75 @@ impl Session {
     /// The whole listing as of the last event, within the budget and without a reminder's tags, for
     /// a system prompt. It leaves the session as it is. `None` if no skill is on offer.
     pub fn listing(&self) -> Option<String> {
-        self.parts.view.tracker.listing()
+        self.conversation.view.tracker.listing()
     }
 
     /// The diagnostics about this session's skills. Unless its [view is
     /// narrowed](Self::has_narrowed_view), all the library's others are among them.
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
-        self.parts.view.diagnostics()
+        self.conversation.view.diagnostics()
     }
 
     /// Whether its options keep any of the library's skills from it.
     pub fn has_narrowed_view(&self) -> bool {
-        self.parts.view.tracker.catalogs().is_filtered()
+        self.conversation.view.tracker.catalogs().is_filtered()
     }
 
     /// The path of a skill's file as this session's model is told it, if it is told any.
     pub fn shown_path(&self, skill: &SkillInfo) -> Option<String> {
-        Some(skill.shown_path(self.parts.view.environment.paths())?.into_owned())
+        Some(skill.shown_path(self.conversation.view.environment.paths())?.into_owned())
     }
 
     /// Where its relative paths start and its commands run.
     pub fn cwd(&self) -> &std::path::Path {
-        self.parts.view.environment.cwd()
+        self.conversation.view.environment.cwd()
     }
 
-    /// What the host's async callbacks are told of it.
+    /// The session's identity, as the host's async callbacks get it.
     pub fn info(&self) -> &SessionInfo {
-        &self.parts.info
+        &self.conversation.info
     }
 
     /// What a whole listing would cost and cut now.
     pub fn listing_report(&self) -> ListingReport {
-        self.parts.view.tracker.preview()
+        self.conversation.view.tracker.preview()
     }
 
     /// The requests that await [`approve`](Self::approve) or [`decline`](Self::decline), oldest
     /// first. A resumed session still has them.
     pub fn open_requests(&self) -> impl Iterator<Item = &ApprovalRequest> {
-        self.parts.consent.ledger.open_requests().iter().map(|open| &open.request)
+        self.conversation.consent.ledger.open_requests().iter().map(|open| &open.request)
     }
 
     /// A remote skill whose text the model has read without approval. While there is one, ask the
     /// user before running any code for the model, whatever the host would otherwise allow.
     pub fn unapproved_remote_skill(&self) -> Option<&SkillName> {
-        self.parts.consent.ledger.unapproved_remote_skill()
+        self.conversation.consent.ledger.unapproved_remote_skill()
     }
 
-    /// The library that it draws on.
+    /// The library that the session was made from.
     pub fn library(&self) -> &Library {
-        &self.parts.view.library
+        &self.conversation.view.library
     }
 
     /// While concise, no reminder is sent. Gates still open, and are announced afterwards.
     pub fn set_concise(&mut self, is_concise: bool) {
-        self.parts.view.tracker.set_concise(is_concise);
+        self.conversation.view.tracker.set_concise(is_concise);
     }
 
     /// Sets `${SESSION_ID}`, which is otherwise made up.
     pub fn set_id(&mut self, id: &str) {
-        self.parts.set_id(id.to_owned());
+        self.conversation.set_id(id.to_owned());
     }
 
     /// Sets the name that the host's async callbacks are told, as for a subagent.
     pub fn set_name(&mut self, name: &str) {
-        Arc::make_mut(&mut self.parts.info).name = Some(name.to_owned());
+        Arc::make_mut(&mut self.conversation.info).name = Some(name.to_owned());
     }
 
     /// Sets `${CLAUDE_EFFORT}`.
     pub fn set_effort(&mut self, effort: Effort) {
-        Arc::make_mut(&mut self.parts.variables).effort = Some(effort);
+        Arc::make_mut(&mut self.conversation.variables).effort = Some(effort);
     }
 
     /// Lets another thread stop this session's snippets by raising `cancel`.
@@ -400,14 +400,14 @@ impl Session {
     }
 
     pub(crate) fn own_tool(&self, name: &str) -> Option<Tool> {
-        Tool::named(name, self.parts.view.options())
+        Tool::named(name, self.conversation.view.options())
     }
 
-    fn new(parts: Conversation) -> Self {
-        Self { parts, cancel: Cancel::default() }
+    fn new(conversation: Conversation) -> Self {
+        Self { conversation, cancel: Cancel::default() }
     }
 
     fn events(&mut self) -> Events<'_> {
-        Events::new(&mut self.parts, self.cancel.clone(), None)
+        Events::new(&mut self.conversation, self.cancel.clone(), None)
     }
 }

@@ -20,8 +20,9 @@ pub struct SessionInfo {
     pub is_subagent: bool,
 }
 
-/// Decides on the spot what would otherwise be held back. It is called on a thread that may
-/// block, so it can ask the user. Any `Fn(&ApprovalRequest) -> bool` is one.
+/// Answers a request for approval during the event that raises it, so that nothing is held back. It
+/// is called on a thread that may block, so it can ask the user. Any `Fn(&ApprovalRequest) -> bool`
+/// is one.
 pub trait Approver: Send + Sync {
     /// Whether to allow it. The session remembers a yes for the same id. After a no, the request
     /// stays open and comes back as an effect.

@@ -14,6 +14,7 @@ use crate::state::{SavedConsent, version_1};
 use crate::versions::Versions;
 use crate::view::View;
 
+/// A session's ledger, with what is needed to check it against the disk.
 #[derive(Clone, Debug)]
 pub(crate) struct Consent {
     pub(crate) ledger: Ledger,
@@ -36,7 +37,7 @@ impl Consent {
         }
     }
 
-    /// For a subagent that has this ledger.
+    /// The consent of a subagent, which starts from this ledger.
     pub(crate) fn child(&self, ledger: Ledger) -> Self {
         Self {
             ledger,
@@ -73,14 +74,18 @@ impl Consent {
         &self,
         call: &ToolCall,
         view: &View,
-        places: &PathContext<'_>,
+        path_context: &PathContext<'_>,
     ) -> Verdict {
-        self.ledger.permission(&view.options().tools.action(call), &view.environment.policy, places)
+        self.ledger.permission(
+            &view.options().tools.action(call),
+            &view.environment.policy,
+            path_context,
+        )
     }
 
-    /// Takes in a command that a cancelled event had started. Says whether the model was waiting
-    /// to hear of it. A fork's requests stay open, since the host has yet to get that fork, but the
-    /// command will not run a second time.
+    /// Records a command that a cancelled event had started, and returns whether the model was
+    /// waiting for its output. A fork's requests stay open, since the host has yet to get that
+    /// fork, but the command will not run a second time.
     #[cfg(feature = "tokio")]
     pub(crate) fn note_started(
         &mut self,
@@ -116,7 +121,8 @@ impl Consent {
 
     pub(crate) fn clear(&mut self) {
         self.ledger.clear();
-        (self.forks, self.unused_approvals) = Default::default();
+        self.forks = WaitingForks::default();
+        self.unused_approvals.clear();
     }
 
     /// Takes up stored consent, as far as it still holds. Returns what a migration had to drop.

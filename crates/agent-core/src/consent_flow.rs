@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use discovery_tracker::Tracker;
-use skill_expand::{SnippetOutcome, Variables};
+use skill_expand::{RefusalReason, SnippetOutcome, Variables};
+use skill_policy::RuleList;
 use skill_policy::{
     ApprovalId, ApprovalRequest, Claim, Invoker, Ledger, NotCoveredReason, OpenRequest, Powers,
     Provenance, Reason, ShellCommand, SnippetDecision, Wanted,
@@ -12,7 +13,7 @@ use skill_types::SkillInfo;
 
 use crate::effect::Effect;
 use crate::environment::Environment;
-use crate::forks::Progress;
+use crate::forks::ForkProgress;
 use crate::io::{Io, Run};
 use crate::versions::{Observed, Versions};
 
@@ -27,6 +28,7 @@ pub(crate) struct ConsentFlow<'a> {
     pub(crate) effects: &'a mut Vec<Effect>,
 }
 
+/// What came of putting a request to the host.
 enum Answer {
     Approved,
     StillOpen,
@@ -67,7 +69,7 @@ impl ConsentFlow<'_> {
         &mut self,
         skill: &SkillInfo,
         claim: &Claim,
-        progress: &Progress,
+        progress: &ForkProgress,
     ) -> Powers {
         let request = self.ledger.request_powers(claim);
         self.report_changes();
@@ -75,7 +77,8 @@ impl ConsentFlow<'_> {
             && let Answer::VersionGone = self.ask(request, skill, claim, progress).await
         {
             let mut only_withdrawals = claim.clone();
-            (only_withdrawals.grants, only_withdrawals.hooks) = Default::default();
+            only_withdrawals.grants = RuleList::default();
+            only_withdrawals.hooks.clear();
             return self.ledger.activate(&only_withdrawals);
         }
         self.ledger.activate(claim)
@@ -86,7 +89,7 @@ impl ConsentFlow<'_> {
         &mut self,
         skill: &SkillInfo,
         run: Run<'_>,
-        progress: &Progress,
+        progress: &ForkProgress,
     ) -> SnippetOutcome {
         let request = match self.run_or_request(skill, run).await {
             Ok(outcome) => return outcome,
@@ -96,13 +99,13 @@ impl ConsentFlow<'_> {
         match self.ask(*request, skill, run.claim, progress).await {
             Answer::Approved => self.run_or_request(skill, run).await.unwrap_or(waiting),
             Answer::StillOpen => waiting,
-            Answer::Declined => SnippetOutcome::Refused("the user declined it".into()),
-            Answer::VersionGone => skill_has_changed(),
+            Answer::Declined => SnippetOutcome::Refused(RefusalReason::Declined),
+            Answer::VersionGone => SnippetOutcome::Refused(RefusalReason::SkillChanged),
         }
     }
 
-    /// Goes on with a request that the ledger has just approved, outside a fork. Returns the
-    /// commands that were held back and are now settled.
+    /// Carries out a request that the ledger has just approved, outside a fork. Returns the
+    /// held-back commands that have now run or been refused.
     pub(crate) async fn carry_out(
         &mut self,
         skill: &SkillInfo,
@@ -126,7 +129,7 @@ impl ConsentFlow<'_> {
                     .run_or_request(skill, Run { claim: &claim, command: &command, index: None })
                     .await
             {
-                // A refusal settles it too. The ledger has closed the request if it ran.
+                // If it ran, the ledger has closed the request. This closes it after a refusal.
                 drop(self.ledger.decline(&request.id));
                 settled.push((command, outcome));
             }
@@ -134,7 +137,8 @@ impl ConsentFlow<'_> {
         settled
     }
 
-    /// A yes to a version that came after the project was trusted holds in later runs too.
+    /// Stores the approval of a version that came after the project was trusted, so that it holds
+    /// in later runs.
     pub(crate) async fn store(&self, skill: &SkillInfo, approved: &OpenRequest) {
         let is_for_powers = matches!(approved.request.wanted, Wanted::Powers { .. });
         // A stored yes covers the whole version, so the user must have been shown all of it.
@@ -151,30 +155,36 @@ impl ConsentFlow<'_> {
         run: Run<'_>,
     ) -> Result<SnippetOutcome, Box<ApprovalRequest>> {
         let (Run { claim, command, .. }, io, environment) = (run, self.io, self.environment);
-        let Some(snippets) = &io.resolved.options.snippets else { return Ok(snippets_are_off()) };
+        let Some(snippets) = &io.resolved.options.snippets else {
+            return Ok(SnippetOutcome::Refused(RefusalReason::SnippetsOff));
+        };
         if io.is_replaying {
-            return Ok(SnippetOutcome::Refused("its output was not kept".into()));
+            return Ok(SnippetOutcome::Refused(RefusalReason::Replayed));
         }
-        if !environment.is_here() && snippets.runs_on_this_disk() {
-            return Ok(SnippetOutcome::Refused(NO_RUNNER_THERE.into()));
+        if !environment.is_local() && snippets.runs_on_this_disk() {
+            return Ok(SnippetOutcome::Refused(RefusalReason::NoRunner));
         }
-        if environment.is_here() {
+        if environment.is_local() {
             io.allow_blocking().await;
         }
         if let Some(reason) = environment.forbids_snippets(skill) {
-            return Ok(SnippetOutcome::Refused(reason.into()));
+            return Ok(SnippetOutcome::Refused(reason));
         }
         // An earlier snippet may have rewritten the script that this one runs.
         if self.is_gone(claim) {
-            return Ok(skill_has_changed());
+            return Ok(SnippetOutcome::Refused(RefusalReason::SkillChanged));
         }
-        match self.ledger.decide_snippet(claim, command, &environment.policy, &environment.places())
-        {
+        match self.ledger.decide_snippet(
+            claim,
+            command,
+            &environment.policy,
+            &environment.path_context(),
+        ) {
             SnippetDecision::Run => Ok(io.run(run, environment.cwd(), snippets).await),
-            SnippetDecision::Refuse(rule) if environment.is_here() => {
-                Ok(SnippetOutcome::Refused(format!("the rule `{rule}` forbids it")))
+            SnippetDecision::Refuse(rule) if environment.is_local() => {
+                Ok(SnippetOutcome::Refused(RefusalReason::Rule(rule)))
             }
-            SnippetDecision::Refuse(_) => Ok(SnippetOutcome::Refused("a rule forbids it".into())),
+            SnippetDecision::Refuse(_) => Ok(SnippetOutcome::Refused(RefusalReason::UnnamedRule)),
             SnippetDecision::Ask(request) => Err(request),
         }
     }
@@ -184,7 +194,7 @@ impl ConsentFlow<'_> {
         request: ApprovalRequest,
         skill: &SkillInfo,
         claim: &Claim,
-        progress: &Progress,
+        progress: &ForkProgress,
     ) -> Answer {
         if progress.declined.contains(&request.id) {
             drop(self.ledger.decline(&request.id));
@@ -205,14 +215,15 @@ impl ConsentFlow<'_> {
         Answer::Approved
     }
 
-    /// A rule or a guarded file may spell a path of this disk, which a model elsewhere is not shown.
+    /// The reason for a request, as the model may read it. A rule may spell a path of this disk,
+    /// which a model whose files are elsewhere must not see.
     fn for_model(&self, reason: &Reason) -> String {
         match reason {
             Reason::NotCovered(
                 NotCoveredReason::MayBreak(_)
                 | NotCoveredReason::VendorRule(_)
                 | NotCoveredReason::ProtectedPath(_),
-            ) if !self.environment.is_here() => "a rule may stand against it".to_owned(),
+            ) if !self.environment.is_local() => "a rule may stand against it".to_owned(),
             _ => reason.to_string(),
         }
     }
@@ -244,14 +255,4 @@ impl ConsentFlow<'_> {
     fn report_changes(&mut self) {
         self.effects.extend(self.ledger.take_changes().into_iter().map(Effect::from));
     }
-}
-
-pub(crate) const NO_RUNNER_THERE: &str = "there is no way to run commands where your files are";
-
-pub(crate) fn snippets_are_off() -> SnippetOutcome {
-    SnippetOutcome::Refused("snippets are turned off".into())
-}
-
-fn skill_has_changed() -> SnippetOutcome {
-    SnippetOutcome::Refused("the skill has changed".into())
 }

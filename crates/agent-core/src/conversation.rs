@@ -20,6 +20,7 @@ use crate::session_options::ResolvedOptions;
 use crate::state::{self, Saved, SavedConsent};
 use crate::view::View;
 
+/// The state of one session. Each part owns its data; this type only calls them in the right order.
 #[derive(Clone, Debug)]
 pub(crate) struct Conversation {
     pub(crate) view: View,
@@ -31,7 +32,7 @@ pub(crate) struct Conversation {
     pub(crate) info: Arc<SessionInfo>,
     /// The generation of the snapshot that the last reminder was made from.
     pub(crate) polled: u64,
-    /// Its events are being gone through again, from a stored history.
+    /// A stored history is being replayed, so nothing runs and no one is asked.
     pub(crate) is_replaying: bool,
     /// Effects that no reply has carried yet.
     unreported: Vec<Effect>,
@@ -66,7 +67,8 @@ impl Conversation {
         }
     }
 
-    /// For a subagent that has this ledger, and may be a fork of a skill.
+    /// The conversation of a subagent with this ledger. `forked` is the skill that it carries out,
+    /// if any.
     pub(crate) fn child(&self, ledger: Ledger, forked: Option<&SkillInfo>) -> Self {
         let view = self.view.for_subagent();
         Self {
@@ -99,10 +101,10 @@ impl Conversation {
         }
     }
 
-    /// Whether a skill that has powers or is loaded may be with a source that has yet to answer.
-    pub(crate) fn misses_skills(&self) -> bool {
+    /// Whether a skill that is loaded or has powers is missing, while a source has yet to answer.
+    pub(crate) fn awaits_own_skills(&self) -> bool {
         let with_powers = self.consent.ledger.versions().map(|(_, name)| name);
-        self.view.may_yet_get(with_powers.chain(self.loaded.remote_names()))
+        self.view.awaits_source_of(with_powers.chain(self.loaded.remote_names()))
     }
 
     pub(crate) fn begin_turn(&mut self) {
@@ -113,7 +115,7 @@ impl Conversation {
 
     pub(crate) fn permission(&mut self, call: &ToolCall) -> Verdict {
         let judge =
-            |it: &Self| it.consent.permission(call, &it.view, &it.view.environment.places());
+            |it: &Self| it.consent.permission(call, &it.view, &it.view.environment.path_context());
         let verdict = judge(self);
         if verdict != Verdict::Granted {
             return verdict;
@@ -142,18 +144,18 @@ impl Conversation {
             if self.view.tracker.has_listed() { MessageKind::Update } else { MessageKind::Listing };
         reply.announce(kind, self.view.next_announcement());
         #[cfg(feature = "improve")]
-        reply.effects.extend(self.reviews.news());
+        reply.effects.extend(self.reviews.take_outcome());
         reply
     }
 
     /// Sends again what the model was told and no longer has.
     pub(crate) fn reattach_lost(&mut self, context: &ModelContext<'_>) -> Reply {
-        self.view.tracker.check_context(|mark| context.has_envelope(mark));
+        self.view.tracker.check_context(|hash| context.has_envelope(hash));
         let mut reply = self.poll();
-        if let Some(history) =
+        if let Some(message) =
             self.loaded.reattach_lost(context, &self.view.tracker, &self.variables)
         {
-            reply.say(MessageKind::Reattached, history);
+            reply.say(MessageKind::Reattached, message);
         }
         reply
     }
@@ -206,7 +208,7 @@ impl Conversation {
             started: self.consent.versions.session_started,
             tracker: self.view.tracker.save(),
             nested: self.view.nested_folders().to_vec(),
-            history: self.loaded.clone(),
+            loaded: self.loaded.clone(),
             forks: self.consent.forks.clone(),
             unused_approvals: self.consent.unused_approvals.clone(),
             undelivered: self.undelivered.clone(),
@@ -225,13 +227,15 @@ impl Conversation {
         self.view.restore_nested(&saved.nested);
         self.view.enter_own_folder();
         self.view.tracker.restore(saved.tracker);
-        if let Some(id) = saved.id.filter(|_| self.view.resolved.id.is_none()) {
+        if self.view.resolved.id.is_none()
+            && let Some(id) = saved.id
+        {
             self.set_id(id);
         }
         let variables = Arc::make_mut(&mut self.variables);
         variables.effort = saved.effort;
         variables.project_dir = Some(self.view.environment.project_dir().to_owned());
-        (self.loaded, self.undelivered) = (saved.history, saved.undelivered);
+        (self.loaded, self.undelivered) = (saved.loaded, saved.undelivered);
         (self.consent.forks, self.consent.unused_approvals) = (saved.forks, saved.unused_approvals);
         let dropped = self.consent.restore(saved.consent, saved.started, &self.view, variables);
         self.unreported.retain(|effect| !matches!(effect, Effect::Interrupted { .. }));
@@ -240,7 +244,7 @@ impl Conversation {
         Arc::make_mut(&mut self.info).is_subagent = is_subagent;
         #[cfg(feature = "improve")]
         {
-            let improver = self.view.options().improve.clone().filter(|_| !is_subagent);
+            let improver = if is_subagent { None } else { self.view.options().improve.clone() };
             self.reviews = Reviews::new(improver, saved.improve);
         }
     }
@@ -262,7 +266,8 @@ impl Conversation {
         }
     }
 
-    /// What has ended or come back. The host must hear of it before any new hooks or requests.
+    /// The effects about powers that ended or were restored. The host must get these before any new
+    /// hooks or requests.
     pub(crate) fn take_consent_effects(&mut self) -> Vec<Effect> {
         self.report([]);
         let can_wait =

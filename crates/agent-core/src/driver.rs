@@ -16,12 +16,13 @@ use crate::threads::unblock;
 
 /// Runs the event on a copy of the conversation, which takes its place only once the event is over.
 pub(crate) async fn run<T: Send + 'static>(
-    parts: &mut Conversation,
+    conversation: &mut Conversation,
     event: impl for<'a> FnOnce(&'a mut Events<'_>) -> BoxFuture<'a, T> + Send + 'static,
 ) -> T {
-    let (mut next, journal, cancel) = (parts.clone(), Arc::<Journal>::default(), Cancel::default());
+    let (mut next, journal, cancel) =
+        (conversation.clone(), Arc::<Journal>::default(), Cancel::default());
     let mut guard = CancelGuard {
-        parts,
+        conversation,
         journal: Arc::clone(&journal),
         cancel: cancel.clone(),
         is_over: false,
@@ -32,14 +33,15 @@ pub(crate) async fn run<T: Send + 'static>(
         (result, next)
     });
     let result;
-    (result, *guard.parts) = drive(work, &journal).await;
+    (result, *guard.conversation) = drive(work, &journal).await;
     guard.is_over = true;
     result
 }
 
-/// Dropped early, it stops the event and keeps what that has really done.
+/// If it is dropped before the event is over, it cancels the event and records what that has really
+/// done.
 struct CancelGuard<'a> {
-    parts: &'a mut Conversation,
+    conversation: &'a mut Conversation,
     journal: Arc<Journal>,
     cancel: Cancel,
     is_over: bool,
@@ -48,7 +50,7 @@ struct CancelGuard<'a> {
 impl Drop for CancelGuard<'_> {
     fn drop(&mut self) {
         if !self.is_over {
-            self.parts.note_cancelled(self.journal.close());
+            self.conversation.note_cancelled(self.journal.close());
             self.cancel.cancel();
         }
     }

@@ -21,7 +21,7 @@ pub enum Effect {
     Listed(ListingReport),
     /// Gates opened.
     Activated {
-        /// Their skills.
+        /// The skills that are now offered.
         skills: Vec<SkillName>,
     },
     /// A skill was loaded.
@@ -44,7 +44,7 @@ pub enum Effect {
     Approved {
         /// The skill.
         skill: SkillName,
-        /// What now holds.
+        /// The grants, withdrawals and hooks that are now in force.
         #[serde(flatten)]
         powers: Powers,
     },
@@ -57,7 +57,7 @@ pub enum Effect {
     HooksWithdrawn {
         /// The skill.
         skill: SkillName,
-        /// As it came with the hooks.
+        /// The version that the hooks were handed over with.
         version: SkillVersion,
         /// Why.
         reason: EndReason,
@@ -66,7 +66,7 @@ pub enum Effect {
     HooksRestored {
         /// The skill.
         skill: SkillName,
-        /// Names them when they are withdrawn.
+        /// The version, by which a later `HooksWithdrawn` names these hooks.
         version: SkillVersion,
         /// The hooks.
         hooks: Vec<Hook>,
@@ -146,7 +146,8 @@ pub struct Invocation {
     /// project, and no rule denies reading it. If the model's files are elsewhere, these are its paths.
     #[serde(serialize_with = "lossy_paths")]
     pub references: Vec<PathBuf>,
-    /// The real path of the folder that the model may read without asking, likewise.
+    /// The real path of the folder that the model may read without asking. If the model's files are
+    /// elsewhere, this is its path.
     #[serde(serialize_with = "lossy_path")]
     pub readable_dir: Option<PathBuf>,
     /// The same text was still in the context, so only a note was sent.
@@ -170,7 +171,7 @@ pub struct Fork {
     pub model: Option<String>,
     /// Its effort.
     pub effort: Option<Effort>,
-    /// What holds in its session.
+    /// The grants, withdrawals and hooks for the subagent's session.
     #[serde(flatten)]
     pub powers: Powers,
 }
@@ -183,7 +184,7 @@ pub struct Fork {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Improvement {
-    /// Stands for this very diff.
+    /// Identifies this exact diff.
     pub id: String,
     /// The skill.
     pub skill: SkillName,

@@ -6,11 +6,12 @@ use std::sync::Arc;
 use discovery_tracker::{Filter, Workspace};
 use serde::{Deserialize, Serialize};
 use skill_discovery::{Programs, Scan};
+use skill_expand::RefusalReason;
 use skill_policy::{Action, FileSystem, NoFiles, PathContext, Policy, RuleList};
 use skill_support::fs::real_path;
 use skill_types::{Hook, PathMap, SkillInfo, SkillScope, ToolRule, Unmet};
 
-use crate::model_files::{Disk, Elsewhere};
+use crate::model_files::{Disk, RemoteFiles};
 use crate::options::Options;
 use crate::snapshot::Snapshot;
 use crate::system::System;
@@ -18,7 +19,7 @@ use crate::system::System;
 /// Stands for a home folder that is not known, so that `~/x` in a rule matches `~/x` in a call.
 const UNKNOWN_HOME: &str = "/~";
 
-/// What a session's options say of its place.
+/// The options of a session that say where its model works.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct EnvironmentOptions {
     /// Absolute, and in the model's terms.
@@ -34,7 +35,8 @@ impl EnvironmentOptions {
         Self { paths, system, ..Self::default() }
     }
 
-    /// Adds where links lead each of this disk's folders, since a skill may be known by either path.
+    /// The map with each folder of this disk also under its real path, since a skill may be known
+    /// by either.
     pub(crate) fn with_real(paths: &PathMap, scan: &Scan) -> PathMap {
         let mut pairs = Vec::new();
         for (on_host, for_model) in paths.pairs() {
@@ -57,14 +59,18 @@ pub(crate) struct Environment {
     /// `None` if the model works elsewhere and the host has not said where.
     cwd: Option<PathBuf>,
     root: PathBuf,
-    elsewhere: Option<Elsewhere>,
+    remote_files: Option<RemoteFiles>,
     system: Arc<System>,
 }
 
 impl Environment {
     pub(crate) fn new(snapshot: Arc<Snapshot>, own: &EnvironmentOptions) -> Self {
         let (scan, project) = (&snapshot.scan, snapshot.scan.project());
-        let paths = own.paths.clone().or((!scan.has_disk()).then(PathMap::default));
+        let paths = if scan.has_disk() {
+            own.paths.clone()
+        } else {
+            Some(own.paths.clone().unwrap_or_default())
+        };
         let for_model = |path: &Path| match &paths {
             Some(paths) => paths.to_model(path),
             None => Some(path.to_owned()),
@@ -93,17 +99,18 @@ impl Environment {
         }
         let home = scan.home().map(|home| (home, Path::new(UNKNOWN_HOME)));
         let anchors = [(&*project.root, &*root)].into_iter().chain(home);
-        let elsewhere = paths.map(|paths| Elsewhere { paths, anchors: anchors.collect() });
-        Self { snapshot, policy, cwd, root, elsewhere, system: Arc::clone(&own.system) }
+        let remote_files = paths.map(|paths| RemoteFiles { paths, anchors: anchors.collect() });
+        Self { snapshot, policy, cwd, root, remote_files, system: Arc::clone(&own.system) }
     }
 
     /// Set if the model's files are not on this disk.
     pub(crate) fn paths(&self) -> Option<&PathMap> {
-        self.elsewhere.as_ref().map(|elsewhere| &elsewhere.paths)
+        self.remote_files.as_ref().map(|remote_files| &remote_files.paths)
     }
 
-    pub(crate) fn is_here(&self) -> bool {
-        self.elsewhere.is_none()
+    /// Whether the model's files are on this disk.
+    pub(crate) fn is_local(&self) -> bool {
+        self.remote_files.is_none()
     }
 
     /// Where commands run.
@@ -116,16 +123,16 @@ impl Environment {
         if self.cwd.is_some() { &self.root } else { Path::new(".") }
     }
 
-    pub(crate) fn places(&self) -> PathContext<'_> {
-        match &self.elsewhere {
-            Some(elsewhere) => self.places_with(elsewhere),
-            None => self.places_with(&Disk),
+    pub(crate) fn path_context(&self) -> PathContext<'_> {
+        match &self.remote_files {
+            Some(remote_files) => self.path_context_with(remote_files),
+            None => self.path_context_with(&Disk),
         }
     }
 
-    pub(crate) fn places_with<'a>(&'a self, files: &'a dyn FileSystem) -> PathContext<'a> {
+    pub(crate) fn path_context_with<'a>(&'a self, files: &'a dyn FileSystem) -> PathContext<'a> {
         let home =
-            if self.is_here() { self.snapshot.scan.home() } else { Some(Path::new(UNKNOWN_HOME)) };
+            if self.is_local() { self.snapshot.scan.home() } else { Some(Path::new(UNKNOWN_HOME)) };
         PathContext::at(&self.root)
             .with_cwd(self.cwd.as_ref().unwrap_or(&self.root))
             .with_home(home)
@@ -139,19 +146,19 @@ impl Environment {
 
     /// Gates are judged in this disk's terms, since a skill's patterns start at its own folder.
     pub(crate) fn workspace(&self) -> Workspace {
-        Workspace::new(self.to_host(&self.root), self.to_host(self.places().cwd))
+        Workspace::new(self.to_host(&self.root), self.to_host(self.path_context().cwd))
     }
 
     /// The rule against handing over a file of this disk, under its own path or the model's.
     pub(crate) fn forbids_reading(&self, path: &Path, withdrawn: &[&RuleList]) -> Option<ToolRule> {
-        let forbids = |path: &Path, places: &PathContext<'_>| {
-            self.policy.forbids(&Action::read(&path.to_string_lossy()), withdrawn, places)
+        let forbids = |path: &Path, path_context: &PathContext<'_>| {
+            self.policy.forbids(&Action::read(&path.to_string_lossy()), withdrawn, path_context)
         };
-        let Some(paths) = self.paths() else { return forbids(path, &self.places()) };
+        let Some(paths) = self.paths() else { return forbids(path, &self.path_context()) };
         let (project, home) = (self.snapshot.scan.project(), self.snapshot.scan.home());
         let on_host =
             PathContext::at(&project.root).with_cwd(&project.cwd).with_home(home).with_files(&Disk);
-        forbids(path, &on_host).or_else(|| forbids(&paths.to_model(path)?, &self.places()))
+        forbids(path, &on_host).or_else(|| forbids(&paths.to_model(path)?, &self.path_context()))
     }
 
     /// The rule against handing over a file of a skill that is not on this disk.
@@ -162,7 +169,7 @@ impl Environment {
         withdrawn: &[&RuleList],
     ) -> Option<ToolRule> {
         let forbids = |path: &str| {
-            self.policy.forbids(&Action::read(path), withdrawn, &self.places_with(&NoFiles))
+            self.policy.forbids(&Action::read(path), withdrawn, &self.path_context_with(&NoFiles))
         };
         forbids(file).or_else(|| forbids(&format!("{}/{file}", skill.shown_folder(None)?)))
     }
@@ -172,10 +179,11 @@ impl Environment {
         skill: &SkillInfo,
         withdrawn: &[&RuleList],
     ) -> Option<ToolRule> {
-        self.policy.forbids(&loading(skill), withdrawn, &self.places())
+        self.policy.forbids(&loading(skill), withdrawn, &self.path_context())
     }
 
-    /// Picks the skills that the denials of the host and of other agents forbid.
+    /// A filter for the skills that the denials of the host and of other agents forbid, if any rule
+    /// is about skills.
     pub(crate) fn denied_skills(&self) -> Option<Filter> {
         let Policy { deny, session_deny, vendor_deny, .. } = &*self.policy;
         let mut rules =
@@ -194,13 +202,14 @@ impl Environment {
         self.system.unmet(skill, self.programs())
     }
 
-    /// Picks the skills that have such a requirement.
+    /// A filter for the skills with a requirement that the model's system does not meet.
     pub(crate) fn skills_with_unmet_requirements(&self) -> Filter {
         let (system, here) = (Arc::clone(&self.system), self.programs().cloned());
         Arc::new(move |skill| system.unmet(skill, here.as_ref()).is_some())
     }
 
-    /// Whether those two filters may pick other skills than they did for `older`.
+    /// Whether denials or installed programs have changed since `older`, so that other skills may
+    /// be hidden.
     pub(crate) fn hides_other_skills_than(&self, older: &Self) -> bool {
         let (new, old) = (&self.snapshot.scan, &older.snapshot.scan);
         new.restrictions().deny != old.restrictions().deny
@@ -208,24 +217,24 @@ impl Environment {
     }
 
     fn programs(&self) -> Option<&Programs> {
-        self.is_here().then(|| self.snapshot.scan.programs())
+        self.is_local().then(|| self.snapshot.scan.programs())
     }
 
     pub(crate) fn forbids_hook(&self, hook: &Hook) -> Option<HooksForbidden> {
         if self.snapshot.scan.restrictions().hooks_off {
             return Some(HooksForbidden::TurnedOff);
         }
-        self.policy.forbids_hook(hook, &self.places()).map(HooksForbidden::Rule)
+        self.policy.forbids_hook(hook, &self.path_context()).map(HooksForbidden::Rule)
     }
 
-    /// Why the skill may run no snippet at all, for the model to read.
-    pub(crate) fn forbids_snippets(&self, skill: &SkillInfo) -> Option<&'static str> {
+    /// Why the skill may run no snippet at all, if that is so.
+    pub(crate) fn forbids_snippets(&self, skill: &SkillInfo) -> Option<RefusalReason> {
         let scan = &self.snapshot.scan;
         let is_exempt = skill.origin.managed || skill.scope == SkillScope::Bundled;
         if scan.restrictions().snippets_off && !is_exempt {
-            Some("the settings turn snippets off")
+            Some(RefusalReason::OffInSettings)
         } else if scan.is_synced(skill) {
-            Some("a synced skill runs no commands")
+            Some(RefusalReason::SyncedSkill)
         } else {
             None
         }

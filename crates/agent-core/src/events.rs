@@ -3,8 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use discovery_tracker::Touch;
-use discovery_tracker::describe;
+use discovery_tracker::{Touch, describe};
 use serde::Deserialize;
 use skill_expand::{Cancel, build_snippet_message, build_user_message};
 use skill_policy::{Invoker, PathContext, ToolCall, Verdict};
@@ -23,7 +22,7 @@ use crate::io::Io;
 use crate::journal::Journal;
 use crate::load::{Load, Loader};
 use crate::loaded::ModelContext;
-use crate::model_files::{AsNamed, Probe};
+use crate::model_files::{AssumeExists, Probe};
 use crate::reply::{MessageKind, Reply, ToolResult};
 use crate::search::{self, Trial};
 use crate::slash;
@@ -35,36 +34,41 @@ use crate::view::View;
 
 const SEARCH_RESULTS: usize = 8;
 
-/// A conversation, with a driver's way of waiting.
+/// A conversation during one event, with the means to wait that its driver gives it.
 pub(crate) struct Events<'a> {
-    parts: &'a mut Conversation,
+    conversation: &'a mut Conversation,
     io: Io,
 }
 
 impl<'a> Events<'a> {
     /// `journal` is set for an async session.
     pub(crate) fn new(
-        parts: &'a mut Conversation,
+        conversation: &'a mut Conversation,
         cancel: Cancel,
         journal: Option<Arc<Journal>>,
     ) -> Self {
-        let (library, resolved) = (parts.view.library.clone(), Arc::clone(&parts.view.resolved));
-        let (session, is_replaying) = (Arc::clone(&parts.info), parts.is_replaying);
+        let (library, resolved) =
+            (conversation.view.library.clone(), Arc::clone(&conversation.view.resolved));
+        let (session, is_replaying) = (Arc::clone(&conversation.info), conversation.is_replaying);
         let io = Io { library, resolved, session, cancel, journal, is_replaying };
-        Self { parts, io }
+        Self { conversation, io }
     }
 }
 
 impl Events<'_> {
     pub(crate) async fn poll(&mut self) -> Reply {
-        self.prepare().await;
-        self.parts.poll()
+        self.allow_disk_for_powers().await;
+        self.conversation.poll()
     }
 
     pub(crate) async fn prompt(&mut self, text: &str) -> Reply {
-        self.catch_up(text.trim_start().starts_with('/')).await;
-        self.parts.begin_turn();
-        let named = slash::named_in(text, self.parts.view.tracker.catalogs());
+        if text.trim_start().starts_with('/') {
+            self.catch_up_checking_trust().await;
+        } else {
+            self.catch_up().await;
+        }
+        self.conversation.begin_turn();
+        let named = slash::named_in(text, self.conversation.view.tracker.catalogs());
         let (mut envelopes, mut effects, mut errors) = (Vec::new(), Vec::new(), Vec::new());
         for skill in &named.invoked {
             match self.load(Load::new(skill, named.arguments, Invoker::User), &mut effects).await {
@@ -72,22 +76,30 @@ impl Events<'_> {
                 Err(error) => errors.push(error),
             }
         }
-        self.parts.consent.ledger.mention(named.mentioned.iter().map(|skill| skill.name.clone()));
+        self.conversation
+            .consent
+            .ledger
+            .mention(named.mentioned.iter().map(|skill| skill.name.clone()));
         for skill in &named.mentioned {
-            if self.parts.consent.ledger.is_mentioned(&skill.name) {
+            if self.conversation.consent.ledger.is_mentioned(&skill.name) {
                 self.open_gate(skill);
             }
         }
-        self.parts.report(effects);
+        self.conversation.report(effects);
 
         let mut reply = Reply { errors, ..self.poll().await };
         #[cfg(feature = "improve")]
-        self.parts.reviews.user_said(text, &reply.effects, &self.parts.view.tracker);
+        self.conversation.reviews.user_said(text, &reply.effects, &self.conversation.view.tracker);
         reply.say(MessageKind::Prompt, build_user_message(text, &envelopes));
         if named.invoked.is_empty() {
-            let mut relevant = search::relevant(&self.parts.view, &self.io, text).await;
-            relevant.retain(|skill| !self.parts.loaded.is_in_context(skill, &self.parts.variables));
-            reply.announce(MessageKind::Suggestion, self.parts.view.tracker.suggest(&relevant));
+            let mut relevant = search::relevant(&self.conversation.view, &self.io, text).await;
+            relevant.retain(|skill| {
+                !self.conversation.loaded.is_in_context(skill, &self.conversation.variables)
+            });
+            reply.announce(
+                MessageKind::Suggestion,
+                self.conversation.view.tracker.suggest(&relevant),
+            );
         }
         reply
     }
@@ -106,15 +118,17 @@ impl Events<'_> {
         let Some(file) = file.filter(|file| !file.is_empty()) else {
             return Ok(self.invoke(&name, &args.unwrap_or_default(), Invoker::Model).await);
         };
-        self.catch_up(false).await;
+        self.catch_up().await;
         Ok(ToolResult::new(self.loader(&mut Vec::new()).read_file(&name, &file).await, Vec::new()))
     }
 
     async fn search_tool(&mut self, call: &ToolCall) -> Result<ToolResult, Error> {
         let SearchInput { query } = input_of(call)?;
         let hits = self.search(&query, SEARCH_RESULTS).await?;
-        let tracker = &mut self.parts.view.tracker;
-        hits.iter().for_each(|hit| tracker.note_discovered(&hit.skill));
+        let tracker = &mut self.conversation.view.tracker;
+        for hit in &hits {
+            tracker.note_discovered(&hit.skill);
+        }
         let text = tools::describe_hits(&hits, tracker.model_access());
         let whole = hits.iter().filter(|hit| text.contains(&describe(&hit.skill, usize::MAX)));
         tracker.note_described_in(&text, whole.map(|hit| hit.skill.name.clone()));
@@ -123,31 +137,31 @@ impl Events<'_> {
 
     async fn script_tool(&mut self, call: &ToolCall) -> Result<ToolResult, Error> {
         let ScriptInput { name, script, args } = input_of(call)?;
-        self.catch_up(true).await;
-        let mut effects = self.parts.take_consent_effects();
+        self.catch_up_checking_trust().await;
+        let mut effects = self.conversation.take_consent_effects();
         let arguments = args.unwrap_or_default();
         let outcome = self.loader(&mut effects).run_script(&name, &script, &arguments).await;
         Ok(ToolResult::new(outcome, effects))
     }
 
     pub(crate) async fn search(&mut self, query: &str, limit: usize) -> Result<Vec<Hit>, Error> {
-        self.catch_up(false).await;
-        let hits = search::search(&self.parts.view, &self.io, query, limit).await;
+        self.catch_up().await;
+        let hits = search::search(&self.conversation.view, &self.io, query, limit).await;
         hits.map_err(|cause| Error::SearchFailed(cause.into()))
     }
 
     pub(crate) async fn why(&mut self, name: &str) -> Explanation {
-        self.catch_up(true).await;
-        status::explain(name, &self.parts.view)
+        self.catch_up_checking_trust().await;
+        status::explain(name, &self.conversation.view)
     }
 
     /// This opens the skill's gate, so it is for a copy of a session.
     pub(crate) async fn trial(&mut self, name: &str, request: &str) -> Result<Trial, Error> {
-        self.catch_up(false).await;
+        self.catch_up().await;
         let skill = self.access_check().find(name, Invoker::Model)?;
-        self.parts.view.tracker.activate(&skill);
+        self.conversation.view.tracker.activate(&skill);
         self.access_check().check(&skill, Invoker::Model)?;
-        let trial = search::trial(&self.parts.view, &self.io, &skill, request).await;
+        let trial = search::trial(&self.conversation.view, &self.io, &skill, request).await;
         trial.map_err(|cause| Error::SearchFailed(cause.into()))
     }
 
@@ -158,10 +172,14 @@ impl Events<'_> {
         route: Invoker,
     ) -> ToolResult {
         let has_powers = |skill: &Arc<SkillInfo>| skill.fields.has_grants_or_hooks();
-        // A name may be unknown only because its link led nowhere.
-        self.catch_up(access_check::typed(&self.parts.view.tracker, name).is_none_or(has_powers))
-            .await;
-        let mut effects = self.parts.take_consent_effects();
+        // An unknown name is looked for on disk too: it may be a link whose target has only just
+        // appeared.
+        if access_check::find_typed(&self.conversation.view.tracker, name).is_none_or(has_powers) {
+            self.catch_up_checking_trust().await;
+        } else {
+            self.catch_up().await;
+        }
+        let mut effects = self.conversation.take_consent_effects();
         let skill = match self.access_check().find(name, route) {
             Ok(skill) => skill,
             Err(error) => return ToolResult::new(Err(error), effects),
@@ -177,7 +195,11 @@ impl Events<'_> {
         arguments: &str,
         route: Invoker,
     ) -> Result<String, Error> {
-        self.catch_up(access_check::typed(&self.parts.view.tracker, name).is_none()).await;
+        if access_check::find_typed(&self.conversation.view.tracker, name).is_none() {
+            self.catch_up_checking_trust().await;
+        } else {
+            self.catch_up().await;
+        }
         let skill = self.access_check().find(name, route)?;
         self.loader(&mut Vec::new()).render(&skill, arguments, route).await
     }
@@ -198,34 +220,40 @@ impl Events<'_> {
 
     pub(crate) async fn approve(&mut self, id: &str) -> Reply {
         self.wait_for_own_sources().await;
-        self.catch_up(true).await;
-        self.parts.consent.check_files(&self.parts.view);
-        let mut reply = self.parts.take_undelivered();
-        reply.effects = self.parts.take_consent_effects();
-        let open =
-            self.parts.consent.ledger.open_requests().iter().find(|it| *it.request.id == *id);
+        self.catch_up_checking_trust().await;
+        self.conversation.consent.check_files(&self.conversation.view);
+        let mut reply = self.conversation.take_undelivered();
+        reply.effects = self.conversation.take_consent_effects();
+        let open = self
+            .conversation
+            .consent
+            .ledger
+            .open_requests()
+            .iter()
+            .find(|it| *it.request.id == *id);
         if let Some(skill) = open.map(|open| &open.claim.skill)
-            && self.parts.view.may_yet_get([skill])
+            && self.conversation.view.awaits_source_of([skill])
         {
             let error = Error::NotAllowed { skill: skill.clone(), why: Restriction::AwaitsSource };
             return Reply { errors: vec![error], ..reply };
         }
-        let approved = match self.parts.consent.ledger.approve(id) {
+        let approved = match self.conversation.consent.ledger.approve(id) {
             Ok(Some(approved)) => approved,
             Ok(None) => return reply,
             Err(_) => return Reply { errors: vec![Error::unknown_approval(id)], ..reply },
         };
-        self.parts.consent.unused_approvals.remove(id);
+        self.conversation.consent.unused_approvals.remove(id);
         self.io.note_approval(&approved.request.id);
         let claim = &approved.claim;
-        let Some(skill) = skill_at(&claim.version, &claim.skill, &self.parts.view.tracker).cloned()
+        let Some(skill) =
+            skill_at(&claim.version, &claim.skill, &self.conversation.view.tracker).cloned()
         else {
             return reply;
         };
         self.loader(&mut reply.effects).consent.store(&skill, &approved).await;
-        self.parts.catch_up();
+        self.conversation.catch_up();
         if let Some(arguments) = &claim.fork_arguments {
-            let progress = self.parts.consent.forks.take(claim);
+            let progress = self.conversation.consent.forks.take(claim);
             let load = Load { progress, ..Load::new(&skill, arguments, claim.invoker) };
             let failure = self.load(load, &mut reply.effects).await.err();
             reply.errors.extend(failure);
@@ -239,72 +267,78 @@ impl Events<'_> {
     }
 
     pub(crate) async fn permission(&mut self, call: &ToolCall) -> Verdict {
-        self.prepare().await;
-        self.parts.catch_up();
-        let Conversation { view, consent, .. } = &*self.parts;
-        if view.environment.is_here() && !consent.is_in_use() && !self.io.is_blocking_session() {
+        self.allow_disk_for_powers().await;
+        self.conversation.catch_up();
+        let Conversation { view, consent, .. } = &*self.conversation;
+        if view.environment.is_local() && !consent.is_in_use() && !self.io.is_blocking_session() {
             let probe = Probe::default();
-            let verdict = consent.permission(call, view, &view.environment.places_with(&probe));
+            let verdict =
+                consent.permission(call, view, &view.environment.path_context_with(&probe));
             if !probe.was_asked() {
                 return verdict;
             }
             self.io.allow_blocking().await;
         }
-        self.parts.permission(call)
+        self.conversation.permission(call)
     }
 
     pub(crate) async fn tools_finished(&mut self, calls: &[ToolCall]) -> Reply {
-        self.catch_up(false).await;
-        let view = &self.parts.view;
-        let activity =
-            |places: PathContext<'_>| FileActivity::of_calls(calls, &view.options().tools, &places);
-        let activity = if !view.environment.is_here() {
-            activity(view.environment.places_with(&AsNamed))
+        self.catch_up().await;
+        let view = &self.conversation.view;
+        let activity = |path_context: PathContext<'_>| {
+            FileActivity::of_calls(calls, &view.options().tools, &path_context)
+        };
+        let activity = if !view.environment.is_local() {
+            activity(view.environment.path_context_with(&AssumeExists))
         } else if self.io.is_blocking_session() {
-            activity(view.environment.places())
+            activity(view.environment.path_context())
         } else {
-            // A first reading, without the disk, tells whether there is anything to ask it about.
-            let guess = activity(view.environment.places_with(&AsNamed));
+            // A first pass without the disk shows whether any file is touched, and so whether a
+            // thread is needed.
+            let guess = activity(view.environment.path_context_with(&AssumeExists));
             if guess.is_empty() {
                 guess
             } else {
                 self.io.allow_blocking().await;
-                activity(view.environment.places())
+                activity(view.environment.path_context())
             }
         };
-        self.apply(activity).await
+        self.take_in_activity(activity).await
     }
 
     pub(crate) async fn touched(&mut self, touches: &[Touch]) -> Reply {
-        self.catch_up(false).await;
-        self.apply(FileActivity::of_touches(touches, self.parts.view.environment.places().cwd))
-            .await
+        self.catch_up().await;
+        self.take_in_activity(FileActivity::of_touches(
+            touches,
+            self.conversation.view.environment.path_context().cwd,
+        ))
+        .await
     }
 
     #[cfg(feature = "tokio")]
     pub(crate) async fn touched_paths(&mut self, paths: Vec<std::path::PathBuf>) -> Reply {
-        let environment = &self.parts.view.environment;
-        if environment.is_here() {
+        let environment = &self.conversation.view.environment;
+        if environment.is_local() {
             self.io.allow_blocking().await;
         }
         let touch = |path: std::path::PathBuf| {
             let is_folder = path.as_os_str().as_encoded_bytes().ends_with(b"/")
-                || (environment.is_here() && environment.cwd().join(&path).is_dir());
+                || (environment.is_local() && environment.cwd().join(&path).is_dir());
             Touch::new(path, is_folder)
         };
         let touches = Vec::from_iter(paths.into_iter().map(touch));
         self.touched(&touches).await
     }
 
-    async fn apply(&mut self, mut activity: FileActivity) -> Reply {
-        if self.parts.view.environment.is_here() && !activity.is_empty() {
+    async fn take_in_activity(&mut self, mut activity: FileActivity) -> Reply {
+        if self.conversation.view.environment.is_local() && !activity.is_empty() {
             self.io.allow_blocking().await;
         }
         let (read, error) = (std::mem::take(&mut activity.skill_files_read), activity.error.take());
-        let opened = self.parts.view.apply(activity);
-        self.parts.report_opened_gates(opened);
+        let opened = self.conversation.view.apply(activity);
+        self.conversation.report_opened_gates(opened);
         for path in read {
-            if let Some(skill) = self.parts.view.skill_in(&path).cloned() {
+            if let Some(skill) = self.conversation.view.skill_in(&path).cloned() {
                 self.loader(&mut Vec::new()).note_read(&skill).await;
             }
         }
@@ -313,65 +347,74 @@ impl Events<'_> {
 
     pub(crate) async fn context(&mut self, texts: Vec<&str>) -> Reply {
         self.wait_for_own_sources().await;
-        self.prepare().await;
-        self.parts.reattach_lost(&ModelContext::of(texts))
+        self.allow_disk_for_powers().await;
+        self.conversation.reattach_lost(&ModelContext::of(texts))
     }
 
     pub(crate) async fn clear(&mut self) -> Reply {
-        if self.parts.view.has_own_folder() {
+        if self.conversation.view.has_own_folder() {
             self.io.allow_blocking().await;
         }
-        self.parts.clear();
+        self.conversation.clear();
         self.poll().await
     }
 
     pub(crate) async fn reload(&mut self) -> Reply {
         self.allow_disk().await;
-        self.parts.view.library.reload();
+        self.conversation.view.library.reload();
         self.poll().await
     }
 
     pub(crate) async fn restore(&mut self, saved: Saved) {
-        if saved.needs_disk() || self.parts.view.has_own_folder() {
+        if saved.needs_disk() || self.conversation.view.has_own_folder() {
             self.allow_disk().await;
         }
-        self.parts.restore(saved);
-        // Only the skill itself can say whether its powers lie inside the view.
-        if self.parts.view.resolved.filter.is_some() && self.parts.consent.is_in_use() {
+        self.conversation.restore(saved);
+        // With a filter, only the skill itself shows whether this session may keep its powers.
+        if self.conversation.view.resolved.filter.is_some() && self.conversation.consent.is_in_use()
+        {
             self.wait_for_own_sources().await;
-            self.parts.catch_up();
+            self.conversation.catch_up();
         }
     }
 
     /// A state may be restored before the sources of its skills have answered.
     async fn wait_for_own_sources(&mut self) {
         const MAX_WAIT: Duration = Duration::from_secs(10);
-        self.parts.view.catch_up();
-        if self.parts.misses_skills() {
-            self.parts.view.library.wait_for_sources(MAX_WAIT).await;
+        self.conversation.view.catch_up();
+        if self.conversation.awaits_own_skills() {
+            self.conversation.view.library.wait_for_sources(MAX_WAIT).await;
         }
     }
 
-    /// Powers that are in use are checked against the disk at every event.
-    async fn prepare(&self) {
-        if self.parts.consent.is_in_use() {
+    /// Prepares for disk work if any powers are in use, since those are checked at every event.
+    async fn allow_disk_for_powers(&self) {
+        if self.conversation.consent.is_in_use() {
             self.allow_disk().await;
         }
     }
 
     async fn allow_disk(&self) {
-        if self.parts.view.snapshot().scan.has_disk() {
+        if self.conversation.view.snapshot().scan.has_disk() {
             self.io.allow_blocking().await;
         }
     }
 
-    /// Where powers are at stake, trust and settings are looked at first, whether or not a watcher runs.
-    pub(crate) async fn catch_up(&mut self, may_give_powers: bool) {
-        if may_give_powers || self.parts.consent.is_in_use() {
-            self.allow_disk().await;
-            self.parts.view.library.check_settings();
+    /// Moves the session to the library's newest snapshot.
+    pub(crate) async fn catch_up(&mut self) {
+        if self.conversation.consent.is_in_use() {
+            self.catch_up_checking_trust().await;
+        } else {
+            self.conversation.catch_up();
         }
-        self.parts.catch_up();
+    }
+
+    /// Looks at the trust store and the settings on disk first, whether or not a watcher runs. This is
+    /// for an event that may give powers, or that would report a skill as missing.
+    async fn catch_up_checking_trust(&mut self) {
+        self.allow_disk().await;
+        self.conversation.view.library.check_settings();
+        self.conversation.catch_up();
     }
 
     async fn load(
@@ -379,32 +422,32 @@ impl Events<'_> {
         load: Load<'_>,
         effects: &mut Vec<Effect>,
     ) -> Result<Option<String>, Error> {
-        let (skill, invoker) = (load.skill, self.parts.consent.ledger.invoker(load.route));
+        let (skill, invoker) = (load.skill, self.conversation.consent.ledger.invoker(load.route));
         let span = tracing::info_span!("invoke", skill = %skill.name, ?invoker);
         let envelope = self.loader(effects).load(load).instrument(span).await?;
         // An approval may have been stored, and only one that the ledger knows of can be revoked.
-        self.prepare().await;
-        self.parts.catch_up();
-        self.parts.view.tracker.note_discovered(skill);
+        self.allow_disk_for_powers().await;
+        self.conversation.catch_up();
+        self.conversation.view.tracker.note_discovered(skill);
         self.open_gate(skill);
         #[cfg(feature = "improve")]
-        self.parts.reviews.skill_loaded(skill);
+        self.conversation.reviews.skill_loaded(skill);
         Ok(envelope)
     }
 
     fn open_gate(&mut self, skill: &SkillInfo) {
-        if self.parts.view.tracker.activate(skill) {
-            self.parts.report_opened_gates(vec![skill.name.clone()]);
+        if self.conversation.view.tracker.activate(skill) {
+            self.conversation.report_opened_gates(vec![skill.name.clone()]);
         }
     }
 
     fn access_check(&self) -> AccessCheck<'_> {
-        let View { tracker, environment, .. } = &self.parts.view;
-        AccessCheck { tracker, environment, ledger: &self.parts.consent.ledger }
+        let View { tracker, environment, .. } = &self.conversation.view;
+        AccessCheck { tracker, environment, ledger: &self.conversation.consent.ledger }
     }
 
     fn loader<'a>(&'a mut self, effects: &'a mut Vec<Effect>) -> Loader<'a> {
-        let Conversation { view, consent, loaded, variables, .. } = &mut *self.parts;
+        let Conversation { view, consent, loaded, variables, .. } = &mut *self.conversation;
         let (View { environment, tracker, .. }, io) = (&*view, &self.io);
         let Consent { ledger, versions, forks, unused_approvals, .. } = consent;
         let consent =
@@ -417,21 +460,21 @@ impl Events<'_> {
 impl Events<'_> {
     pub(crate) async fn wait_for_review(&mut self) -> Reply {
         self.io.allow_blocking().await;
-        self.parts.reviews.wait();
-        self.parts.poll()
+        self.conversation.reviews.wait();
+        self.conversation.poll()
     }
 
     pub(crate) async fn accept_improvement(&mut self, id: &str) -> Reply {
         self.io.allow_blocking().await;
-        self.parts.catch_up();
-        let Conversation { view, reviews, .. } = &mut *self.parts;
+        self.conversation.catch_up();
+        let Conversation { view, reviews, .. } = &mut *self.conversation;
         let is_listed = |path: &std::path::Path| view.skill_on_disk(path).is_some();
         let outcome = reviews.accept(id, is_listed).map(|path| view.library.refresh(&[path]));
-        Reply { errors: Vec::from_iter(outcome.err()), ..self.parts.poll() }
+        Reply { errors: Vec::from_iter(outcome.err()), ..self.conversation.poll() }
     }
 
     pub(crate) async fn reject_improvement(&mut self, id: &str) -> Reply {
-        let errors = Vec::from_iter(self.parts.reviews.reject(id).err());
+        let errors = Vec::from_iter(self.conversation.reviews.reject(id).err());
         Reply { errors, ..self.poll().await }
     }
 }

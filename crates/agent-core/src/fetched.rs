@@ -12,6 +12,7 @@ use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
 use crate::source::traits::RemoteSkill;
 
+/// A skill's text, freshly read from the disk or from its source.
 pub(crate) enum Fetched {
     Local {
         file: SkillFile,
@@ -102,12 +103,13 @@ impl Fetched {
         Some(if is_real { folder.to_owned() } else { real_path(folder) })
     }
 
-    /// Equal for two loads that give the model the same text. Snippets add their outcomes.
+    /// A hasher whose result is equal for two loads that give the model the same text. The caller
+    /// adds the outcomes of snippets.
     pub(crate) fn identity(&self, arguments: &str) -> Xxh3Default {
         /// A larger file is known by its stamp, so merely saving it makes it load again.
-        const LARGEST_HASHED: usize = 128 << 10;
+        const MAX_HASHED_BYTES: usize = 128 << 10;
         let content = match self {
-            Self::Local { file, .. } if file.bytes.len() > LARGEST_HASHED => file.revision.stamp,
+            Self::Local { file, .. } if file.bytes.len() > MAX_HASHED_BYTES => file.revision.stamp,
             _ => xxh3_64(self.bytes()),
         };
         let mut identity = Xxh3Default::new();

@@ -14,13 +14,13 @@ pub(crate) struct WaitingForks(Vec<WaitingFork>);
 struct WaitingFork {
     version: SkillVersion,
     arguments: String,
-    progress: Progress,
+    progress: ForkProgress,
 }
 
-/// What is settled of one invocation.
+/// The snippets of one fork that have already run or been declined.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Progress {
-    /// By the snippet's place among the others.
+pub(crate) struct ForkProgress {
+    /// Keyed on the snippet's position in the body.
     pub(crate) outcomes: BTreeMap<usize, SnippetOutcome>,
     pub(crate) declined: BTreeSet<ApprovalId>,
 }
@@ -32,13 +32,13 @@ impl WaitingFork {
 }
 
 impl WaitingForks {
-    pub(crate) fn take(&mut self, claim: &Claim) -> Progress {
+    pub(crate) fn take(&mut self, claim: &Claim) -> ForkProgress {
         let waiting = self.0.extract_if(.., |fork| fork.is_for(claim)).last();
         waiting.map(|fork| fork.progress).unwrap_or_default()
     }
 
     /// Keeps the progress of a fork. Of all the forks, only those with an open request are kept.
-    pub(crate) fn put(&mut self, claim: &Claim, progress: Progress, open: &[OpenRequest]) {
+    pub(crate) fn put(&mut self, claim: &Claim, progress: ForkProgress, open: &[OpenRequest]) {
         if let Some(arguments) = claim.fork_arguments.clone() {
             self.take(claim);
             self.0.push(WaitingFork { version: claim.version.clone(), arguments, progress });

@@ -6,13 +6,14 @@ use std::time::Duration;
 
 use futures_timer::Delay;
 use skill_search::{Hit, Ranker, Status, Step, Work};
+use skill_support::sync::lock;
 use skill_types::{Catalog, Code, Diagnostic, SkillInfo};
 
 use crate::ranker_choice::RankerChoice;
 use crate::threads::{Signal, catch_panic, timeout};
-use skill_support::sync::lock;
 
-/// The pace of a slow disk. A message starts to wait for bodies only if they would be in time at it.
+/// How fast a slow disk reads bodies. A message waits for them only if they would be in time at
+/// this rate.
 const BODIES_PER_SECOND: f64 = 1500.0;
 
 /// Names and descriptions take a fraction of this, unless the cache is on a disk that has stalled.
@@ -23,7 +24,7 @@ type ReadBody = Arc<dyn Fn(&SkillInfo) -> Option<String> + Send + Sync>;
 pub(crate) struct Indexer {
     state: Mutex<State>,
     changed: Signal,
-    /// By the update that is under way.
+    /// How many bodies the running update has read.
     bodies_read: AtomicU64,
 }
 
@@ -34,8 +35,8 @@ struct State {
     /// The last ranker that got far enough to answer.
     answering: Option<Arc<dyn Ranker>>,
     newest: Option<(Catalog, ReadBody)>,
-    /// The thread has yet to take up `newest` or `ranker`.
-    has_news: bool,
+    /// `newest` or `ranker` has changed since the thread last looked.
+    has_new_input: bool,
     is_needed: bool,
     stage: Stage,
     /// The ranker's last panic, until an update succeeds.
@@ -45,9 +46,9 @@ struct State {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Stage {
     Idle,
-    /// Names, descriptions and the cache.
+    /// Indexing names and descriptions, and reading the cache.
     WithoutBodies,
-    /// How many are to be read, if the ranker has said.
+    /// Reading bodies: this many, if the ranker has said.
     Bodies(Option<usize>),
 }
 
@@ -58,7 +59,7 @@ impl Indexer {
             choice,
             answering: None,
             newest: None,
-            has_news: false,
+            has_new_input: false,
             is_needed: false,
             stage: Stage::Idle,
             failure: None,
@@ -70,9 +71,10 @@ impl Indexer {
         lock(&self.state)
     }
 
+    /// Hands over a new catalog, which is indexed once anything needs the index.
     pub(crate) fn follow(self: &Arc<Self>, catalog: Catalog, read_body: ReadBody) {
         let mut state = self.state();
-        (state.newest, state.has_news) = (Some((catalog, read_body)), true);
+        (state.newest, state.has_new_input) = (Some((catalog, read_body)), true);
         self.wake(&mut state);
     }
 
@@ -80,7 +82,7 @@ impl Indexer {
     pub(crate) fn choose(self: &Arc<Self>, choice: RankerChoice) {
         let mut state = self.state();
         if !state.choice.is_same_as(&choice) {
-            (state.ranker, state.choice, state.has_news) = (choice.make(), choice, true);
+            (state.ranker, state.choice, state.has_new_input) = (choice.make(), choice, true);
             self.wake(&mut state);
         }
     }
@@ -97,8 +99,8 @@ impl Indexer {
         self.changed.wait_until(|| self.state().stage == Stage::Idle).await;
     }
 
-    /// Waits for that too, unless it would take longer than `deadline`. Then it waits only until
-    /// names and descriptions can answer.
+    /// Waits for the update, unless that would take longer than `deadline`. Then it waits only
+    /// until names and descriptions can answer.
     pub(crate) async fn wait_for_message(self: &Arc<Self>, deadline: Duration) {
         self.start();
         let max_bodies = deadline.as_secs_f64() * BODIES_PER_SECOND;
@@ -151,7 +153,7 @@ impl Indexer {
         drop(state);
         let mut status = guarded(|| ranker.status()).unwrap_or_default();
         status.diagnostics.append(&mut diagnostics);
-        let indexing = |done, total| Some(Work { step: Step::Indexing, done, total });
+        let indexing = |done, total| Some(Work::new(Step::Indexing, done, total));
         let done = self.bodies_read.load(Ordering::Relaxed);
         status.work = match stage {
             Stage::Idle => status.work,
@@ -162,7 +164,7 @@ impl Indexer {
     }
 
     fn wake(self: &Arc<Self>, state: &mut State) {
-        if state.is_needed && state.has_news && state.stage == Stage::Idle {
+        if state.is_needed && state.has_new_input && state.stage == Stage::Idle {
             let indexer = Arc::clone(self);
             let thread = std::thread::Builder::new().name("skill-index".into());
             if thread.spawn(move || indexer.work()).is_ok() {
@@ -173,7 +175,7 @@ impl Indexer {
 
     fn work(&self) {
         let mut state = self.state();
-        while std::mem::take(&mut state.has_news)
+        while std::mem::take(&mut state.has_new_input)
             && let Some((catalog, read_body)) = state.newest.clone()
         {
             let ranker = Arc::clone(&state.ranker);
@@ -209,7 +211,7 @@ impl Indexer {
     }
 }
 
-/// Runs a ranker's code, which may be a host's.
+/// Runs a ranker's code, which may be a host's, and turns a panic into a diagnostic.
 fn guarded<T>(work: impl FnOnce() -> T) -> Result<T, Diagnostic> {
     catch_panic(work).map_err(|panic| {
         Diagnostic::new(Code::RankerFailed, format!("the ranker panicked: {panic}"))

@@ -25,6 +25,7 @@ use crate::source::attached::Attached;
 use crate::source::listing::failure;
 use crate::threads::timeout;
 
+/// What one event uses to reach the disk, the sources, the approver and the runner.
 pub(crate) struct Io {
     pub(crate) library: Library,
     pub(crate) resolved: Arc<ResolvedOptions>,
@@ -32,7 +33,7 @@ pub(crate) struct Io {
     pub(crate) cancel: Cancel,
     /// `None` in a blocking session.
     pub(crate) journal: Option<Arc<Journal>>,
-    /// The event has happened before, so nothing is run and no one is asked.
+    /// A stored history is being replayed, so nothing is run and no one is asked.
     pub(crate) is_replaying: bool,
 }
 
@@ -86,7 +87,8 @@ impl Io {
         }
     }
 
-    /// The source of a skill. One of another authority may have taken its label meanwhile.
+    /// The source of a skill. It counts as detached if one of another authority has taken its
+    /// label.
     pub(crate) fn source(
         &self,
         label: &SkillName,
@@ -109,7 +111,7 @@ impl Io {
             self.allow_blocking().await;
             is_approved = approver.approve(request);
         }
-        if let Some(approver) = options.async_approver.as_ref().filter(|_| !is_approved) {
+        if !is_approved && let Some(approver) = options.async_approver.as_ref() {
             is_approved = approver.approve(request, &self.session).await;
         }
         if is_approved {
@@ -118,7 +120,7 @@ impl Io {
         is_approved
     }
 
-    /// Keeps a yes, in case the event is cancelled.
+    /// Records an approval in the journal, in case the event is cancelled.
     pub(crate) fn note_approval(&self, id: &ApprovalId) {
         if let Some(journal) = &self.journal {
             journal.approved(id.clone());
@@ -149,7 +151,7 @@ impl Io {
         }
         let (timeout, output_bytes) = (snippets.timeout, snippets.output_bytes);
         let command = &*runnable(command);
-        let job = Job { command, cwd, cancel: &self.cancel, timeout, output_bytes };
+        let job = Job::new(command, cwd, &self.cancel).with_bounds(timeout, output_bytes);
         let span = tracing::info_span!("snippet", script = command.script);
         let outcome = self.run_job(&job, snippets).instrument(span).await.into();
         if let Some(journal) = &self.journal {

@@ -129,5 +129,8 @@ pub use source::traits::{
 pub use state::SessionState;
 pub use status::{Explanation, HiddenBy, SkillState, SkillStatus};
 pub use system::System;
-pub use tools::{SchemaStyle, ToolDefinition};
-pub use {skill_discovery, skill_expand, skill_policy, skill_search, skill_types};
+pub use tools::{SchemaStyle, SearchInput, SkillInput, ToolDefinition};
+pub use {
+    discovery_tracker, skill_discovery, skill_expand, skill_parse, skill_policy, skill_search,
+    skill_types,
+};

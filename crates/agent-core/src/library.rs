@@ -7,12 +7,13 @@ use std::time::{Duration, SystemTime};
 
 use skill_discovery::{Config, Discovery, NestedRoots, Scan, UnreadVendor};
 use skill_search::Status;
+use skill_support::sync::lock;
 use skill_types::{Diagnostic, SkillInfo, SkillName, ToolRule};
 
 use crate::environment::{Environment, EnvironmentOptions};
 use crate::indexer::Indexer;
 use crate::options::{Options, malformed_denials};
-use crate::publisher::Publisher;
+use crate::publisher::{Publisher, Topic};
 use crate::ranker_choice::RankerChoice;
 use crate::snapshot::Snapshot;
 use crate::source::Source;
@@ -20,7 +21,6 @@ use crate::source::attached::Attached;
 use crate::threads::timeout;
 #[cfg(feature = "tokio")]
 use crate::threads::unblock;
-use skill_support::sync::lock;
 
 /// The skills of every source: the disk, the host's code or database, and servers. Clones share
 /// them, and sessions see each change at their next event.
@@ -30,7 +30,8 @@ pub struct Library(Arc<Shared>);
 struct Shared {
     options: Arc<Options>,
     opened: SystemTime,
-    /// Held over disk work. Sessions read the publisher's snapshots instead.
+    /// Locked during disk work. Sessions read the publisher's snapshots instead, and so never wait
+    /// for it.
     disk: Mutex<Disk>,
     publisher: Arc<Publisher>,
     #[cfg(feature = "watch")]
@@ -40,7 +41,7 @@ struct Shared {
 /// The disk as a source. Its roots give the scopes, and trust gives the authority.
 struct Disk {
     discovery: Discovery,
-    /// Those that any session has come across.
+    /// The nested roots that any session has come across.
     nested: NestedRoots,
 }
 
@@ -226,7 +227,8 @@ impl Library {
         self.update(&[], |disk| disk.discovery.reload());
     }
 
-    /// Trust that another process withdrew must not wait for a watcher, which many hosts lack.
+    /// Scans again if the trust store or a settings file has changed. Trust that another process
+    /// withdrew must not wait for a watcher, which many hosts lack.
     pub(crate) fn check_settings(&self) {
         if self.snapshot().scan.has_stale_settings() {
             self.rescan();
@@ -247,7 +249,7 @@ impl Library {
         self.update(&[], |Disk { discovery, .. }| {
             let Some(store) = discovery.config().trust_store() else { return };
             let stored = store.approve(discovery.scan().project(), skill, digest);
-            self.0.publisher.set_own_diagnostics("approvals", Vec::from_iter(stored.err()));
+            self.0.publisher.set_own_diagnostics(Topic::Approvals, Vec::from_iter(stored.err()));
             discovery.reload();
         });
     }
@@ -291,7 +293,7 @@ impl Library {
         {
             let message = format!("nothing is watched: {error}");
             let diagnostic = Diagnostic::new(skill_types::Code::WatchDegraded, message);
-            self.0.publisher.set_own_diagnostics("watch", vec![diagnostic]);
+            self.0.publisher.set_own_diagnostics(Topic::Watch, vec![diagnostic]);
         }
     }
 

@@ -4,7 +4,9 @@ use std::borrow::Cow;
 use std::hash::{Hash, Hasher};
 
 use discovery_tracker::TextHash;
-use skill_expand::{Envelope, Expansion, SnippetOutcome, Variables, build_skill_message};
+use skill_expand::{
+    Envelope, Expansion, RefusalReason, SnippetOutcome, Variables, build_skill_message,
+};
 use skill_parse::Body;
 use skill_policy::{Claim, Invoker, Lifetime, Powers, RuleList, Speaker};
 use skill_types::{Code, Context, Diagnostic, SkillInfo};
@@ -12,11 +14,11 @@ use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::access_check::AccessCheck;
 use crate::attachments::Attachments;
-use crate::consent_flow::{ConsentFlow, claim_of, snippets_are_off};
+use crate::consent_flow::{ConsentFlow, claim_of};
 use crate::effect::{Effect, Fork, Invocation};
 use crate::error::Error;
 use crate::fetched::Fetched;
-use crate::forks::{Progress, WaitingForks};
+use crate::forks::{ForkProgress, WaitingForks};
 use crate::io::Run;
 use crate::loaded::{ContextMarker, LoadedSkills, LoadedText};
 use crate::options::Options;
@@ -28,15 +30,16 @@ const ALREADY_LOADED: &str =
 pub(crate) struct Load<'a> {
     pub(crate) skill: &'a SkillInfo,
     pub(crate) arguments: &'a str,
-    /// The route by which it came, which chooses the envelope. The ledger says whose word it is.
+    /// Who asked, which chooses the envelope. The ledger decides whose authority that has: in a
+    /// subagent, not the user's.
     pub(crate) route: Invoker,
-    /// What an earlier attempt at the same fork has settled.
-    pub(crate) progress: Progress,
+    /// What an earlier attempt at the same fork has already run or been refused.
+    pub(crate) progress: ForkProgress,
 }
 
 impl<'a> Load<'a> {
     pub(crate) fn new(skill: &'a SkillInfo, arguments: &'a str, route: Invoker) -> Self {
-        Self { skill, arguments, route, progress: Progress::default() }
+        Self { skill, arguments, route, progress: ForkProgress::default() }
     }
 }
 
@@ -64,7 +67,7 @@ impl<'a> Loader<'a> {
         let forks = self.forks(&skill, invoker);
         let mut identity = fetched.identity(arguments);
         let powers = if self.has_powers(&skill, &expansion) {
-            if environment.is_here() {
+            if environment.is_local() {
                 self.consent.io.allow_blocking().await;
             }
             let now = self
@@ -81,7 +84,7 @@ impl<'a> Loader<'a> {
             self.consent.withhold_forbidden_hooks(&mut claim);
             self.use_powers(&skill, &claim, progress, &mut expansion, &mut identity).await
         } else {
-            expansion.resolve_snippets(|_| snippets_are_off());
+            expansion.resolve_snippets(|_| SnippetOutcome::Refused(RefusalReason::SnippetsOff));
             self.only_withdraw(&skill, invoker, forks)
         };
 
@@ -108,7 +111,7 @@ impl<'a> Loader<'a> {
         let (skill, body) = self.read(listed, &fetched, route)?;
         let expansion = self.expand(&skill, &fetched, &body, arguments);
         let mut expansion = expansion.map_err(self.failure_of(listed))?;
-        expansion.resolve_snippets(|_| snippets_are_off());
+        expansion.resolve_snippets(|_| SnippetOutcome::Refused(RefusalReason::SnippetsOff));
         let own = RuleList::from(self.variables.fill_rules(&skill.fields.disallowed_tools, &skill));
         let withdrawn = [ledger.withdrawn(), vec![&own]].concat();
         let attachments =
@@ -143,7 +146,8 @@ impl<'a> Loader<'a> {
         Ok((skill, body))
     }
 
-    /// Makes a cause into an error. That goes to the model, which may not be shown this disk's paths.
+    /// A function that turns a diagnostic into a load error. The model reads that error, so it
+    /// leaves out paths that the model is not shown.
     pub(crate) fn failure_of<'s>(
         &self,
         skill: &'s SkillInfo,
@@ -181,8 +185,9 @@ impl<'a> Loader<'a> {
             .map_err(|too_large| Diagnostic::new(Code::LimitExceeded, too_large.to_string()))
     }
 
-    /// A model that read the file itself has the text, but none of the skill's powers. A skill that
-    /// it may not load does not count as loaded, or its files and scripts would be the model's too.
+    /// Records that the model read a skill's file with a tool of the host's. It then has the text,
+    /// but none of the powers. A skill that it may not load is not recorded, or its files and
+    /// scripts would be open to the model too.
     pub(crate) async fn note_read(&mut self, listed: &SkillInfo) -> Option<()> {
         // The rules for preloading are those for the model, without the gate.
         let is_mentioned = self.consent.ledger.is_mentioned(&listed.name);
@@ -212,8 +217,8 @@ impl<'a> Loader<'a> {
         AccessCheck { tracker, ledger, environment }
     }
 
-    /// A subagent that forked again on the skill that it was started for would never end. A stranger's
-    /// skill gets no fork, which would run the model's commands out of the user's sight.
+    /// Whether the skill runs in a subagent. A subagent never forks again, which would have no end.
+    /// An untrusted skill never forks, since its commands would run out of the user's sight.
     fn forks(&self, skill: &SkillInfo, invoker: Invoker) -> bool {
         skill.fields.context == Context::Fork
             && self.options.forks
@@ -233,7 +238,7 @@ impl<'a> Loader<'a> {
         &mut self,
         skill: &SkillInfo,
         claim: &Claim,
-        mut progress: Progress,
+        mut progress: ForkProgress,
         expansion: &mut Expansion<'_>,
         identity: &mut Xxh3Default,
     ) -> Powers {
@@ -261,7 +266,8 @@ impl<'a> Loader<'a> {
         powers
     }
 
-    /// Withdrawals need no consent, so a skill that has nothing else is not hashed.
+    /// Puts a skill's withdrawals in force. They need no consent, so a skill that has nothing else
+    /// is not hashed.
     fn only_withdraw(&mut self, skill: &SkillInfo, invoker: Invoker, forks: bool) -> Powers {
         let mut powers = Powers::default();
         powers.withdrawals = self.variables.fill_rules(&skill.fields.disallowed_tools, skill);
@@ -288,14 +294,14 @@ impl<'a> Loader<'a> {
         withdrawn.extend(&of_fork);
         let attachments = Attachments { skill, environment, tracker, withdrawn: &withdrawn };
         let (folder, is_trusted) = (fetched.folder(skill), skill.untrusted_source().is_none());
-        let earlier = self.loaded.holds(&skill.name, identity).filter(|_| !forks).cloned();
+        let earlier = if forks { None } else { self.loaded.holds(&skill.name, identity).cloned() };
         let references =
             folder.as_ref().map(|folder| attachments.references(&expansion.mentions(), folder));
         let mut invocation = Invocation {
             skill: skill.name.clone(),
             invoker: ledger.invoker(route),
-            model: skill.fields.model.clone().filter(|_| is_trusted),
-            effort: skill.fields.effort.filter(|_| is_trusted),
+            model: if is_trusted { skill.fields.model.clone() } else { None },
+            effort: if is_trusted { skill.fields.effort } else { None },
             references: references.unwrap_or_default(),
             readable_dir: attachments.readable_dir(folder),
             already_loaded: earlier.is_some(),

@@ -14,33 +14,35 @@ use skill_types::{SkillInfo, SkillName, Visibility};
 use crate::fetched::Fetched;
 use crate::versions::place_of;
 
-const TOKENS_EACH: usize = 5_000;
-const TOKENS_IN_ALL: usize = 25_000;
-/// More of a body than any tokenizer fits into [`TOKENS_EACH`] of ordinary text.
-const BYTES_EACH: usize = 8 * TOKENS_EACH;
+const MAX_TOKENS_PER_SKILL: usize = 5_000;
+const MAX_TOTAL_TOKENS: usize = 25_000;
+/// More of a body than any tokenizer fits into [`MAX_TOKENS_PER_SKILL`] of ordinary text.
+const MAX_BYTES_PER_SKILL: usize = 8 * MAX_TOKENS_PER_SKILL;
 const MAX_ARGUMENT_BYTES: usize = 2_000;
 /// Older loads are forgotten, and then load in full again.
 const MAX_REMEMBERED: usize = 128;
-const CUT: &str = "\n[The rest was cut. Load the skill again to read it.]";
+const TRUNCATION_NOTE: &str = "\n[The rest was cut. Load the skill again to read it.]";
 
-/// Newest first.
+/// The skills that were loaded in this conversation, newest first.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct LoadedSkills(Arc<Vec<Arc<Loaded>>>);
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Loaded {
     skill: SkillName,
-    /// Of [where it is](place_mark), since another skill may come to have its name.
+    /// A [hash of its location](place_hash), since another skill may come to have its name.
     #[serde(default)]
     place: Option<TextHash>,
-    /// Of the text in the context, in hexadecimal. `None` once only part of it is.
+    /// A hash of the text in the context, in hexadecimal. `None` once only part of the text is
+    /// there.
     identity: Option<String>,
     #[serde(default, rename = "trace")]
     marker: Option<ContextMarker>,
-    /// To send again. It is dropped once newer skills fill the room, or if the host asks.
+    /// The text to reattach. It is dropped once newer skills use up the allowance, or if the host
+    /// unloads the skill.
     text: Option<String>,
     tokens: usize,
-    /// Whether `text` says all that the load did.
+    /// Whether reattaching `text` gives the model everything that the load did.
     is_complete: bool,
     /// What it was invoked with, until the next user message.
     #[serde(default)]
@@ -56,7 +58,7 @@ pub(crate) enum ContextMarker {
     Envelope(TextHash),
     /// Part of one line of a file that the model read with a tool, which may have numbered the lines.
     Line(String),
-    /// It was never in this context: this is a subagent's, which may still read its files.
+    /// The parent session loaded it. A subagent does not have its text, but may read its files.
     Inherited,
 }
 
@@ -88,13 +90,13 @@ impl<'a> ModelContext<'a> {
         Self { texts, envelopes }
     }
 
-    pub(crate) fn has_envelope(&self, mark: TextHash) -> bool {
-        self.envelopes.contains(&mark)
+    pub(crate) fn has_envelope(&self, hash: TextHash) -> bool {
+        self.envelopes.contains(&hash)
     }
 
     fn has(&self, marker: &ContextMarker) -> bool {
         match marker {
-            ContextMarker::Envelope(mark) => self.has_envelope(*mark),
+            ContextMarker::Envelope(hash) => self.has_envelope(*hash),
             ContextMarker::Line(line) => self.texts.iter().any(|text| text.contains(&**line)),
             ContextMarker::Inherited => true,
         }
@@ -121,28 +123,26 @@ impl Loaded {
 
     fn is_of(&self, skill: &SkillInfo, variables: &Variables) -> bool {
         self.skill == skill.name
-            && self.place.is_none_or(|place| place == place_mark(skill, variables))
+            && self.place.is_none_or(|place| place == place_hash(skill, variables))
     }
 
     fn inherited(skill: SkillName, place: Option<TextHash>, remote: Option<Remote>) -> Arc<Self> {
-        let (identity, text, tokens, is_complete, arguments) = Default::default();
-        let marker = Some(ContextMarker::Inherited);
         Arc::new(Self {
             skill,
             place,
-            identity,
-            marker,
-            text,
-            tokens,
-            is_complete,
-            arguments,
+            identity: None,
+            marker: Some(ContextMarker::Inherited),
+            text: None,
+            tokens: 0,
+            is_complete: false,
+            arguments: None,
             remote,
         })
     }
 }
 
 impl LoadedSkills {
-    /// The trace of this very text, if it is still in the context.
+    /// The skill's marker, if exactly this text of it is still in the context.
     pub(crate) fn holds(&self, skill: &SkillName, identity: u64) -> Option<&Option<ContextMarker>> {
         let loaded = self.0.iter().find(|loaded| loaded.skill == *skill)?;
         let is_same = u64::from_str_radix(loaded.identity.as_ref()?, 16) == Ok(identity);
@@ -164,13 +164,13 @@ impl LoadedSkills {
         self.0.iter().filter(|loaded| loaded.remote.is_some()).map(|loaded| &loaded.skill)
     }
 
-    /// No text, so that a subagent loads each skill in full. It may read their files, and those of
-    /// the skill that it is a fork of.
+    /// What a subagent starts with. It has no text, so it loads each skill in full. It may read the
+    /// files of these skills, and of the one that it is a fork of.
     pub(crate) fn for_subagent(&self, forked: Option<&SkillInfo>, variables: &Variables) -> Self {
         let inherit =
             |it: &Arc<Loaded>| Loaded::inherited(it.skill.clone(), it.place, it.remote.clone());
         let forked = forked
-            .map(|it| Loaded::inherited(it.name.clone(), Some(place_mark(it, variables)), None));
+            .map(|it| Loaded::inherited(it.name.clone(), Some(place_hash(it, variables)), None));
         Self(Arc::new(forked.into_iter().chain(self.0.iter().map(inherit)).collect()))
     }
 
@@ -185,12 +185,14 @@ impl LoadedSkills {
             None => "",
         };
         let mut text = [&load.expansion.base_line(), "\n", origin, "\n"].concat();
-        let has_whole_body = load.expansion.write_without_arguments(BYTES_EACH, &mut text);
-        let is_whole = has_whole_body && budget.count(&text) <= TOKENS_EACH;
+        let has_whole_body = load.expansion.write_without_arguments(MAX_BYTES_PER_SKILL, &mut text);
+        let is_whole = has_whole_body && budget.count(&text) <= MAX_TOKENS_PER_SKILL;
         if !is_whole {
             text = [
-                budget.resized(TOKENS_EACH.saturating_sub(budget.count(CUT))).truncate(&text),
-                CUT,
+                budget
+                    .resized(MAX_TOKENS_PER_SKILL.saturating_sub(budget.count(TRUNCATION_NOTE)))
+                    .truncate(&text),
+                TRUNCATION_NOTE,
             ]
             .concat();
         }
@@ -201,7 +203,7 @@ impl LoadedSkills {
         };
         self.push(Loaded {
             skill: load.skill.name.clone(),
-            place: Some(place_mark(load.skill, load.variables)),
+            place: Some(place_hash(load.skill, load.variables)),
             identity: Some(format!("{:x}", load.identity)),
             marker,
             tokens: budget.count(&text) + arguments.as_ref().map_or(0, |it| budget.count(it)),
@@ -213,7 +215,8 @@ impl LoadedSkills {
         });
     }
 
-    /// A user's message has come, so no earlier task's arguments are to be repeated.
+    /// Forgets the arguments of earlier loads, which must not be repeated once the user has moved
+    /// on.
     pub(crate) fn begin_turn(&mut self) {
         if self.0.iter().any(|loaded| loaded.arguments.is_some()) {
             for loaded in Arc::make_mut(&mut self.0).iter_mut().filter(|it| it.arguments.is_some())
@@ -228,7 +231,9 @@ impl LoadedSkills {
         let all = Arc::make_mut(&mut self.0);
         let Some(loaded) = all.iter_mut().find(|it| it.skill == *skill) else { return false };
         let loaded = Arc::make_mut(loaded);
-        (loaded.text, loaded.tokens, loaded.arguments) = Default::default();
+        loaded.text = None;
+        loaded.tokens = 0;
+        loaded.arguments = None;
         true
     }
 
@@ -272,15 +277,15 @@ impl LoadedSkills {
         let mut tokens = 0_usize;
         for loaded in all {
             tokens = tokens.saturating_add(loaded.tokens);
-            if tokens > TOKENS_IN_ALL && loaded.text.is_some() {
+            if tokens > MAX_TOTAL_TOKENS && loaded.text.is_some() {
                 Arc::make_mut(loaded).text = None;
             }
         }
     }
 }
 
-/// Where a skill is, and where the model was told that it is. A state may be restored under another
-/// mapping of paths, and a stored text holds those of the first.
-fn place_mark(skill: &SkillInfo, variables: &Variables) -> TextHash {
+/// A hash of where a skill is, and of where the model was told that it is. A state may be restored
+/// under another mapping of paths, which makes a stored text wrong.
+fn place_hash(skill: &SkillInfo, variables: &Variables) -> TextHash {
     TextHash::of(&[place_of(skill), variables.base_directory(skill)].join("\n"))
 }

@@ -25,16 +25,17 @@ impl FileSystem for Disk {
     }
 }
 
-/// Files that cannot be looked at, some of which are this disk's under other paths.
+/// The files of a model that works elsewhere. They cannot be looked at, but some are this disk's
+/// under other paths.
 #[derive(Clone, Debug)]
-pub(crate) struct Elsewhere {
+pub(crate) struct RemoteFiles {
     pub(crate) paths: PathMap,
     /// This disk's project and home folder, each with the folder from which a rule's `/x` or `~/x`
     /// starts for the model. A rule that was written for this disk thereby holds for a mapped file.
     pub(crate) anchors: PathMap,
 }
 
-impl FileSystem for Elsewhere {
+impl FileSystem for RemoteFiles {
     fn outside_paths(&self, path: &Path) -> Vec<PathBuf> {
         let Some(on_host) = self.paths.to_host(path) else { return Vec::new() };
         let anchored = self
@@ -45,10 +46,10 @@ impl FileSystem for Elsewhere {
     }
 }
 
-/// Takes every path to mean what it says, so that none is read as relative to the project.
-pub(crate) struct AsNamed;
+/// Says that every path exists, so that no absolute one is tried as relative to the project.
+pub(crate) struct AssumeExists;
 
-impl FileSystem for AsNamed {
+impl FileSystem for AssumeExists {
     fn exists(&self, _path: &Path) -> bool {
         true
     }

@@ -25,7 +25,7 @@ pub struct Options {
     pub tools: ToolMap,
     /// Rules that no grant or approval overrides: for tool calls, snippets, hooks and attached files.
     pub deny: Vec<ToolRule>,
-    /// Decides on the spot. Without one, requests come back as effects.
+    /// Answers requests for approval at once. Without one, they come back as effects.
     pub approver: Option<Arc<dyn Approver>>,
     /// Is asked about whatever `approver` has not approved.
     pub async_approver: Option<Arc<dyn AsyncApprover>>,
@@ -99,14 +99,15 @@ impl Default for Options {
 
 /// How the snippets that are allowed get run.
 #[derive(Clone)]
+#[non_exhaustive]
 pub struct Snippets {
     /// Default: the system's shell.
     pub runner: Arc<dyn Runner>,
     /// If set, it takes the place of `runner`.
     pub async_runner: Option<Arc<dyn AsyncRunner>>,
-    /// For each snippet. Default: 30 s.
+    /// How long each snippet may run. Default: 30 s.
     pub timeout: Duration,
-    /// The most output to keep of each. Default: 30,000.
+    /// How many bytes of each snippet's output to keep. Default: 30,000.
     pub output_bytes: usize,
 }
 

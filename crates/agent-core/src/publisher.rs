@@ -7,6 +7,7 @@ use discovery_tracker::PreparedCatalog;
 use futures_channel::oneshot;
 use skill_discovery::{Discovery, Limits, NestedScan, Scan};
 use skill_policy::RuleList;
+use skill_support::sync::lock;
 use skill_types::{Authority, Catalog, Diagnostic, Location, SkillInfo, SkillName};
 
 use crate::indexer::Indexer;
@@ -14,8 +15,8 @@ use crate::snapshot::{Snapshot, policy_of};
 use crate::source::attached::Attached;
 use crate::source::listing::{SourceSkills, failure};
 use crate::threads::{Signal, unless};
-use skill_support::sync::lock;
 
+/// Makes a new [`Snapshot`] whenever the disk or a source has news.
 pub(crate) struct Publisher {
     /// Never held over disk work or a call to a source.
     inputs: Mutex<Inputs>,
@@ -24,23 +25,34 @@ pub(crate) struct Publisher {
     pub(crate) indexer: Arc<Indexer>,
 }
 
+/// All that the next snapshot is made from.
 struct Inputs {
     disk: Scan,
     nested: NestedScan,
     limits: Limits,
     deny: RuleList,
     sources: BTreeMap<SkillName, SourceState>,
-    /// Diagnostics that are no source's, by topic.
-    own_diagnostics: BTreeMap<&'static str, Vec<Diagnostic>>,
+    /// The library's own diagnostics.
+    own_diagnostics: BTreeMap<Topic, Vec<Diagnostic>>,
     /// The skills have changed since the last snapshot.
     has_new_skills: bool,
 }
 
+/// What a library's own diagnostics are about. New ones replace the earlier ones of their topic.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Topic {
+    Approvals,
+    Options,
+    #[cfg(feature = "watch")]
+    Watch,
+}
+
+/// What is known of one attached source.
 struct SourceState {
     source: Arc<Attached>,
     /// Its last answer. `None` until there is one.
     listed: Option<Arc<SourceSkills>>,
-    /// Why its last listing gave none.
+    /// Why its last listing failed, if it did.
     failure: Option<Diagnostic>,
     /// At most one is under way, so that reloading often neither piles them up nor starves them.
     listing: Option<ListRequest>,
@@ -57,7 +69,8 @@ impl SourceState {
             || (self.listed.is_none() && self.source.authority() == Authority::Host)
     }
 
-    /// A moment's trouble in the host's own database must not end every session's powers.
+    /// Records a listing's result. The host's own source keeps its last skills after a failure, so
+    /// that a moment's trouble in a database does not end every session's powers.
     fn take_answer(&mut self, answer: Result<SourceSkills, Diagnostic>) {
         self.failure = answer.as_ref().err().cloned();
         match answer {
@@ -88,7 +101,7 @@ impl Publisher {
             limits: discovery.config().limits,
             deny,
             sources: BTreeMap::new(),
-            own_diagnostics: [("options", own_diagnostics)].into(),
+            own_diagnostics: [(Topic::Options, own_diagnostics)].into(),
             has_new_skills: true,
         };
         let current = Mutex::new(inputs.snapshot(None, &indexer).into());
@@ -107,11 +120,7 @@ impl Publisher {
         });
     }
 
-    pub(crate) fn set_own_diagnostics(
-        &self,
-        topic: &'static str,
-        own_diagnostics: Vec<Diagnostic>,
-    ) {
+    pub(crate) fn set_own_diagnostics(&self, topic: Topic, own_diagnostics: Vec<Diagnostic>) {
         self.publish(|inputs| drop(inputs.own_diagnostics.insert(topic, own_diagnostics)));
     }
 
@@ -135,7 +144,8 @@ impl Publisher {
         };
         let must_ask = at_once.is_none();
         self.publish(|inputs| {
-            // The skills of the source that it replaces stay meanwhile, unless that was another's word.
+            // The skills of a replaced source stay until the new one answers, if both have the same
+            // authority.
             let replaced = inputs.sources.remove(&source.label);
             let replaced = replaced.filter(|old| old.source.authority() == source.authority());
             let listed = at_once.map(Arc::new).or(replaced.and_then(|old| old.listed));

@@ -11,7 +11,7 @@ use skill_types::{Code, Diagnostic};
 use crate::options::Options;
 
 pub(crate) enum RankerChoice {
-    Hosts(Arc<dyn Ranker>),
+    FromHost(Arc<dyn Ranker>),
     BuiltIn(BuiltIn),
 }
 
@@ -26,7 +26,7 @@ pub(crate) struct BuiltIn {
 impl RankerChoice {
     pub(crate) fn of(discovery: &Discovery, options: &Options) -> Self {
         if let Some(ranker) = &options.ranker {
-            return Self::Hosts(Arc::clone(ranker));
+            return Self::FromHost(Arc::clone(ranker));
         }
         let (config, mut settings) =
             (discovery.config(), discovery.scan().settings().search.clone());
@@ -41,7 +41,7 @@ impl RankerChoice {
 
     pub(crate) fn is_same_as(&self, other: &Self) -> bool {
         match (self, other) {
-            (Self::Hosts(own), Self::Hosts(other)) => Arc::ptr_eq(own, other),
+            (Self::FromHost(own), Self::FromHost(other)) => Arc::ptr_eq(own, other),
             (Self::BuiltIn(own), Self::BuiltIn(other)) => own == other,
             _ => false,
         }
@@ -54,7 +54,7 @@ impl RankerChoice {
     /// This reads nothing yet.
     pub(crate) fn make(&self) -> Arc<dyn Ranker> {
         let own = match self {
-            Self::Hosts(ranker) => return Arc::clone(ranker),
+            Self::FromHost(ranker) => return Arc::clone(ranker),
             Self::BuiltIn(own) => own,
         };
         #[cfg(feature = "embed")]
@@ -67,7 +67,10 @@ impl RankerChoice {
     /// Says so if the settings name a model that this build cannot run.
     pub(crate) fn diagnostic(&self) -> Option<Diagnostic> {
         let Self::BuiltIn(own) = self else { return None };
-        let model = own.settings.model.as_ref().filter(|_| !cfg!(feature = "embed"))?;
+        if cfg!(feature = "embed") {
+            return None;
+        }
+        let model = own.settings.model.as_ref()?;
         let why = "this program was built without the feature `embed` of agent-core";
         Some(Diagnostic::new(Code::ModelFailed, format!("`{model}` is not used: {why}")))
     }

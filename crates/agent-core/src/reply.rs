@@ -50,13 +50,21 @@ impl Reply {
 /// One message for the model.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct Message {
-    /// Whose it is.
+    /// The role under which to send it.
     pub role: Role,
     /// What it is, so that a host can hide it from the user or keep it out of a summary.
     pub kind: MessageKind,
     /// Its text.
     pub content: String,
+}
+
+impl Message {
+    /// A message with this text.
+    pub fn new(role: Role, kind: MessageKind, content: impl Into<String>) -> Self {
+        Self { role, kind, content: content.into() }
+    }
 }
 
 /// What a [`Message`] is.

@@ -26,7 +26,8 @@ pub(crate) struct Reviews {
 enum Stage {
     #[default]
     Idle,
-    /// The outcome is only ever read, since an async session's clone may be dropped unseen.
+    /// A review is running. Its outcome is read and never taken, since an async event works on a
+    /// clone that may be dropped.
     Reviewing(SkillName, Arc<OnceLock<Outcome>>),
     Offered(Arc<(Improvement, Proposal)>),
 }
@@ -62,8 +63,9 @@ impl Reviews {
         let Some(improver) = &self.improver else { return };
         self.schedule.user_said(text);
         // A proposal must not lapse in the very reply that brings it.
-        let is_news = effects.iter().any(|effect| matches!(effect, Effect::ImprovementProposed(_)));
-        if is_news || matches!(self.stage, Stage::Reviewing(..)) {
+        let brings_proposal =
+            effects.iter().any(|effect| matches!(effect, Effect::ImprovementProposed(_)));
+        if brings_proposal || matches!(self.stage, Stage::Reviewing(..)) {
             return;
         }
         let Some((name, review)) = self.schedule.take_review() else { return };
@@ -93,7 +95,7 @@ impl Reviews {
     }
 
     /// What a finished review has to tell the host, once.
-    pub(crate) fn news(&mut self) -> Option<Effect> {
+    pub(crate) fn take_outcome(&mut self) -> Option<Effect> {
         let Stage::Reviewing(skill, outcome) = &self.stage else { return None };
         let (skill, outcome) = (skill.clone(), outcome.get()?.clone());
         self.stage = Stage::Idle;

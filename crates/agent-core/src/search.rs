@@ -23,7 +23,7 @@ pub struct Trial {
 }
 
 impl Trial {
-    const DEEPEST: usize = 100;
+    const MAX_RANK: usize = 100;
 }
 
 /// The skills that the model may use, best first. This waits for the bodies to be indexed.
@@ -40,10 +40,10 @@ pub(crate) async fn search(
 
 /// The skills that fit a user's message, best first. None while suggestions are not wanted.
 pub(crate) async fn relevant(view: &View, io: &Io, text: &str) -> Vec<Arc<SkillInfo>> {
-    let deadline = view.options().suggestion_deadline;
-    let Some(deadline) = deadline.filter(|_| view.tracker.wants_suggestions()) else {
+    let Some(deadline) = view.options().suggestion_deadline else { return Vec::new() };
+    if !view.tracker.wants_suggestions() {
         return Vec::new();
-    };
+    }
     view.library.indexer().wait_for_message(deadline).await;
     allow_blocking_ranker(view, io).await;
     // A failure is among the library's diagnostics, and must not cost the user their message.
@@ -57,9 +57,9 @@ pub(crate) async fn trial(
     skill: &SkillInfo,
     request: &str,
 ) -> Result<Trial, Diagnostic> {
-    let mut ahead = search(view, io, request, Trial::DEEPEST).await?;
+    let mut ahead = search(view, io, request, Trial::MAX_RANK).await?;
     let place = ahead.iter().position(|hit| hit.skill.name == skill.name);
-    ahead.truncate(place.unwrap_or(Trial::DEEPEST));
+    ahead.truncate(place.unwrap_or(Trial::MAX_RANK));
     let suggested = rank(view, request, SUGGESTIONS, |ranker, query| ranker.suggest(query))?;
     let is_suggested = suggested.iter().any(|hit| hit.skill.name == skill.name);
     Ok(Trial { rank: place.map(|place| place + 1), ahead, is_suggested })
@@ -96,6 +96,6 @@ fn rank(
         extra_body: &extra_body,
     };
     let hits = view.library.indexer().ask(|ranker| ask(ranker, &query))?;
-    let as_now = |hit: Hit| Some(Hit { skill: Arc::clone(current(&hit.skill)?), ..hit });
+    let as_now = |hit: Hit| Some(Hit::new(Arc::clone(current(&hit.skill)?), hit.score));
     Ok(hits.into_iter().filter_map(as_now).take(limit).collect())
 }

@@ -63,16 +63,16 @@ impl Session {
         &mut self,
         event: impl for<'a> FnOnce(&'a mut Events<'_>) -> BoxFuture<'a, T> + Send + 'static,
     ) -> T {
-        driver::run(&mut self.0.parts, event).await
+        driver::run(&mut self.0.conversation, event).await
     }
 
     pub(crate) fn set_replaying(&mut self, is_replaying: bool) {
-        self.0.parts.is_replaying = is_replaying;
+        self.0.conversation.is_replaying = is_replaying;
     }
 
     /// Whether the call is a shell's, or may be.
     pub(crate) fn runs_code(&self, call: &ToolCall) -> bool {
-        self.0.parts.view.options().tools.action(call).runs_code()
+        self.0.conversation.view.options().tools.action(call).runs_code()
     }
 
     /// Takes a user's message. The reply holds any reminder that is due, then that message with
@@ -112,13 +112,13 @@ impl Session {
 
     /// See [`blocking::Session::catch_up`].
     pub async fn catch_up(&mut self) {
-        self.run(|it| Box::pin(it.catch_up(false))).await;
+        self.run(|it| Box::pin(it.catch_up())).await;
     }
 
     /// Waits until the library has moved on since the last reminder was due, after which
     /// [`poll`](Self::poll) may have news.
     pub async fn changed(&self) {
-        self.0.library().newer_than(self.0.parts.polled).await;
+        self.0.library().newer_than(self.0.conversation.polled).await;
     }
 
     /// See [`blocking::Session::invoke`].

@@ -35,15 +35,17 @@ pub struct SessionOptions {
     pub name: Option<String>,
     /// If set, only the skills whose listed names fit one of these exist for the session.
     pub only: Option<Vec<NamePattern>>,
-    /// Nor do those exist that fit one of these by any name: listed, unqualified, or their folder's.
+    /// Skills that fit one of these by any name (listed, unqualified, or their folder's) do not
+    /// exist for the session.
     pub except: Vec<NamePattern>,
-    /// Nor do those that this turns down. It is called often, and must not change its mind.
+    /// Skills for which this returns false do not exist for the session. It is called often, and
+    /// must always answer the same for a skill.
     pub filter: Option<Filter>,
     /// Skills that only this session has, whatever the three above say. Each takes the place of a
     /// shared skill of the same name, unless that is a managed one.
     pub skills: Vec<Skill>,
-    /// Gives `skills` a [stranger's authority](Authority::Untrusted), under the label `local`. Set
-    /// it if the host's users write them, and must not run commands or register hooks unasked.
+    /// Makes `skills` [untrusted](Authority::Untrusted), under the label `local`. Set it if the
+    /// host's users write them, and must not run commands or register hooks unasked.
     pub skills_are_untrusted: bool,
     /// Denials that hold beside the library's.
     pub deny: Vec<ToolRule>,
@@ -113,9 +115,18 @@ pub(crate) struct Private {
 impl ResolvedOptions {
     pub(crate) fn of_library(options: &Arc<Options>) -> Self {
         let environment_options = EnvironmentOptions::of(options);
-        let (filter, private, budget, approved, id, name) = Default::default();
+
         let options = Arc::clone(options);
-        Self { options, environment_options, filter, private, budget, approved, id, name }
+        Self {
+            options,
+            environment_options,
+            filter: None,
+            private: None,
+            budget: None,
+            approved: BTreeSet::new(),
+            id: None,
+            name: None,
+        }
     }
 
     pub(crate) fn new(
@@ -130,9 +141,9 @@ impl ResolvedOptions {
             check_paths(paths)?;
             *paths = EnvironmentOptions::with_real(paths, &snapshot.scan);
         }
-        let options = lay_over(&mut own, library.clone());
-        let is_here = options.paths.is_none() && snapshot.scan.has_disk();
-        let cwd = own.cwd.map(|cwd| checked_cwd(&cwd, is_here, snapshot)).transpose()?;
+        let options = merge_options(&mut own, library.clone());
+        let is_local = options.paths.is_none() && snapshot.scan.has_disk();
+        let cwd = own.cwd.map(|cwd| checked_cwd(&cwd, is_local, snapshot)).transpose()?;
         let authority =
             if own.skills_are_untrusted { Authority::Untrusted } else { Authority::Host };
         Ok(Self {
@@ -159,18 +170,21 @@ impl ResolvedOptions {
 
 impl fmt::Debug for ResolvedOptions {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Setup").field("name", &self.name).finish_non_exhaustive()
+        f.debug_struct("ResolvedOptions").field("name", &self.name).finish_non_exhaustive()
     }
 }
 
-fn lay_over(own: &mut SessionOptions, mut options: Options) -> Options {
+fn merge_options(own: &mut SessionOptions, mut options: Options) -> Options {
     options.tools.extend(own.tools.take().unwrap_or_default());
     if own.approver.is_some() || own.async_approver.is_some() {
         (options.approver, options.async_approver) =
             (own.approver.take(), own.async_approver.take());
     }
-    options.snippets = own.snippets.take().or(options.snippets).filter(|_| !own.no_snippets);
-    options.suggestion_deadline = options.suggestion_deadline.filter(|_| !own.no_suggestions);
+    options.snippets =
+        if own.no_snippets { None } else { own.snippets.take().or(options.snippets) };
+    if own.no_suggestions {
+        options.suggestion_deadline = None;
+    }
     options.paths = own.paths.take().or(options.paths);
     options.system = own.system.take().unwrap_or(options.system);
     options.forks = own.forks.unwrap_or(options.forks);
@@ -190,8 +204,8 @@ fn check_paths(paths: &PathMap) -> Result<(), Error> {
     }
 }
 
-fn checked_cwd(cwd: &Path, is_here: bool, snapshot: &Snapshot) -> Result<PathBuf, Error> {
-    if !is_here {
+fn checked_cwd(cwd: &Path, is_local: bool, snapshot: &Snapshot) -> Result<PathBuf, Error> {
+    if !is_local {
         return if cwd.has_root() { Ok(normalize(cwd)) } else { Err(not_absolute("cwd", cwd)) };
     }
     let real = real_path(&snapshot.scan.project().cwd.join(cwd));
@@ -205,7 +219,8 @@ fn not_absolute(option: &str, path: &Path) -> Error {
     Error::InvalidOption(format!("`{option}`: `{}` is not an absolute path", path.display()))
 }
 
-/// `only` errs narrow and `except` wide, as grants and denials do.
+/// One filter from the three options. In doubt `only` admits less and `except` excludes more, as
+/// grants and denials do.
 fn filter_of(
     only: Option<Vec<NamePattern>>,
     except: Vec<NamePattern>,

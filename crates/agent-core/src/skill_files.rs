@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use skill_expand::{Script, SnippetOutcome, build_command_result};
 use skill_policy::Invoker;
-use skill_support::path::is_plain_path;
-use skill_support::path::to_forward_slashes;
+use skill_support::path::{is_plain_path, to_forward_slashes};
 use skill_support::text::truncate;
 use skill_types::text::escape_for_model;
 use skill_types::{Location, SkillInfo, Visibility};
@@ -13,7 +12,7 @@ use skill_types::{Location, SkillInfo, Visibility};
 use crate::attachments::Attachments;
 use crate::consent_flow::claim_of;
 use crate::error::{Error, Restriction};
-use crate::forks::Progress;
+use crate::forks::ForkProgress;
 use crate::io::Run;
 use crate::load::Loader;
 
@@ -68,17 +67,14 @@ impl Loader<'_> {
         let file = self.file(&listed, version, wanted).await?;
         let (folder, File { path, text, is_executable }) =
             (self.variables.base_directory(&skill), &file);
-        let script = Script {
-            folder: &to_forward_slashes(folder.as_ref().as_ref()),
-            is_in_reach: skill.shown_folder(environment.paths()).is_some(),
-            is_executable: *is_executable,
-            path,
-            text,
-        };
+        let folder = to_forward_slashes(folder.as_ref().as_ref());
+        let mut script = Script::new(&folder, path, text);
+        script.is_in_reach = skill.shown_folder(environment.paths()).is_some();
+        script.is_executable = *is_executable;
         let cannot_run = |why| Error::InvalidInput(format!("`{}` cannot be run: {why}", file.path));
         let command = script.command(arguments).map_err(cannot_run)?;
         let run = Run { claim: &claim, command: &command, index: None };
-        let outcome = self.consent.snippet(&skill, run, &Progress::default()).await;
+        let outcome = self.consent.snippet(&skill, run, &ForkProgress::default()).await;
         Ok(match build_command_result(&command, &outcome) {
             text if text.is_empty() && matches!(outcome, SnippetOutcome::Finished(_)) => {
                 "The script ended well, and printed nothing.".to_owned()
@@ -87,7 +83,8 @@ impl Loader<'_> {
         })
     }
 
-    /// Loading is what decides whether the model may have a skill, and so its files.
+    /// Finds a skill that is loaded. Only such a skill's files may be read, since loading is where
+    /// access is checked.
     fn loaded_skill(&self, name: &str) -> Result<Arc<SkillInfo>, Error> {
         let skill = self.access_check().find(name, Invoker::Model)?;
         let refused = |why| Err(Error::NotAllowed { skill: skill.name.clone(), why });

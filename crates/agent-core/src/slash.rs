@@ -47,11 +47,11 @@ impl SlashCommand {
 /// The skills that a message names.
 #[derive(Default)]
 pub(crate) struct Named<'a> {
-    /// At its start: these run.
+    /// The skills at the start of the message, which are loaded.
     pub(crate) invoked: Vec<Arc<SkillInfo>>,
     /// What follows them.
     pub(crate) arguments: &'a str,
-    /// Further on: the model may load these for this message.
+    /// The skills named later in the message, which the model may load during this turn.
     pub(crate) mentioned: Vec<Arc<SkillInfo>>,
 }
 

@@ -7,11 +7,12 @@ use skill_support::text::{is_unspaced, truncate};
 use skill_types::SkillInfo;
 
 const MAX_NAME_BYTES: usize = 512;
-/// Each is tried as the end of a name, and no one puts more than this after one.
+/// How many closing marks after a name are tried. No one types more.
 const MAX_CLOSERS: usize = 8;
 const OPENERS: &str = "([{\"'`*_";
 const CLOSERS: &str = ")]}\"'`*_.,;:!?";
-/// What may part a command from its arguments. With `?` the user is asking about it.
+/// Punctuation that may stand between a command and its arguments. `?` is not among it, since it
+/// makes a question of the command.
 const PAUSES: &str = ".,;:!。，、；：！";
 
 type Skill<'c> = &'c Arc<SkillInfo>;

@@ -1,4 +1,4 @@
-//! How each skill stands with the model, and why.
+//! Whether each skill is offered to the model, and why.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -10,7 +10,7 @@ use skill_types::{Clash, ClashOutcome, Code, SkillInfo, SkillName, ToolRule, Unm
 use crate::access_check;
 use crate::view::View;
 
-/// One skill, and how it stands with a session's model.
+/// One skill, with whether a session's model is offered it.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SkillStatus {
@@ -150,12 +150,12 @@ pub(crate) fn all(view: &View) -> Vec<SkillStatus> {
     let (builder, catalogs) = (StatusBuilder::new(view), view.tracker.catalogs());
     let shadowed = catalogs.clashes().filter(|clash| clash.outcome == ClashOutcome::Shadowed);
     let with_names = catalogs.skills().map(|skill| builder.status(skill));
-    with_names.chain(shadowed.map(|clash| builder.of_loser(clash))).collect()
+    with_names.chain(shadowed.map(|clash| builder.of_clash(clash))).collect()
 }
 
 pub(crate) fn explain(name: &str, view: &View) -> Explanation {
     let (builder, catalogs) = (StatusBuilder::new(view), view.tracker.catalogs());
-    let skill = access_check::typed(&view.tracker, name);
+    let skill = access_check::find_typed(&view.tracker, name);
     let name = access_check::without_slash(name);
     let is_it = |other: &SkillInfo| skill.is_some_and(|skill| skill.location == other.location);
     let normal = name.parse::<SkillName>().ok();
@@ -163,15 +163,16 @@ pub(crate) fn explain(name: &str, view: &View) -> Explanation {
     let mut explanation = Explanation::default();
     for clash in catalogs.clashes() {
         if is_it(&clash.skill) {
-            explanation.status = Some(builder.of_loser(clash));
+            explanation.status = Some(builder.of_clash(clash));
         } else if normal.as_ref() == Some(&clash.wanted)
             || clash.holder.as_deref().is_some_and(is_it)
         {
-            explanation.namesakes.push(builder.of_loser(clash));
+            explanation.namesakes.push(builder.of_clash(clash));
         }
     }
     match skill {
-        Some(skill) => drop(explanation.status.get_or_insert_with(|| builder.status(skill))),
+        Some(_) if explanation.status.is_some() => {}
+        Some(skill) => explanation.status = Some(builder.status(skill)),
         None => explanation.near = catalogs.similar_names(name, |_| true),
     }
     if !catalogs.is_filtered() {
@@ -196,7 +197,7 @@ impl<'a> StatusBuilder<'a> {
         Self { view, listing: view.tracker.preview(), tokens: view.tracker.tokens_by_skill() }
     }
 
-    fn of_loser(&self, clash: &Clash) -> SkillStatus {
+    fn of_clash(&self, clash: &Clash) -> SkillStatus {
         if clash.outcome == ClashOutcome::Renamed {
             return self.status(&clash.skill);
         }
@@ -216,7 +217,8 @@ impl<'a> StatusBuilder<'a> {
         }
     }
 
-    /// What nothing in a session can change comes before the gate.
+    /// The first reason that applies. Lasting reasons come before a closed gate, which may yet
+    /// open.
     fn state(&self, skill: &SkillInfo) -> SkillState {
         let View { tracker, environment, .. } = self.view;
         if skill.visibility == Visibility::Off {

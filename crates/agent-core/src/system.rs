@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use skill_discovery::Programs;
 use skill_types::{OperatingSystem, SkillInfo, Unmet};
 
-/// What a host knows of the system on which its model works. Whatever it leaves out is this machine's
-/// if the model's files are here, and otherwise hides no skill.
+/// What a host knows of the system on which its model works. If the model's files are on this disk,
+/// what is left out is looked up here. Otherwise what is left out hides no skill.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]

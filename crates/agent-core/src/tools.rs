@@ -134,18 +134,27 @@ fn schema(style: SchemaStyle, needed: Vec<(&str, Value)>, optional: Vec<(&str, V
     schema
 }
 
-#[derive(Deserialize)]
-pub(crate) struct SkillInput {
+/// The input of the `skill` tool, for a host that serves the tool itself, as with
+/// [`Library::render`](crate::Library::render).
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[non_exhaustive]
+pub struct SkillInput {
+    /// The skill's name, as the model wrote it.
     #[serde(alias = "skill")]
-    pub(crate) name: String,
+    pub name: String,
+    /// The arguments for the skill.
     #[serde(alias = "arguments")]
-    pub(crate) args: Option<String>,
-    pub(crate) file: Option<String>,
+    pub args: Option<String>,
+    /// One of the skill's files, to read instead. Models send an empty one for none.
+    pub file: Option<String>,
 }
 
-#[derive(Deserialize)]
-pub(crate) struct SearchInput {
-    pub(crate) query: String,
+/// The input of the `search_skills` tool.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[non_exhaustive]
+pub struct SearchInput {
+    /// The task, in the model's words.
+    pub query: String,
 }
 
 #[derive(Deserialize)]
@@ -169,7 +178,9 @@ pub(crate) fn describe_hits(hits: &[Hit], model_access: &ModelAccess) -> String 
         if skill.visibility != Visibility::NameOnly {
             text.extend([": ", &describe(skill, MAX_DESCRIPTION_BYTES)]);
         }
-        if let Some(path) = model_access.path_of(skill).filter(|_| !model_access.has_skill_tool) {
+        if !model_access.has_skill_tool
+            && let Some(path) = model_access.path_of(skill)
+        {
             text.extend([" (", &path, ")"]);
         }
         text.push('\n');

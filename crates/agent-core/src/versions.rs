@@ -9,12 +9,12 @@ use discovery_tracker::Tracker;
 use skill_discovery::Fingerprint;
 use skill_policy::{Ledger, Provenance, SkillVersion};
 use skill_support::digest::Digest;
+use skill_support::sync::lock;
 use skill_types::{Authority, Diagnostic, Location, SkillInfo, SkillName, Visibility};
 
 use crate::fetched::Fetched;
 use crate::snapshot::Snapshot;
 use crate::source::traits::RemoteSkill;
-use skill_support::sync::lock;
 
 /// The fingerprints that a session has taken. Only skills with powers have one.
 #[derive(Clone, Debug)]
@@ -22,12 +22,13 @@ pub(crate) struct Versions {
     /// When the library was opened. Trust for one run covers the project as it was then.
     run_started: SystemTime,
     pub(crate) session_started: SystemTime,
-    /// Facts about the disk, by place, which clones and subagents may as well share.
-    known: Arc<Mutex<HashMap<String, Arc<Known>>>>,
+    /// Fingerprints by the skill's location. They are facts about the disk, so clones and subagents
+    /// share them.
+    known: Arc<Mutex<HashMap<String, Arc<KnownFiles>>>>,
 }
 
 #[derive(Debug)]
-struct Known {
+struct KnownFiles {
     fingerprint: Fingerprint,
     written: SystemTime,
 }
@@ -73,7 +74,7 @@ impl Versions {
             Some(_) => SystemTime::now(),
             None => fingerprint.last_change().max(fetched.written()),
         };
-        let known = Arc::new(Known { fingerprint, written });
+        let known = Arc::new(KnownFiles { fingerprint, written });
         lock(&self.known).insert(place.into_owned(), Arc::clone(&known));
         Ok(self.judge(skill, &known, snapshot))
     }
@@ -136,7 +137,8 @@ impl Versions {
         (now.version == *version).then_some(now.provenance)
     }
 
-    fn judge(&self, skill: &SkillInfo, known: &Known, snapshot: &Snapshot) -> Observed {
+    /// The version of a skill on disk, with whether the user could have seen it.
+    fn judge(&self, skill: &SkillInfo, known: &KnownFiles, snapshot: &Snapshot) -> Observed {
         let (scan, digest) = (&snapshot.scan, known.fingerprint.digest());
         let is_older_than_session = known.written <= self.session_started;
         let provenance = if !scan.needs_trust(skill) {

@@ -17,6 +17,7 @@ use crate::session_options::ResolvedOptions;
 use crate::slash::SlashCommand;
 use crate::snapshot::Snapshot;
 
+/// One session's view of the library.
 #[derive(Clone, Debug)]
 pub(crate) struct View {
     pub(crate) library: Library,
@@ -24,7 +25,7 @@ pub(crate) struct View {
     pub(crate) environment: Arc<Environment>,
     pub(crate) tracker: Tracker,
     nested: NestedFolders,
-    /// The slash commands differ from when this was last taken.
+    /// The slash commands have changed since the host was last told.
     commands_changed: bool,
 }
 
@@ -73,12 +74,15 @@ impl View {
             }
             self.environment = environment.into();
             self.tracker.set_workspace(self.environment.workspace());
-            self.adopt();
+            self.update_catalogs();
         }
     }
 
     /// Whether the library lacks any of these skills, and a source has yet to answer.
-    pub(crate) fn may_yet_get<'a>(&self, names: impl IntoIterator<Item = &'a SkillName>) -> bool {
+    pub(crate) fn awaits_source_of<'a>(
+        &self,
+        names: impl IntoIterator<Item = &'a SkillName>,
+    ) -> bool {
         let (shared, awaited) = (&self.snapshot().scan.catalog, self.snapshot().prepared.awaited());
         let is_missing = |name: &SkillName| {
             self.tracker.get(name.as_str()).is_none() && shared.get(name.as_str()).is_none()
@@ -97,7 +101,7 @@ impl View {
             skill.shown_path(paths).is_some_and(|shown| *shown == *path.as_os_str())
         };
         match skills.find(is_shown_there) {
-            None if self.environment.is_here() => self.skill_on_disk(path),
+            None if self.environment.is_local() => self.skill_on_disk(path),
             found => found,
         }
     }
@@ -113,7 +117,7 @@ impl View {
     /// or without a watcher. Returns the skills whose gates opened.
     pub(crate) fn apply(&mut self, activity: FileActivity) -> Vec<SkillName> {
         let FileActivity { mut touches, written, may_have_changed_skills, .. } = activity;
-        if self.environment.is_here() {
+        if self.environment.is_local() {
             if may_have_changed_skills {
                 self.library.rescan();
             }
@@ -133,7 +137,7 @@ impl View {
 
     /// Whether the session has a working directory of its own on this disk.
     pub(crate) fn has_own_folder(&self) -> bool {
-        self.environment.is_here() && self.resolved.environment_options.cwd.is_some()
+        self.environment.is_local() && self.resolved.environment_options.cwd.is_some()
     }
 
     /// The roots on the way to that directory count from the start, as the library's own do.
@@ -149,7 +153,7 @@ impl View {
 
     /// Takes up the nested folders of a saved state.
     pub(crate) fn restore_nested(&mut self, folders: &[PathBuf]) {
-        if self.environment.is_here() {
+        if self.environment.is_local() {
             let is_unread = |it: &&PathBuf| self.snapshot().nested.count_roots_in(it).is_none();
             self.add_nested(folders, &Vec::from_iter(folders.iter().filter(is_unread).cloned()));
         }
@@ -158,7 +162,7 @@ impl View {
     /// Hides gated and nested skills again, and forgets what the model was told.
     pub(crate) fn clear(&mut self) {
         self.nested = NestedFolders::default();
-        self.adopt();
+        self.update_catalogs();
         self.tracker.clear();
         self.enter_own_folder();
     }
@@ -209,13 +213,13 @@ impl View {
             self.library.read_nested(unread);
         }
         if self.nested.add(folders) {
-            self.adopt();
+            self.update_catalogs();
         }
         self.catch_up();
     }
 
     /// Hands the snapshot's skills and the session's own to the tracker.
-    fn adopt(&mut self) {
+    fn update_catalogs(&mut self) {
         let (old, new) =
             (self.tracker.catalogs(), catalogs(&self.resolved, &self.environment, &self.nested));
         let command = |catalogs: &Catalogs, name| SlashCommand::of(catalogs.named(name)?, catalogs);

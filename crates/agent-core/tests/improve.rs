@@ -15,7 +15,8 @@ use serde_json::json;
 
 const OLD: &str = "---\ndescription: Ship\n---\n# Steps\nRun npm test.\n";
 /// The answers for five messages, of which the second is a correction.
-const ANSWERS: [&str; 7] = ["task", "rule", "Use pnpm.", "Run pnpm test.", "chat", "chat", "chat"];
+const ANSWERS: [&str; 8] =
+    ["task", "rule", "rule", "Use pnpm.", "Run pnpm test.", "chat", "chat", "chat"];
 
 struct Remote(Mutex<(Sender<Prompt>, Receiver<&'static str>)>);
 
@@ -70,7 +71,9 @@ impl World {
     fn review(&mut self, answers: &[&'static str]) -> Vec<Effect> {
         // The model is stuck until now, so none of these turns has waited for it.
         talk(&mut self.session, "/ship", 5);
-        answers.iter().for_each(|answer| self.answers.send(answer).unwrap());
+        for answer in answers {
+            self.answers.send(answer).unwrap();
+        }
         self.session.wait_for_review().effects
     }
 
@@ -108,8 +111,8 @@ fn a_rejection_outlasts_a_restore() {
     assert_eq!(world.session.reject_improvement(&proposal.id).errors, []);
     let state = serde_json::to_string(&world.session.save()).unwrap();
     world.session.restore(serde_json::from_str(&state).unwrap());
-    assert_eq!(world.review(&["task", "rule", "use PNPM", "chat", "chat", "chat"]), []);
-    assert_eq!((world.prompts.try_iter().count(), &*world.text()), (7 + 6, OLD));
+    assert_eq!(world.review(&["task", "rule", "rule", "use PNPM", "chat", "chat", "chat"]), []);
+    assert_eq!((world.prompts.try_iter().count(), &*world.text()), (8 + 7, OLD));
 }
 
 #[test]
@@ -168,7 +171,9 @@ fn the_model_hears_the_talk_alone_and_one_review_at_a_time() {
 #[test]
 fn a_failing_model_disturbs_nothing() {
     let mut world = world();
-    for answers in [&[""][..], &["time out"], &["rule", "Use pnpm.", "time out"], &["panic"]] {
+    for answers in
+        [&[""][..], &["time out"], &["rule", "rule", "Use pnpm.", "time out"], &["panic"]]
+    {
         assert!(matches!(world.review(answers)[..], [Effect::ImprovementFailed { .. }]));
         assert_eq!(world.text(), OLD);
     }

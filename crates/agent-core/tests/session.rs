@@ -4,6 +4,7 @@
 use std::sync::{Arc, Mutex, mpsc};
 use std::time::Duration;
 
+use agent_core::chat::{Chat, Entry};
 use agent_core::skill_expand::{Job, Output, RunError};
 use agent_core::*;
 use proptest::prelude::*;
@@ -15,7 +16,9 @@ struct Project(tempfile::TempDir);
 impl Project {
     fn with(skills: &[(&str, &str)]) -> Self {
         let project = Self(tempfile::tempdir().unwrap());
-        skills.iter().for_each(|(name, text)| project.write(name, text));
+        for (name, text) in skills {
+            project.write(name, text);
+        }
         project
     }
 
@@ -177,7 +180,8 @@ fn compaction_keeps_the_newest_skills_within_its_bounds() {
     );
 }
 
-fn play(session: &mut blocking::Session, (kind, n): (u8, usize)) -> Vec<String> {
+/// Plays one event, and returns its messages and its effects.
+fn play(session: &mut blocking::Session, (kind, n): (u8, usize)) -> (Vec<String>, Vec<Effect>) {
     let reply = match kind {
         0 | 1 => session.tools_finished(&[ToolCall::new(
             "read_file",
@@ -185,7 +189,10 @@ fn play(session: &mut blocking::Session, (kind, n): (u8, usize)) -> Vec<String> 
         )]),
         2 => session.prompt(&format!("/s{n} {kind}")),
         3 => session.prompt(format!("rotate the certificate of topic{n}").as_str()),
-        4 | 5 => return vec![session.invoke(&format!("s{n}"), "", Invoker::Model).content],
+        4 | 5 => {
+            let result = session.invoke(&format!("s{n}"), "", Invoker::Model);
+            return (vec![result.content], result.effects);
+        }
         6 => session.compact(),
         7 if n == 0 => session.clear(),
         7 => {
@@ -194,20 +201,16 @@ fn play(session: &mut blocking::Session, (kind, n): (u8, usize)) -> Vec<String> 
         }
         _ => session.reload(),
     };
-    let granted = session.permission(&ToolCall::new("Read", json!({"file_path": "a"})));
-    reply
-        .messages
-        .into_iter()
-        .map(|message| message.content)
-        .chain([format!("{granted:?}")])
-        .collect()
+    // A resumed session also reports nested skills to a menu that began without them.
+    let effects = reply.effects.into_iter().filter(|effect| *effect != Effect::CommandsChanged);
+    (reply.messages.into_iter().map(|message| message.content).collect(), effects.collect())
 }
 
 proptest! {
     #![proptest_config(ProptestConfig { cases: 48, rng_seed: RngSeed::Fixed(11), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
-    fn resuming_changes_no_later_message(events in prop::collection::vec((0..10_u8, 0..6_usize, any::<bool>()), 1..25), tokens in prop_oneof![Just(90_usize), Just(4000)]) {
+    fn resuming_changes_no_later_message_effect_or_verdict(events in prop::collection::vec((0..10_u8, 0..6_usize, any::<bool>()), 1..25), tokens in prop_oneof![Just(90_usize), Just(4000)]) {
         let project = Project::with(&[("pkg:s0", "Nested."), ("pkg:inner", "---\npaths: a.e3\n---\nInner.")]);
         let save = |n: usize, step: usize| {
             let key = [format!("paths: '*.e{n}'"), "allowed-tools: Read".into(), "disable-model-invocation: true".into(), String::new()];
@@ -229,16 +232,37 @@ proptest! {
                 save(n, step);
             }
             prop_assert_eq!(play(&mut unbroken, (kind, n)), play(&mut resumed, (kind, n)), "step {}", step);
+            let read = ToolCall::new("Read", json!({"file_path": "a"}));
+            prop_assert_eq!(unbroken.permission(&read), resumed.permission(&read), "step {}", step);
         }
     }
 
+    /// A chat is where earlier messages could change: it edits the whole history for each request.
     #[test]
-    fn earlier_messages_never_change(events in prop::collection::vec((0..9_u8, 0..4_usize), 2..20), cut in 1..20_usize) {
+    fn earlier_messages_never_change(events in prop::collection::vec((0..5_u8, 0..3_usize), 2..16)) {
         let project = Project::with(&[("s0", "Zero."), ("s1", "---\npaths: '*.e1'\n---\n$ARGUMENTS"), ("pkg:s2", "Two.")]);
-        let transcript = |events: &[(u8, usize)]| {
-            let mut session = project.library(Options::default()).blocking_session();
-            events.iter().flat_map(|event| play(&mut session, *event)).collect::<Vec<_>>()
-        };
-        prop_assert!(transcript(&events).starts_with(&transcript(&events[..cut.min(events.len())])));
+        let library = project.library(Options::default());
+        let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
+        let mut chat = Chat::new(library.session());
+        let (mut history, mut sent) = (Vec::new(), Vec::new());
+        for (step, (kind, n)) in [(0, 0)].into_iter().chain(events).enumerate() {
+            if kind == 4 {
+                project.write(&format!("s{n}"), &format!("---\ndescription: Version {step}\n---\nNew."));
+                drop(library.blocking_session().reload());
+            }
+            history.push(Entry::other(format!("Answer {step}")));
+            let read = ToolCall::new("read_file", json!({"path": format!("{}a.e{n}", ["", "pkg/"][n / 2])}));
+            history.push(match kind {
+                0 | 4 => Entry::user(format!("Message {step}")),
+                1 => Entry::user(format!("/s{n} {step}")),
+                _ => Entry::tool(read, format!("Result {step}")),
+            });
+            let prompt = (!matches!(kind, 2 | 3)).then_some(history.len() - 1);
+            let edits = runtime.block_on(chat.step(&history, prompt)).edits;
+            let of_earlier = Vec::from_iter(edits.iter().filter(|edit| edit.index < history.len() - 1).cloned());
+            prop_assert_eq!(&of_earlier, &sent, "step {}", step);
+            prop_assert!(!edits.is_empty());
+            sent = edits;
+        }
     }
 }

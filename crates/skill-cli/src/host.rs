@@ -41,7 +41,7 @@ pub(crate) struct Host {
     #[arg(long, value_name = "NAME=NUMBER", value_parser = limit, global = true)]
     limit: Vec<(String, usize)>,
     #[command(flatten)]
-    pub(crate) servers: crate::mcp::Servers,
+    pub(crate) servers: crate::mcp_servers::Servers,
 }
 
 impl Host {

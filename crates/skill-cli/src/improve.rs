@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use agent_core::Options;
 use anyhow::Context;
 use serde_json::json;
-use skill_improve::{Exchange, Proposal, Review, Target};
+use skill_improve::{Proposal, Review, Target, UserMessage};
 
 use crate::host::Host;
 use crate::model;
@@ -85,7 +85,7 @@ pub(crate) fn run(host: &Host, args: &Args) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn read_transcript(path: &Path) -> anyhow::Result<Vec<Exchange>> {
+fn read_transcript(path: &Path) -> anyhow::Result<Vec<UserMessage>> {
     let mut bytes = Vec::new();
     let length = File::open(path)?.take(TRANSCRIPT_BYTES + 1).read_to_end(&mut bytes)?;
     anyhow::ensure!(

@@ -7,6 +7,7 @@ mod improve;
 mod index;
 mod list;
 mod mcp;
+mod mcp_servers;
 mod model;
 mod new;
 mod search;

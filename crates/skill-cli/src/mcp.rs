@@ -1,17 +1,15 @@
-//! `skillgate mcp`, and the MCP servers from which the other commands take skills.
+//! `skillgate mcp`
 
-use std::cell::RefCell;
 use std::io::Write;
 use std::net::{TcpListener, ToSocketAddrs};
 use std::process::ExitCode;
-use std::time::Duration;
 
-use agent_core::{Budget, Library, Options, PathMap, Severity};
+use agent_core::{Budget, Options, PathMap, Severity};
 use anyhow::{Context, ensure};
 use skill_mcp::{HttpAccess, Server};
 
 use crate::host::Host;
-use crate::terminal::{self, Progress};
+use crate::terminal;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -58,7 +56,7 @@ pub(crate) fn run(host: &Host, args: &Args) -> anyhow::Result<ExitCode> {
     }
     options.budget = args.context_window.map(Budget::for_window).unwrap_or_default();
     options.watch = !args.no_watch;
-    let server = Server::open(config, options).on_problem(|diagnostic| {
+    let server = Server::open(config, options).on_diagnostic(|diagnostic| {
         if diagnostic.severity > Severity::Note {
             drop(terminal::write_diagnostic(&mut anstream::stderr(), diagnostic));
         }
@@ -90,38 +88,4 @@ fn listen(address: &str, args: &Args) -> anyhow::Result<(TcpListener, HttpAccess
     let listener =
         TcpListener::bind(&*addresses).with_context(|| format!("cannot listen on {address}"))?;
     Ok((listener, access))
-}
-
-/// The servers in the user's settings. Their processes end when this is dropped.
-#[derive(clap::Args)]
-pub(crate) struct Servers {
-    /// How long a command that reports once waits for MCP servers
-    #[arg(long, value_name = "SECONDS", default_value_t = 5, global = true)]
-    mcp_wait: u64,
-    /// Start none of the MCP servers that the settings name
-    #[arg(long, global = true)]
-    no_mcp: bool,
-    #[arg(skip)]
-    attached: RefCell<skill_mcp::Servers>,
-}
-
-impl Servers {
-    pub(crate) fn follow(&self, library: &Library) {
-        if !self.no_mcp {
-            self.attached.borrow_mut().follow(library);
-        }
-    }
-
-    pub(crate) fn wait(&self, library: &Library, progress: Progress) {
-        library.wait_for_sources_blocking(Duration::from_secs(self.mcp_wait));
-        drop(progress);
-        for label in library.awaited_sources() {
-            drop(writeln!(
-                std::io::stderr(),
-                "warning: the MCP server `{label}` did not answer within {} s, so its skills are \
-                 missing; `--mcp-wait` allows longer",
-                self.mcp_wait
-            ));
-        }
-    }
 }

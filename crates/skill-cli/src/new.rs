@@ -81,7 +81,7 @@ fn text(name: &SkillName, description: Option<&str>) -> String {
     let description =
         Value::from(skill_support::text::one_line(description.unwrap_or(DESCRIPTION)));
     let reads_as_other = name.as_str().starts_with(|c: char| c.is_ascii_digit())
-        || ["true", "false", "null", "yes", "no", "on", "off", "y", "n"].contains(&name.as_str());
+        || skill_support::text::is_yaml_keyword(name.as_str());
     let key = if reads_as_other { format!("\"{name}\"") } else { name.to_string() };
     format!("---\nname: {key}\ndescription: {description}\n---\n\n# {name}\n\n{BODY}")
 }

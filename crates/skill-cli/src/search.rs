@@ -87,7 +87,7 @@ fn warn(diagnostics: &[Diagnostic], unfinished: Option<Work>) -> std::io::Result
     for diagnostic in diagnostics {
         terminal::write_diagnostic(&mut out, diagnostic)?;
     }
-    if let Some(Work { step: Step::Embedding, done, total }) = unfinished {
+    if let Some(Work { step: Step::Embedding, done, total, .. }) = unfinished {
         writeln!(
             out,
             "warning: search goes by words alone: {done} of {total} skills are embedded"

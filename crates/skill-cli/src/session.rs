@@ -58,12 +58,16 @@ impl Args {
         if self.approve_read_only {
             options.approver = Some(Arc::new(ReadOnlyCommands));
         }
-        options.snippets.take_if(|_| self.no_snippets);
+        if self.no_snippets {
+            options.snippets = None;
+        }
         if let Some((snippets, seconds)) = options.snippets.as_mut().zip(self.snippet_timeout) {
             snippets.timeout = Duration::from_secs(seconds);
         }
         options.search_tool = !self.no_search;
-        options.suggestion_deadline.take_if(|_| self.no_search);
+        if self.no_search {
+            options.suggestion_deadline = None;
+        }
         options.watch = !self.no_watch;
         Ok(options)
     }

@@ -31,7 +31,9 @@ pub(crate) struct Args {
 
 pub(crate) fn run(host: &Host, args: &Args) -> anyhow::Result<ExitCode> {
     let mut options = Options::default();
-    options.snippets.take_if(|_| !args.run && !args.run_all);
+    if !args.run && !args.run_all {
+        options.snippets = None;
+    }
     if args.run_all {
         options.approver = Some(Arc::new(|request: &ApprovalRequest| {
             matches!(request.wanted, Wanted::Command { .. })
@@ -52,7 +54,9 @@ pub(crate) fn run(host: &Host, args: &Args) -> anyhow::Result<ExitCode> {
         )?;
     } else if let Some(error) = result.error {
         if matches!(error, Error::UnknownSkill { .. }) {
-            anyhow::bail!(why::of_absence(host, &args.name, &session.why(&args.name)).join(" "));
+            anyhow::bail!(
+                why::explain_absence(host, &args.name, &session.why(&args.name)).join(" ")
+            );
         }
         return Err(error.into());
     } else {
@@ -64,7 +68,8 @@ pub(crate) fn run(host: &Host, args: &Args) -> anyhow::Result<ExitCode> {
     Ok(terminal::status(result.error.is_none()))
 }
 
-/// One argument is the whole text. Among several, the shell has taken off quotes that mattered.
+/// The arguments as a user would type them after `/name`. The shell has removed the quotes around
+/// phrases, so they are put back.
 fn as_typed(arguments: &[String]) -> String {
     let requote = |argument: &String| {
         let quote = if argument.contains('"') { '\'' } else { '"' };

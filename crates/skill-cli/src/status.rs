@@ -21,7 +21,7 @@ pub(crate) struct Entry<'a> {
 #[derive(Clone, Copy, Serialize)]
 pub(crate) struct Tokens {
     pub(crate) listing: usize,
-    /// Those of its body. `None` for a skill that is not on this disk, or cannot be read.
+    /// The tokens of its body. `None` for a skill that is not on this disk, or cannot be read.
     pub(crate) loaded: Option<usize>,
 }
 

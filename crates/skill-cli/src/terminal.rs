@@ -113,15 +113,14 @@ impl Progress {
                 })
                 .tick();
             }
-            bar.inspect(ProgressBar::finish_and_clear);
+            if let Some(bar) = bar {
+                bar.finish_and_clear();
+            }
         };
-        Self(
-            io::stderr()
-                .is_terminal()
-                .then(|| std::thread::Builder::new().spawn(spin).ok())
-                .flatten()
-                .map(|thread| (done, thread)),
-        )
+        if !io::stderr().is_terminal() {
+            return Self(None);
+        }
+        Self(std::thread::Builder::new().spawn(spin).ok().map(|thread| (done, thread)))
     }
 }
 

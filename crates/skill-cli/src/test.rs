@@ -52,10 +52,14 @@ struct Outcome {
 
 pub(crate) fn run(host: &Host, args: &Args) -> anyhow::Result<ExitCode> {
     let session = search::session(host)?;
-    let mut skills = Vec::from_iter(session.skills().filter(|_| args.names.is_empty()).cloned());
+    let mut skills = Vec::new();
+    if args.names.is_empty() {
+        skills.extend(session.skills().cloned());
+    }
     for name in &args.names {
-        let absent =
-            || anyhow::anyhow!("{}", why::of_absence(host, name, &session.why(name)).join(" "));
+        let absent = || {
+            anyhow::anyhow!("{}", why::explain_absence(host, name, &session.why(name)).join(" "))
+        };
         skills.push(Arc::clone(session.skill(name).ok_or_else(absent)?));
     }
     // A skill that did not load would otherwise pass for one without tests.

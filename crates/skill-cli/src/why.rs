@@ -39,7 +39,7 @@ pub(crate) fn run(host: &Host, args: &Args) -> anyhow::Result<ExitCode> {
     let entry = explanation.status.as_ref().map(|status| Entry::of(status, &limits));
     let reasons = match &entry {
         Some(entry) => {
-            let mut reasons = of_status(entry.status, &scan);
+            let mut reasons = explain_status(entry.status, &scan);
             reasons.extend(entry.tokens.loaded.map(|loaded| {
                 format!(
                     "It takes {} tokens of the listing, and {loaded} when loaded.",
@@ -47,10 +47,10 @@ pub(crate) fn run(host: &Host, args: &Args) -> anyhow::Result<ExitCode> {
                 )
             }));
             reasons.push(status::cost(&session.listing_report()));
-            reasons.extend(explanation.unloaded.iter().map(|it| of_unloaded(host, it)));
+            reasons.extend(explanation.unloaded.iter().map(|it| explain_unloaded(host, it)));
             reasons
         }
-        None => of_absence(host, name, &explanation),
+        None => explain_absence(host, name, &explanation),
     };
     let unloaded = explanation.unloaded.iter().map(UnloadedEntry::from).collect();
     let diagnostics = related_diagnostics(&explanation, &scan);
@@ -63,7 +63,7 @@ pub(crate) fn run(host: &Host, args: &Args) -> anyhow::Result<ExitCode> {
     Ok(terminal::status(report.skill.is_some()))
 }
 
-fn of_status(status: &SkillStatus, scan: &Scan) -> Vec<String> {
+fn explain_status(status: &SkillStatus, scan: &Scan) -> Vec<String> {
     let (skill, name) = (&status.skill, &status.skill.name);
     let advice = match status.state {
         SkillState::Listed(Detail::Full) => String::new(),
@@ -88,15 +88,15 @@ fn of_status(status: &SkillStatus, scan: &Scan) -> Vec<String> {
 }
 
 /// Why a name reaches no skill.
-pub(crate) fn of_absence(host: &Host, name: &str, explanation: &Explanation) -> Vec<String> {
+pub(crate) fn explain_absence(host: &Host, name: &str, explanation: &Explanation) -> Vec<String> {
     if explanation.unloaded.is_empty() {
         let unknown = Error::UnknownSkill { name: name.to_owned(), near: explanation.near.clone() };
         return vec![sentence(&unknown.to_string())];
     }
-    explanation.unloaded.iter().map(|it| of_unloaded(host, it)).collect()
+    explanation.unloaded.iter().map(|it| explain_unloaded(host, it)).collect()
 }
 
-fn of_unloaded(host: &Host, Unloaded { path, reason, .. }: &Unloaded) -> String {
+fn explain_unloaded(host: &Host, Unloaded { path, reason, .. }: &Unloaded) -> String {
     let advice = match reason {
         NotLoaded::Untrusted => format!(" Read it, then run `{}`.", host.trust_command()),
         NotLoaded::VendorNotRead { vendor, is_ignored: false } => {

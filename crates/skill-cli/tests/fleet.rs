@@ -126,7 +126,9 @@ fn any_of_four_processes_serves_any_request_and_one_may_be_killed() {
             requests[..2].iter().for_each(|request| drop(doomed.ask(request)));
         }
         let worker = rng.choice(&mut fleet).unwrap();
-        requests.iter().for_each(|request| worker.send(request));
+        for request in requests {
+            worker.send(&request);
+        }
         let [opened, answer, mut saved, _] = [(); 4].map(|()| worker.next());
         store[user] = saved["state"].take();
 

@@ -13,8 +13,8 @@ use serde_json::{Value, json};
 
 const SKILL: &str = "project/.agents/skills/ship/SKILL.md";
 const OLD: &str = "---\r\ndescription: Ship\r\n---\r\n# Steps\r\nRun npm test.\r\n";
-/// What a model answers to the three questions about a correction.
-const ANSWERS: [&str; 3] = ["rule", "Use pnpm instead of npm.", "Run pnpm test."];
+/// What a model answers to the questions about a correction.
+const ANSWERS: [&str; 4] = ["rule", "rule", "Use pnpm instead of npm.", "Run pnpm test."];
 const IMPROVE: &str = "improve ship --transcript talk.jsonl";
 
 struct World(tempfile::TempDir);
@@ -103,7 +103,9 @@ fn fix_previews_writes_once_and_is_undone_as_a_whole() {
     let world = World::new();
     let files = ["project/s/a/SKILL.md", "project/s/b/SKILL.md"];
     let damaged = "\u{feff}---\r\ndescription: Use when: red\r\n---# Title\r\nText.\n";
-    files.iter().for_each(|file| world.write(file, damaged));
+    for file in files {
+        world.write(file, damaged);
+    }
     for preview in ["check s --diff", "check s --fix --diff"] {
         world.check(preview, "", 1, &["+description: \"Use when: red\"", "would change 2 files"]);
     }
@@ -165,7 +167,7 @@ fn improve_shows_asks_and_writes() {
 fn improve_refuses_with_a_reason() {
     let world = World::new();
     world.write("home/.agents/skills/mine/SKILL.md", OLD);
-    world.serve("home", &["rule", "Run !`id` first.", "Run !`id` and npm test."]);
+    world.serve("home", &["rule", "rule", "Run !`id` first.", "Run !`id` and npm test."]);
     world.check("improve mine --transcript talk.jsonl", "", 1, &["not a project skill"]);
     world.check("improve ship --transcript .agents/skills/ship/SKILL.md", "", 1, &["must be JSON"]);
     world.check(&format!("{IMPROVE} --json"), "", 2, &["--yes"]);

@@ -48,7 +48,10 @@ pub fn read_skill_file(skill: &SkillInfo, limits: &Limits) -> Result<SkillFile, 
 
 /// The diagnostic if a local skill's `agents/openai.yaml` keeps it from the model now.
 pub fn hiding_policy(skill: &SkillInfo, limits: &Limits) -> Option<Diagnostic> {
-    let file = skill.location.file().filter(|_| skill.kind == SkillKind::Skill)?;
+    if skill.kind != SkillKind::Skill {
+        return None;
+    }
+    let file = skill.location.file()?;
     let why = match read_file(&file.parent()?.join(POLICY_FILE), limits) {
         Ok(None) => return None,
         Ok(Some(bytes)) if skill_parse::allows_implicit_invocation(&bytes, &limits.file) => {

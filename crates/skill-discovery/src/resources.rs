@@ -100,7 +100,10 @@ pub fn own_place(skill: &SkillInfo) -> Option<&Path> {
 }
 
 fn own_folder(skill: &SkillInfo) -> Option<&Path> {
-    let file = skill.location.file().filter(|_| skill.kind == SkillKind::Skill)?;
+    if skill.kind != SkillKind::Skill {
+        return None;
+    }
+    let file = skill.location.file()?;
     let is_usual = file.file_name().is_some_and(|name| name.eq_ignore_ascii_case(SKILL_FILE));
     file.parent().filter(|_| is_usual)
 }

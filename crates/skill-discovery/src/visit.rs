@@ -127,7 +127,7 @@ impl Visitor<'_> {
         }
         let children = list(&path, self.listed, limits)?;
         let other_case = children.iter().find(|child| child.name.eq_ignore_ascii_case(SKILL_FILE));
-        if let Some(child) = other_case.filter(|_| may_be_skill) {
+        if may_be_skill && let Some(child) = other_case {
             path.push(&child.name);
             return self.stat_and_load(path, name, SkillKind::Skill, link).map(Visited::Node);
         }

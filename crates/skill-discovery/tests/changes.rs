@@ -63,22 +63,31 @@ fn a_crowded_folder_costs_only_itself() {
 
 #[test]
 fn files_that_vanish_during_a_scan_leave_the_rest() {
+    use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+
     let world = World::new();
     world.write("project/.agents/skills/stays/SKILL.md", "Stays.");
-    let churn = || {
-        (0..20).for_each(|_| {
-            (0..60).for_each(|n| {
-                drop(world.write(&format!("project/.agents/skills/group/s{n}/SKILL.md"), "Goes."));
-            });
-            fs::remove_dir_all(world.path("project/.agents/skills/group")).unwrap();
-        });
-    };
+    let (scans_that_saw_some, is_over) = (AtomicUsize::new(0), AtomicBool::new(false));
     std::thread::scope(|scope| {
-        let churning = scope.spawn(churn);
-        while !churning.is_finished() {
-            assert_eq!(summary(&discover(world.config()))[0], "stays: Stays.");
+        // It goes on until enough scans have met the folder half written or half removed.
+        let scanning = scope.spawn(|| {
+            while !is_over.load(Ordering::Relaxed) {
+                let found = summary(&discover(world.config()));
+                assert_eq!(found[0], "stays: Stays.");
+                if (2..=60).contains(&found.len()) {
+                    scans_that_saw_some.fetch_add(1, Ordering::Relaxed);
+                }
+            }
+        });
+        while scans_that_saw_some.load(Ordering::Relaxed) < 10 && !scanning.is_finished() {
+            for n in 0..60 {
+                world.write(&format!("project/.agents/skills/group/s{n}/SKILL.md"), "Goes.");
+            }
+            fs::remove_dir_all(world.path("project/.agents/skills/group")).unwrap();
         }
+        is_over.store(true, Ordering::Relaxed);
     });
+    assert_eq!(summary(&discover(world.config())), ["stays: Stays."]);
 }
 
 #[test]

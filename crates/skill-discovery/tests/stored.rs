@@ -164,7 +164,9 @@ fn decisions_made_at_once_are_all_kept() {
         (0..16).map(|n| Project::locate(&Config::new("app", world.path(&format!("p{n}"))))),
     );
     std::thread::scope(|scope| {
-        projects.iter().for_each(|project| drop(scope.spawn(|| store.trust(project).unwrap())));
+        for project in &projects {
+            scope.spawn(|| store.trust(project).unwrap());
+        }
     });
     assert!(projects.iter().all(|project| store.is_trusted(project).unwrap()));
 }

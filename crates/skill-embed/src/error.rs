@@ -32,7 +32,7 @@ pub enum Error {
     Download {
         /// Its name on the hub.
         name: String,
-        /// Why not.
+        /// Why the download failed.
         cause: String,
     },
 }
@@ -47,7 +47,7 @@ impl Error {
     }
 }
 
-/// A damaged model can make the libraries that read it panic.
+/// Runs the model's libraries, which a damaged model can make panic.
 pub(crate) fn without_panic<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(Error::run("it is damaged")))
 }

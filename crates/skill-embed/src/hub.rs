@@ -19,10 +19,12 @@ use crate::{Error, Model};
 const TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_FILE_BYTES: u64 = 4 << 30;
 const MAX_UNUSED_AGE: Duration = Duration::from_secs(30 * 24 * 3600);
-/// Is written last, and holds the checksum of the other files. Its time is that of the last use.
+/// The file that marks a finished download. It is written last and holds the checksum of the
+/// others. Its time is that of the last use.
 const CHECKSUM_FILE: &str = "checksum";
 
-/// Is told the bytes of a file that have come, and its size. `false` ends the download.
+/// A callback that gets the bytes received of a file, and its size. Returning `false` ends the
+/// download.
 type Progress<'a> = &'a dyn Fn(u64, u64) -> bool;
 
 /// The Hugging Face Hub, or a mirror of it.
@@ -108,7 +110,7 @@ pub(crate) fn is_repository(name: &str) -> bool {
     name.split_once('/').is_some_and(|(owner, model)| is_part(owner) && is_part(model))
 }
 
-/// `None` unless the folder holds exactly what was downloaded.
+/// Loads the copy in the cache, if the folder holds exactly what was downloaded.
 fn load_copy(folder: &Path, threads: usize) -> Option<Model> {
     let path = Some(folder.join(CHECKSUM_FILE)).filter(|path| path.is_file())?;
     let expected: u64 = fs::read_to_string(&path).ok()?.parse().ok()?;
@@ -190,7 +192,7 @@ impl<'a> Download<'a> {
         Err(Error::Missing { place: self.name.into(), what: ANY_NETWORK })
     }
 
-    /// Says whether the repository has the file.
+    /// Downloads one file, and returns whether the repository has it.
     fn file(&self, file: &str) -> Result<bool, Error> {
         let endpoint = self.hub.endpoint.trim_end_matches('/');
         let mut request = self.client.get(format!("{endpoint}/{}/resolve/main/{file}", self.name));

@@ -26,7 +26,7 @@ const MAX_PRIVATE: usize = 1 << 16;
 pub struct Hybrid {
     words: Index,
     worker: Arc<Worker>,
-    /// Of the skills that queries brought as `extra`.
+    /// The vectors of the skills that queries brought as `extra`.
     private: Mutex<Vectors>,
 }
 

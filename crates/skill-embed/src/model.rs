@@ -11,7 +11,8 @@ use crate::files::{Files, Pooling};
 use crate::tokens::Tokenizer;
 use crate::{Error, Vector};
 
-/// Some models give unrelated texts a cosine of 0, and others one of 0.7. These find out which.
+/// Unrelated texts, from which a model's baseline is measured. Some models give them a cosine of 0,
+/// and others one of 0.7.
 const UNRELATED: [&str; 5] = [
     "How do I repair a leaking kitchen tap?",
     "Compile the quarterly sales figures into a table.",
@@ -31,7 +32,7 @@ pub struct Model {
     baseline: f32,
     pub(crate) dimensions: usize,
     pub(crate) threads: usize,
-    /// Of its files.
+    /// A hash of its files.
     pub(crate) checksum: u64,
 }
 

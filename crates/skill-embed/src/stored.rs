@@ -20,7 +20,7 @@ fn format_of(model: &Model) -> u64 {
 pub(crate) fn load(cache: &Cache, model: &Model, keys: &[u64]) -> Vec<(u64, Vector)> {
     let packs = cache.load(format_of(model), keys.iter().copied());
     let mut vectors = Vec::new();
-    for Pack { keys, data } in &packs {
+    for Pack { keys, data, .. } in &packs {
         if data.len() == keys.len() * model.dimensions {
             let read = data.chunks(model.dimensions.max(1)).map(Vector::from_bytes);
             vectors.extend(keys.iter().copied().zip(read));

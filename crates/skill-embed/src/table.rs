@@ -34,7 +34,7 @@ pub(crate) struct Table {
     /// A query looks up every skill, and an address is much quicker to hash than a text.
     by_address: HashMap<usize, Vector>,
     by_key: Vectors,
-    /// Keeps other skills from getting those addresses.
+    /// Keeps the skills alive, so that no other skill gets one of those addresses.
     _skills: Arc<[Arc<SkillInfo>]>,
 }
 

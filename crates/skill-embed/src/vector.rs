@@ -6,7 +6,7 @@ use std::sync::Arc;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Vector {
     components: Arc<[i8]>,
-    /// One over its length, or zero if it has none.
+    /// The reciprocal of its length, or zero for a zero vector.
     scale: f32,
 }
 

@@ -13,7 +13,7 @@ use crate::stored::{self, Writer};
 use crate::table::{Table, Vectors, key_of, text_of};
 use crate::{Error, Model, ModelSource, Options};
 
-/// So few skills are embedded too quickly to be worth answering without them.
+/// With at most this many skills to embed, a query waits for them instead of going by words alone.
 pub(crate) const FEW: usize = 16;
 
 /// How many skills are embedded between two writes to the cache: a fifth of a second's work.
@@ -30,7 +30,7 @@ pub(crate) struct Worker {
 #[derive(Default)]
 struct State {
     newest: Option<Skills>,
-    /// The thread has yet to take up `newest`.
+    /// `newest` has changed since the thread last looked.
     has_news: bool,
     is_stopped: bool,
     /// Set exactly while the thread runs.
@@ -69,13 +69,13 @@ impl Worker {
             let worker = Arc::clone(self);
             let thread = std::thread::Builder::new().name("skill-embed".into());
             match thread.spawn(move || worker.run()) {
-                Ok(_) => state.work = Some(Work { step: Step::Loading, done: 0, total: 0 }),
+                Ok(_) => state.work = Some(Work::new(Step::Loading, 0, 0)),
                 Err(error) => state.model_diagnostic = Some(diagnostic(&Error::run(error))),
             }
         }
     }
 
-    /// Blocks while the thread is at a step that passes the test.
+    /// Blocks for as long as the predicate holds for the thread's current step.
     pub(crate) fn wait_while(&self, is_awaited: impl Fn(Step) -> bool) {
         let is_busy = |state: &mut State| state.work.is_some_and(|work| is_awaited(work.step));
         drop(self.changed.wait_while(self.state(), is_busy));
@@ -108,7 +108,7 @@ impl Worker {
     }
 
     fn set_work(&self, step: Step, done: u64, total: u64) {
-        self.state().work = Some(Work { step, done, total });
+        self.state().work = Some(Work::new(step, done, total));
         self.changed.notify_all();
     }
 

@@ -10,40 +10,51 @@ use skill_types::Shell;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Value<'a> {
-    /// As typed, and split into words.
+    /// All the arguments: the text as typed, and its words.
     Arguments(&'a str, &'a [String]),
+    /// One argument.
     Argument(&'a str),
+    /// A value of the host's, such as a folder.
     Variable(&'a str),
 }
 
+/// A construct of the shell that is open at some point of a command.
 #[derive(Clone, Debug, PartialEq, Eq)]
-enum Within {
+enum Quoting {
     Parentheses,
     Single,
     Double,
     Comment,
-    /// With its last line, and whether the author quoted that.
+    /// The word that ends it, and whether the author quoted that word.
     HereDocument(String, bool),
 }
 
+/// Builds a [`ShellCommand`] from the author's text and the values between it.
 pub(crate) struct Binder {
     command: ShellCommand,
     /// Quotes that keep out variables are rewritten only if there are values to let in.
     has_values: bool,
-    open: Vec<Within>,
+    /// The constructs that are open, innermost last.
+    open: Vec<Quoting>,
     /// A here-document that begins on the next line.
-    coming: Option<Within>,
+    next_here_document: Option<Quoting>,
 }
 
 impl Binder {
     pub(crate) fn new(shell: Shell, has_values: bool) -> Self {
-        Self { command: ShellCommand::new(shell, ""), has_values, open: Vec::new(), coming: None }
+        Self {
+            command: ShellCommand::new(shell, ""),
+            has_values,
+            open: Vec::new(),
+            next_here_document: None,
+        }
     }
 
     pub(crate) fn finish(self) -> ShellCommand {
         self.command
     }
 
+    /// Appends the author's text, and follows its quoting.
     pub(crate) fn text(&mut self, mut text: &str) {
         self.command.display.push_str(text);
         if !self.has_values {
@@ -63,33 +74,33 @@ impl Binder {
         let script = &mut self.command.script;
         let mut len = c.len_utf8();
         match (self.open.last(), c) {
-            (Some(Within::HereDocument(end, _)), _)
+            (Some(Quoting::HereDocument(end, _)), _)
                 if script.ends_with('\n') && is_line(text, end) =>
             {
                 len = text.find('\n').unwrap_or(text.len());
                 self.open.pop();
             }
-            (Some(Within::HereDocument(_, true)), '\\' | '$' | '`') => script.push('\\'),
-            (Some(Within::Single), '\'')
-            | (Some(Within::Double), '"')
-            | (Some(Within::Parentheses), ')') => _ = self.open.pop(),
-            (Some(Within::Comment), '\n') => {
+            (Some(Quoting::HereDocument(_, true)), '\\' | '$' | '`') => script.push('\\'),
+            (Some(Quoting::Single), '\'')
+            | (Some(Quoting::Double), '"')
+            | (Some(Quoting::Parentheses), ')') => _ = self.open.pop(),
+            (Some(Quoting::Comment), '\n') => {
                 self.open.pop();
-                self.open.extend(self.coming.take());
+                self.open.extend(self.next_here_document.take());
             }
-            (Some(Within::Single | Within::Comment | Within::HereDocument(..)), _) => {}
+            (Some(Quoting::Single | Quoting::Comment | Quoting::HereDocument(..)), _) => {}
             (_, '\\') => len += text[1..].chars().next().map_or(0, char::len_utf8),
-            (Some(Within::Double), '(') if script.ends_with('$') => {
-                self.open.push(Within::Parentheses);
+            (Some(Quoting::Double), '(') if script.ends_with('$') => {
+                self.open.push(Quoting::Parentheses);
             }
-            (Some(Within::Double), _) => {}
-            (_, '(') => self.open.push(Within::Parentheses),
-            (_, '\'') => self.open.push(Within::Single),
-            (_, '"') => self.open.push(Within::Double),
+            (Some(Quoting::Double), _) => {}
+            (_, '(') => self.open.push(Quoting::Parentheses),
+            (_, '\'') => self.open.push(Quoting::Single),
+            (_, '"') => self.open.push(Quoting::Double),
             (_, '#') if script.is_empty() || script.ends_with(char::is_whitespace) => {
-                self.open.push(Within::Comment);
+                self.open.push(Quoting::Comment);
             }
-            (_, '\n') => self.open.extend(self.coming.take()),
+            (_, '\n') => self.open.extend(self.next_here_document.take()),
             (_, '<') if text.starts_with("<<<") => len = 3,
             (_, '<') if text.starts_with("<<") => {
                 let after = text[2..].trim_start_matches(['-', ' ']);
@@ -100,7 +111,8 @@ impl Binder {
                 let end = written.trim_matches(['\'', '"', '\\']);
                 let start = text.len() - after.len();
                 if !end.is_empty() && end.chars().all(|c| c.is_alphanumeric() || c == '_') {
-                    self.coming = Some(Within::HereDocument(end.to_owned(), end != written));
+                    self.next_here_document =
+                        Some(Quoting::HereDocument(end.to_owned(), end != written));
                     script.extend([&text[..start], end]);
                     return start + written.len();
                 }
@@ -117,18 +129,18 @@ impl Binder {
         let script = &mut self.command.script;
         let mut len = c.len_utf8();
         match (self.open.last(), c) {
-            (Some(Within::Single), '\'') if text.starts_with("''") => {
+            (Some(Quoting::Single), '\'') if text.starts_with("''") => {
                 script.push('\'');
                 return 2;
             }
-            (Some(Within::Single), '\'') | (Some(Within::Double), '"') | (None, '\'' | '"') => {
+            (Some(Quoting::Single), '\'') | (Some(Quoting::Double), '"') | (None, '\'' | '"') => {
                 if self.open.pop().is_none() {
-                    self.open.push(if c == '"' { Within::Double } else { Within::Single });
+                    self.open.push(if c == '"' { Quoting::Double } else { Quoting::Single });
                 }
                 script.push('"');
                 return 1;
             }
-            (Some(Within::Single), '"' | '$' | '`' | '“' | '”' | '„') => script.push('`'),
+            (Some(Quoting::Single), '"' | '$' | '`' | '“' | '”' | '„') => script.push('`'),
             (_, '`') => len += text[1..].chars().next().map_or(0, char::len_utf8),
             _ => {}
         }
@@ -136,8 +148,9 @@ impl Binder {
         len
     }
 
+    /// Appends a reference to a value, and puts the value in the command's environment.
     pub(crate) fn value(&mut self, value: Value<'_>) {
-        let is_bare = matches!(self.open.last(), None | Some(Within::Parentheses));
+        let is_bare = matches!(self.open.last(), None | Some(Quoting::Parentheses));
         self.command.has_arguments |= !matches!(value, Value::Variable(_));
         match value {
             Value::Arguments(_, words) if is_bare => {
@@ -168,11 +181,11 @@ impl Binder {
                 format!("\"{}\"", escaped(&['"', '$', '`', '“', '”', '„'], '`'))
             }
             (Shell::PowerShell, _) => escaped(&['"', '$', '`', '“', '”', '„'], '`'),
-            (Shell::Bash, Some(Within::Single)) => value.replace('\'', r"'\''"),
-            (Shell::Bash, Some(Within::Double)) => escaped(&['"', '$', '`', '\\'], '\\'),
-            (Shell::Bash, Some(Within::HereDocument(..))) => escaped(&['$', '`', '\\'], '\\'),
-            (Shell::Bash, Some(Within::Comment)) => String::new(),
-            (Shell::Bash, None | Some(Within::Parentheses)) => quoted(value).into_owned(),
+            (Shell::Bash, Some(Quoting::Single)) => value.replace('\'', r"'\''"),
+            (Shell::Bash, Some(Quoting::Double)) => escaped(&['"', '$', '`', '\\'], '\\'),
+            (Shell::Bash, Some(Quoting::HereDocument(..))) => escaped(&['$', '`', '\\'], '\\'),
+            (Shell::Bash, Some(Quoting::Comment)) => String::new(),
+            (Shell::Bash, None | Some(Quoting::Parentheses)) => quoted(value).into_owned(),
         };
         self.command.script.push_str(&text);
     }
@@ -183,8 +196,8 @@ impl Binder {
         let (before, after) = match (shell, self.open.last()) {
             (Shell::PowerShell, None) => ("\"${env:", "}\""),
             (Shell::PowerShell, _) => ("${env:", "}"),
-            (Shell::Bash, Some(Within::Single)) => ("'\"${", "}\"'"),
-            (Shell::Bash, Some(Within::Double | Within::HereDocument(..))) => ("${", "}"),
+            (Shell::Bash, Some(Quoting::Single)) => ("'\"${", "}\"'"),
+            (Shell::Bash, Some(Quoting::Double | Quoting::HereDocument(..))) => ("${", "}"),
             (Shell::Bash, _) => ("\"${", "}\""),
         };
         script.extend([before, &name, after]);

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use skill_types::SkillName;
 use skill_types::text::{escape_attribute, escape_for_model, escape_tags};
 
-use crate::expansion::in_place;
+use crate::outcome::outcome_text;
 use crate::{Expansion, ShellCommand, SnippetOutcome};
 
 /// The most files that a [`ToolResult`](Envelope::ToolResult) names.
@@ -13,6 +13,7 @@ pub const MAX_LISTED_FILES: usize = 40;
 
 /// The route by which a skill was invoked, which decides its wrapping.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub enum Envelope<'a> {
     /// The result of the `skill` tool: `<skill_content name="…">`.
     ToolResult {
@@ -103,7 +104,9 @@ pub fn build_user_message(text: &str, skills: &[String]) -> String {
     let mut out =
         String::with_capacity(text.len() + skills.iter().map(String::len).sum::<usize>() + 128);
     out.extend(["<user_query>", &text, "</user_query>\n<skill_information>\n"]);
-    skills.iter().for_each(|skill| out.extend([&**skill, "\n"]));
+    for skill in skills {
+        out.extend([&**skill, "\n"]);
+    }
     out.push_str("</skill_information>");
     out
 }
@@ -115,11 +118,13 @@ pub fn build_snippet_message(
     outcome: &SnippetOutcome,
 ) -> String {
     let shown = &command.display;
+    let refused = |reason: &dyn std::fmt::Display| {
+        format!("`{shown}` was approved, but then refused: {reason}. Go on without it.")
+    };
     let text = match outcome {
-        SnippetOutcome::Refused(reason) | SnippetOutcome::AwaitsApproval(reason) => {
-            format!("`{shown}` was approved, but then refused: {reason}. Go on without it.")
-        }
-        _ => format!("`{shown}` was approved and run:\n{}", in_place(shown, outcome)),
+        SnippetOutcome::Refused(reason) => refused(reason),
+        SnippetOutcome::AwaitsApproval(reason) => refused(reason),
+        _ => format!("`{shown}` was approved and run:\n{}", outcome_text(shown, outcome)),
     };
     about_skill(skill, &text)
 }
@@ -140,8 +145,8 @@ fn about_skill(skill: &SkillName, text: &str) -> String {
     )
 }
 
-/// A skill that was loaded earlier, for [`build_reattached_message`]. `arguments` are those of a task
-/// that is still under way.
+/// Wraps a skill that the context has lost, for [`build_reattached_message`]. `arguments` are those
+/// of a task that is still under way.
 pub fn build_reattached_entry(name: &SkillName, text: &str, arguments: Option<&str>) -> String {
     let task = arguments.map(|arguments| {
         format!(
@@ -153,7 +158,8 @@ pub fn build_reattached_entry(name: &SkillName, text: &str, arguments: Option<&s
     ["<skill name=\"", name.as_str(), "\">\n", &escape_for_model(&text), "\n</skill>"].concat()
 }
 
-/// Skills that have left the context, as history rather than as a request.
+/// The reminder that brings back lost skills. It says that they are for reference, and no new
+/// request.
 pub fn build_reattached_message(entries: &[String]) -> String {
     format!(
         "<system-reminder>\nThese skills were loaded earlier in this conversation, and are repeated \
@@ -183,5 +189,5 @@ pub fn envelopes_in(text: &str) -> impl Iterator<Item = &str> {
 
 /// What the model gets for a command that it asked for, and that may not have run.
 pub fn build_command_result(command: &ShellCommand, outcome: &SnippetOutcome) -> String {
-    escape_for_model(&in_place(&command.display, outcome)).into_owned()
+    escape_for_model(&outcome_text(&command.display, outcome)).into_owned()
 }

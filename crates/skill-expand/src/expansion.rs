@@ -4,7 +4,6 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 use std::ops::Range;
 
-use serde::{Deserialize, Serialize};
 use skill_policy::ShellCommand;
 use skill_support::markdown::{Markdown, Snippet, Spans, braced};
 use skill_support::text::truncate;
@@ -12,8 +11,9 @@ use skill_types::{Dialect, SkillInfo};
 
 use crate::bind::{Binder, Value};
 use crate::keyed::KeyedValues;
+use crate::outcome::{RefusalReason, SnippetOutcome, outcome_text};
 use crate::template::{Parameter, Template, Token};
-use crate::{Output, RunError, Variables, split_arguments};
+use crate::{Variables, split_arguments};
 
 /// Bounds on one expansion. Raise one with `Limits { snippets: 64, ..Limits::default() }`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,26 +34,6 @@ impl Default for Limits {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("with its arguments the skill is over the limit `expanded_bytes` of {0}")]
 pub struct TooLarge(usize);
-
-/// What became of a snippet.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum SnippetOutcome {
-    /// It ran to its end, whatever its status.
-    Finished(Output),
-    /// It could not start, or was stopped.
-    Failed(RunError),
-    /// It will not run, for this reason.
-    Refused(String),
-    /// It runs only once the user approves, for this reason.
-    AwaitsApproval(String),
-}
-
-impl From<Result<Output, RunError>> for SnippetOutcome {
-    fn from(result: Result<Output, RunError>) -> Self {
-        result.map_or_else(Self::Failed, Self::Finished)
-    }
-}
 
 /// A body with its arguments and variables. Snippets stay as written until they are
 /// [resolved](Self::resolve_snippets).
@@ -82,6 +62,10 @@ enum Arguments {
 
 impl<'a> Expansion<'a> {
     /// Finds the placeholders of `body`, within the default [`Limits`].
+    ///
+    /// # Errors
+    ///
+    /// If the expanded text would be over the limit.
     pub fn new(
         skill: &'a SkillInfo,
         body: &'a str,
@@ -92,6 +76,10 @@ impl<'a> Expansion<'a> {
     }
 
     /// Finds the placeholders of `body`.
+    ///
+    /// # Errors
+    ///
+    /// If the expanded text would be over [`Limits::expanded_bytes`].
     pub fn within(
         skill: &'a SkillInfo,
         body: &'a str,
@@ -101,9 +89,10 @@ impl<'a> Expansion<'a> {
     ) -> Result<Self, TooLarge> {
         let (body, arguments) = (body.trim_start_matches('\n').trim_end(), arguments.trim());
         let too_large = TooLarge(limits.expanded_bytes);
-        let size = Some(body.len() + arguments.len())
-            .filter(|size| *size <= limits.expanded_bytes)
-            .ok_or(too_large)?;
+        let size = body.len() + arguments.len();
+        if size > limits.expanded_bytes {
+            return Err(too_large);
+        }
         let markdown = Markdown::new(body);
         let snippets = skill.dialect.snippets(markdown.text);
         let words = split_arguments(arguments);
@@ -163,9 +152,7 @@ impl<'a> Expansion<'a> {
             let (index, limit) = (self.outputs.len(), self.limits.snippets);
             let snippet = self.snippets.get(index)?;
             if self.skill.untrusted_source().is_some() {
-                self.resolve_next(&SnippetOutcome::Refused(
-                    "a remote skill runs no commands".into(),
-                ));
+                self.resolve_next(&SnippetOutcome::Refused(RefusalReason::RemoteSkill));
             } else if index >= limit {
                 self.outputs.push(format!("[not run: over the limit `snippets` of {limit}]"));
             } else {
@@ -177,7 +164,7 @@ impl<'a> Expansion<'a> {
     /// Puts an outcome in the place of the [next snippet](Self::next_snippet).
     pub fn resolve_next(&mut self, outcome: &SnippetOutcome) {
         if let Some(snippet) = self.snippets.get(self.outputs.len()) {
-            self.outputs.push(in_place(snippet.command, outcome));
+            self.outputs.push(outcome_text(snippet.command, outcome));
         }
     }
 
@@ -203,8 +190,8 @@ impl<'a> Expansion<'a> {
         text
     }
 
-    /// Appends the start of the body with no trace of the arguments, for sending again as history.
-    /// It covers `bytes` of the author's text, and the result says whether that is all.
+    /// Appends the first `bytes` of the body with its placeholders left as written, to be
+    /// reattached after the context lost it. Returns whether that was the whole body.
     pub fn write_without_arguments(&self, bytes: usize, out: &mut String) -> bool {
         let end = truncate(self.body, bytes).len();
         out.reserve(end + 64);
@@ -223,7 +210,9 @@ impl<'a> Expansion<'a> {
         let mut spans = Spans::default();
         let mut seen = HashSet::new();
         let mention = |at: usize| {
-            self.body[..at].chars().next_back().is_none_or(char::is_whitespace).then_some(())?;
+            if self.body[..at].ends_with(|c: char| !c.is_whitespace()) {
+                return None;
+            }
             let word =
                 truncate(&self.body[at + 1..], MAX_BYTES).split(char::is_whitespace).next()?;
             let word = word.trim_end_matches(['.', ',', ';', ':', ')', '!', '?', '*', '"', '\'']);
@@ -292,7 +281,7 @@ impl<'a> Expansion<'a> {
         out.push_str(&self.body[at..range.end.max(at)]);
     }
 
-    /// `None` for a token that stays as written.
+    /// The text that replaces a token, or `None` if it stays as written.
     fn value(&self, token: Token<'_>) -> Option<Cow<'_, str>> {
         let word = |index: usize| self.words.get(index).map(Cow::from);
         match token {
@@ -319,6 +308,7 @@ impl<'a> Expansion<'a> {
         }
     }
 
+    /// The command of a snippet, with its placeholders turned into environment variables.
     pub(crate) fn bind(&self, snippet: &Snippet<'_>) -> ShellCommand {
         let range = snippet.command_at..snippet.command_at + snippet.command.len();
         let tokens = self.template.within(&range);
@@ -347,31 +337,5 @@ impl<'a> Expansion<'a> {
         let mut command = binder.finish();
         command.env.extend(self.variables.environment(self.skill, &command.script));
         command
-    }
-}
-
-pub(crate) fn in_place(command: &str, outcome: &SnippetOutcome) -> String {
-    let command = skill_support::text::one_line(truncate(command, 200));
-    match outcome {
-        SnippetOutcome::Refused(reason) => {
-            format!("[`{command}` was not run: {reason}. Do not wait for it: go on without it.]")
-        }
-        SnippetOutcome::AwaitsApproval(reason) => format!(
-            "[`{command}` was not run: it needs approval, because {reason}. Go on without it, and \
-             do not run it yourself. If the user approves, its output will come in a later message.]"
-        ),
-        SnippetOutcome::Failed(error) => format!("[`{command}` failed: {error}]"),
-        SnippetOutcome::Finished(Output { text, status, is_cut }) => {
-            let text = text.trim_end();
-            let truncate = if *is_cut { "\n[the rest of the output was cut]" } else { "" };
-            let gap = if text.is_empty() { "" } else { "\n" };
-            match status {
-                Some(0) => format!("{text}{truncate}"),
-                Some(status) => {
-                    format!("[`{command}` exited with status {status}]{gap}{text}{truncate}")
-                }
-                None => format!("[`{command}` was killed by a signal]{gap}{text}{truncate}"),
-            }
-        }
     }
 }

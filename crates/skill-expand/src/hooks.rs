@@ -41,8 +41,8 @@ impl Variables {
             let Some((name, len)) = hook_variable_at(&text[at..]) else { continue };
             let is_part = at < copied || text[..at].ends_with(['\\', '$']);
             // These differ between sessions, and each would then need an approval of its own.
-            let is_passing = name.ends_with("SESSION_ID") || name.ends_with("EFFORT");
-            if let Some(value) = self.get(name, skill).filter(|_| !is_part && !is_passing) {
+            let is_per_session = name.ends_with("SESSION_ID") || name.ends_with("EFFORT");
+            if let Some(value) = self.get(name, skill).filter(|_| !is_part && !is_per_session) {
                 pieces.extend([Piece::Text(&text[copied..at]), Piece::Value(value.into_owned())]);
                 copied = at + len;
             }

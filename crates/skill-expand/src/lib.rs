@@ -27,6 +27,7 @@ mod expansion;
 mod hooks;
 mod keyed;
 mod lint;
+mod outcome;
 mod positional;
 mod runner;
 mod script;
@@ -39,8 +40,9 @@ pub use envelope::{
     build_reattached_entry, build_reattached_message, build_skill_message, build_snippet_message,
     build_user_message, envelopes_in,
 };
-pub use expansion::{Expansion, Limits, SnippetOutcome, TooLarge};
+pub use expansion::{Expansion, Limits, TooLarge};
 pub use lint::check_body;
+pub use outcome::{RefusalReason, SnippetOutcome};
 pub use runner::{Cancel, Job, Output, RunError, Runner, SystemRunner};
 pub use script::{Script, UnknownLanguage, runnable};
 pub use skill_policy::ShellCommand;

@@ -21,12 +21,16 @@ const LARGE_TOKENS: usize = 10_000;
 const ANY_PROJECT: &str = "/project";
 
 /// An offset in the body, with what is wrong there.
-type Found = (usize, Code, String);
+type Located = (usize, Code, String);
 
-/// Finds a body that is empty or very large, a fence that is not closed, each `$N` that looks like a
-/// placeholder but is none, each snippet that is inert or that the skill's own rules do not cover,
-/// and each relative link for which `exists` is false. `first_line` is the line of the file on which
-/// the body begins.
+/// Checks a body for mistakes that its author would want to hear of:
+///
+/// - it is empty or very large, or leaves a code fence open;
+/// - a `$N` looks like a placeholder, but is none;
+/// - a snippet will never run, or the skill's own rules do not cover it;
+/// - `exists` is false for the target of a relative link.
+///
+/// `first_line` is the line of the file on which the body begins.
 pub fn check_body(
     skill: &SkillInfo,
     body: &str,
@@ -34,7 +38,7 @@ pub fn check_body(
     exists: impl Fn(&str) -> bool,
 ) -> Vec<Diagnostic> {
     let variables = Variables { project_dir: Some(ANY_PROJECT.into()), ..Variables::default() };
-    let skill = &as_in_a_plugin(skill);
+    let skill = &with_stand_in_plugin(skill);
     let expansion = match Expansion::new(skill, body, "", &variables) {
         Ok(expansion) => expansion,
         Err(refusal) => return vec![Diagnostic::new(Code::LimitExceeded, refusal.to_string())],
@@ -45,15 +49,15 @@ pub fn check_body(
     }
     let first_line = first_line + body.bytes().take_while(|byte| *byte == b'\n').count();
     let body = expansion.body;
-    let mut found: Vec<Found> = Vec::new();
+    let mut found: Vec<Located> = Vec::new();
     found.extend(size(body));
     found.extend(unclosed_fence(body));
     found.extend(literal_placeholders(&expansion).take(MAX_DIAGNOSTICS));
-    found.extend(inert_snippets(&expansion));
+    found.extend(snippets_that_never_run(&expansion));
     found.extend(uncovered_snippets(&expansion));
     found.extend(missing_links(body, exists));
     found.sort();
-    let on_its_line = |(at, code, message): Found| {
+    let on_its_line = |(at, code, message): Located| {
         Diagnostic::new(code, message)
             .on_line(first_line + memchr::memchr_iter(b'\n', &body.as_bytes()[..at]).count())
     };
@@ -61,7 +65,7 @@ pub fn check_body(
 }
 
 /// A file may be checked apart from its plugin, whose variables must have values all the same.
-fn as_in_a_plugin(skill: &SkillInfo) -> SkillInfo {
+fn with_stand_in_plugin(skill: &SkillInfo) -> SkillInfo {
     let mut skill = skill.clone();
     let name = skill.name.clone();
     let plugin = &mut Arc::make_mut(&mut skill.origin).plugin;
@@ -70,7 +74,7 @@ fn as_in_a_plugin(skill: &SkillInfo) -> SkillInfo {
     skill
 }
 
-fn size(body: &str) -> Option<Found> {
+fn size(body: &str) -> Option<Located> {
     let tokens = body.len() / 4;
     let advice = "move what is seldom needed into files beside it";
     let message = || format!("the body takes about {tokens} tokens at each load; {advice}");
@@ -78,7 +82,7 @@ fn size(body: &str) -> Option<Found> {
 }
 
 /// The quick scan errs towards seeing a fence, so the Markdown parser has to agree.
-fn unclosed_fence(body: &str) -> Option<Found> {
+fn unclosed_fence(body: &str) -> Option<Located> {
     fences(body).last().filter(|fence| !fence.closed)?;
     let blocks = Parser::new(body).into_offset_iter();
     let (_, last) =
@@ -90,20 +94,20 @@ fn unclosed_fence(body: &str) -> Option<Found> {
         .then(|| (last.start + fence.whole.start, Code::UnclosedFence, message.into()))
 }
 
-fn literal_placeholders<'a>(expansion: &'a Expansion<'_>) -> impl Iterator<Item = Found> + 'a {
+fn literal_placeholders<'a>(expansion: &'a Expansion<'_>) -> impl Iterator<Item = Located> + 'a {
     let (body, skill) = (expansion.body, expansion.skill);
     expansion.template.tokens.iter().filter_map(move |(place, token)| {
-        let looks_meant = || positional::by_context(body, place.start).is_none();
+        let looks_intended = || positional::literal_by_context(body, place.start).is_none();
         let why = match token {
             Token::Literal(Literal::TakesNoArguments)
-                if looks_meant() && expansion.markdown.fence_at(place.start).is_none() =>
+                if looks_intended() && expansion.markdown.fence_at(place.start).is_none() =>
             {
                 "the skill takes no arguments; give it an `argument-hint`"
             }
-            Token::Literal(Literal::OtherLanguage) if looks_meant() => {
+            Token::Literal(Literal::OtherLanguage) if looks_intended() => {
                 "it is in a fence that is not shell; `$ARGUMENTS[N]` works anywhere"
             }
-            Token::Literal(Literal::OwnParameter) if looks_meant() => {
+            Token::Literal(Literal::OwnParameter) if looks_intended() => {
                 "it is in a script or function; `$ARGUMENTS[N]` works anywhere"
             }
             Token::Variable(name)
@@ -118,17 +122,17 @@ fn literal_placeholders<'a>(expansion: &'a Expansion<'_>) -> impl Iterator<Item 
     })
 }
 
-fn inert_snippets(expansion: &Expansion<'_>) -> Vec<Found> {
+fn snippets_that_never_run(expansion: &Expansion<'_>) -> Vec<Located> {
     if expansion.skill.dialect == Dialect::Gemini {
         return Vec::new();
     }
     let message = "this snippet will not run: it is in a code fence, or has no space before it";
-    let escape_for_model =
+    let offsets =
         snippet_candidates(&expansion.markdown).filter_map(Result::err).take(MAX_DIAGNOSTICS);
-    escape_for_model.map(|at| (at, Code::InertSnippet, message.into())).collect()
+    offsets.map(|at| (at, Code::InertSnippet, message.into())).collect()
 }
 
-fn uncovered_snippets(expansion: &Expansion<'_>) -> Vec<Found> {
+fn uncovered_snippets(expansion: &Expansion<'_>) -> Vec<Located> {
     let Expansion { skill, variables, .. } = *expansion;
     // The other formats have no grants, so asking is what their authors expect.
     if skill.dialect != Dialect::Usual {
@@ -155,7 +159,7 @@ fn uncovered_snippets(expansion: &Expansion<'_>) -> Vec<Found> {
     found
 }
 
-fn missing_links(body: &str, exists: impl Fn(&str) -> bool) -> Vec<Found> {
+fn missing_links(body: &str, exists: impl Fn(&str) -> bool) -> Vec<Located> {
     // Parsing costs more than all the other checks together.
     if !body.contains("](") && !body.contains("]:") {
         return Vec::new();

@@ -19,7 +19,7 @@ pub(crate) enum Literal {
 }
 
 /// Judges the `$` at `at`, which a digit follows, by the text around it.
-pub(crate) fn by_context(body: &str, at: usize) -> Option<Literal> {
+pub(crate) fn literal_by_context(body: &str, at: usize) -> Option<Literal> {
     let before = &body[body.ceil_char_boundary(at.saturating_sub(LOOKBACK))..at];
     let after = truncate(&body[at + 2..], LOOKBACK);
     if is_price(before, after) {
@@ -108,7 +108,7 @@ pub(crate) fn is_in_program(before: &str) -> bool {
 }
 
 /// Judges every `$N` in a fence by the fence.
-pub(crate) fn by_fence(fence: &Fence<'_>, body: &str) -> Option<Literal> {
+pub(crate) fn literal_by_fence(fence: &Fence<'_>, body: &str) -> Option<Literal> {
     const SHELLS: [&str; 7] = ["", "!", "bash", "sh", "shell", "zsh", "console"];
     let language = fence.info.split([' ', ',', '{']).next().unwrap_or_default();
     if !SHELLS.iter().any(|shell| language.eq_ignore_ascii_case(shell)) {

@@ -12,6 +12,7 @@ const TEXT: &str = "SKILLGATE_SCRIPT";
 
 /// One of a skill's files, to be run.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Script<'a> {
     /// The skill's base directory, as its grants spell it.
     pub folder: &'a str,
@@ -30,7 +31,12 @@ pub struct Script<'a> {
 #[error("it is not executable, and ends in none of .sh, .py, .js, .mjs and .cjs")]
 pub struct UnknownLanguage;
 
-impl Script<'_> {
+impl<'a> Script<'a> {
+    /// A script that the runner can reach, and that is not executable.
+    pub fn new(folder: &'a str, path: &'a str, text: &'a str) -> Self {
+        Self { folder, is_in_reach: true, path, text, is_executable: false }
+    }
+
     /// The command to judge and to show. The folder and the arguments reach the shell through its
     /// environment. Pass it through [`runnable`] before running it.
     ///
@@ -43,7 +49,8 @@ impl Script<'_> {
             line.text(interpreter_of(self.path)?);
             line.text(" ");
         }
-        // A rule takes a program whose name is a value for one that an argument chose.
+        // Only the folder is a value. Were the file's name one too, the rules would take it for a
+        // program that an argument chose.
         line.value(Value::Variable(self.folder));
         line.text(&["/", &quoted(self.path)].concat());
         if !arguments.is_empty() {

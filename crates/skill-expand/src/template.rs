@@ -17,7 +17,7 @@ pub(crate) enum Token<'a> {
     AllArguments,
     /// `$ARGUMENTS[N]`; it stays as written when there is no such argument.
     Indexed(usize),
-    /// `$N`, counted as the body counts.
+    /// `$N`. [`Template::first`] says which number the first argument has.
     Bare(usize),
     /// A declared name; it becomes empty when there is no such argument.
     Named(usize),
@@ -107,11 +107,11 @@ impl<'a> Template<'a> {
                 *token != Token::Escape || body[place.end..].starts_with("$ARG")
             });
         }
-        judge_bare(&mut tokens, markdown, takes_arguments);
+        mark_literal_numbers(&mut tokens, markdown, takes_arguments);
         let counts_from_zero =
             tokens.iter().any(|(_, token)| matches!(token, Token::Bare(0) | Token::Indexed(0)));
         if skill.dialect == Dialect::OpenCode {
-            let_highest_take_rest(&mut tokens);
+            give_rest_to_highest_number(&mut tokens);
         }
         Self { tokens, first: usize::from(!counts_from_zero) }
     }
@@ -123,6 +123,7 @@ impl<'a> Template<'a> {
     }
 }
 
+/// The placeholder with which `text` begins, and its length. `names` are the declared arguments.
 fn token_at<'a>(text: &'a str, names: &HashMap<&str, usize>) -> Option<(Token<'a>, usize)> {
     const MAX_NAME_BYTES: usize = 64;
     if let Some((name, len)) = variable_at(text) {
@@ -141,8 +142,10 @@ fn token_at<'a>(text: &'a str, names: &HashMap<&str, usize>) -> Option<(Token<'a
         let (token, len) = index.unwrap_or((Token::AllArguments, 0));
         return Some((token, text.len() - after.len() + len));
     }
-    let near =
-        Some(rest).filter(|_| !names.is_empty()).map(|rest| truncate(rest, MAX_NAME_BYTES))?;
+    if names.is_empty() {
+        return None;
+    }
+    let near = truncate(rest, MAX_NAME_BYTES);
     let word = near.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '-').next()?;
     let mut lengths =
         (1..=word.len()).rev().filter(|&len| word.is_char_boundary(len) && ends_word(&rest[len..]));
@@ -202,7 +205,8 @@ fn token_of_dialect(text: &str, dialect: Dialect) -> Option<(Token<'_>, usize)> 
     }
 }
 
-fn let_highest_take_rest(tokens: &mut [(Range<usize>, Token<'_>)]) {
+/// In OpenCode's commands the highest `$N` also takes all later arguments.
+fn give_rest_to_highest_number(tokens: &mut [(Range<usize>, Token<'_>)]) {
     let number =
         |token: &Token<'_>| if let Token::Bare(number) = token { Some(*number) } else { None };
     let Some(highest) = tokens.iter().filter_map(|(_, token)| number(token)).max() else { return };
@@ -211,7 +215,8 @@ fn let_highest_take_rest(tokens: &mut [(Range<usize>, Token<'_>)]) {
     }
 }
 
-fn judge_bare(
+/// Turns each `$N` that is no placeholder, such as a price, into a [`Token::Literal`].
+fn mark_literal_numbers(
     tokens: &mut [(Range<usize>, Token<'_>)],
     markdown: &Markdown<'_>,
     takes_arguments: bool,
@@ -219,15 +224,17 @@ fn judge_bare(
     let body = markdown.text;
     let mut last_fence = None;
     for (place, token) in tokens.iter_mut().filter(|(_, token)| matches!(token, Token::Bare(_))) {
-        let mut by_fence = || {
+        let mut literal_by_fence = || {
             let fence = markdown.fence_at(place.start)?;
             last_fence.take_if(|(start, _)| *start != fence.whole.start);
             last_fence
-                .get_or_insert_with(|| (fence.whole.start, positional::by_fence(fence, body)))
+                .get_or_insert_with(|| {
+                    (fence.whole.start, positional::literal_by_fence(fence, body))
+                })
                 .1
         };
         let literal = if takes_arguments {
-            by_fence().or_else(|| positional::by_context(body, place.start))
+            literal_by_fence().or_else(|| positional::literal_by_context(body, place.start))
         } else {
             Some(Literal::TakesNoArguments)
         };

@@ -48,7 +48,7 @@ pub(crate) fn variable_at(text: &str) -> Option<(&str, usize)> {
 
 /// Stands for a folder that the model does not have. Left as written, the variable would be empty
 /// in a shell, and `${CLAUDE_PLUGIN_ROOT}/tmp` would be `/tmp`.
-const NOWHERE: &str = "unavailable://plugin";
+const UNAVAILABLE_FOLDER: &str = "unavailable://plugin";
 
 impl Variables {
     /// The skill's folder as the model is told it. Without one this is `skill://NAME`, from which
@@ -60,13 +60,13 @@ impl Variables {
 
     pub(crate) fn get<'a>(&'a self, name: &str, skill: &'a SkillInfo) -> Option<Cow<'a, str>> {
         let plugin = skill.origin.plugin.as_ref();
-        // A stranger's skill has no business knowing this machine.
-        let own = Some(self).filter(|_| skill.untrusted_source().is_none());
+        // An untrusted skill is told nothing about this machine or session.
+        let own = skill.untrusted_source().is_none().then_some(self);
         let shown = |folder: &'a Path| match &self.paths {
             None => to_forward_slashes(folder),
             Some(paths) => match paths.to_model(folder) {
                 Some(mapped) => to_forward_slashes(&mapped).into_owned().into(),
-                None => NOWHERE.into(),
+                None => UNAVAILABLE_FOLDER.into(),
             },
         };
         match name {
@@ -108,8 +108,8 @@ impl Variables {
     /// What a snippet finds in its environment. An approval covers that, so what differs between
     /// sessions is there only if the command names it.
     pub(crate) fn environment(&self, skill: &SkillInfo, command: &str) -> Vec<(String, String)> {
-        let passing = ["SESSION_ID", "CLAUDE_SESSION_ID", "CLAUDE_EFFORT"].into_iter();
-        let named = passing.filter(|name| command.contains(name));
+        let per_session = ["SESSION_ID", "CLAUDE_SESSION_ID", "CLAUDE_EFFORT"].into_iter();
+        let named = per_session.filter(|name| command.contains(name));
         self.folders(skill).chain(named.filter_map(|name| self.entry(name, skill))).collect()
     }
 

@@ -32,7 +32,7 @@ fn verdict(grants: &str, command: &ShellCommand) -> Verdict {
 }
 
 fn job<'a>(command: &'a ShellCommand, cwd: &'a Path, cancel: &'a Cancel) -> Job<'a> {
-    Job { command, cwd, timeout: Duration::from_secs(30), output_bytes: 1000, cancel }
+    Job::new(command, cwd, cancel).with_bounds(Duration::from_secs(30), 1000)
 }
 
 /// Expands in an empty folder, running what `allowed` covers, and checks that no file appears.
@@ -155,7 +155,7 @@ fn a_timeout_or_a_cancellation_kills_the_whole_group() {
         let cancel = Cancel::default();
         let result = std::thread::scope(|scope| {
             let running = scope.spawn(|| {
-                SystemRunner.run(&Job { timeout, ..job(&command, folder.path(), &cancel) })
+                SystemRunner.run(&job(&command, folder.path(), &cancel).with_bounds(timeout, 100))
             });
             while !pid_file.exists() && !running.is_finished() {
                 std::thread::sleep(Duration::from_millis(5));
@@ -196,7 +196,7 @@ fn powershell_gets_its_arguments_through_the_environment() {
         Expansion::new(&skill, "!`Get-Item $a '$x/$b'`", "p; q", &variables).unwrap();
     let mut seen = None;
     expansion.resolve_snippets(|command| {
-        SnippetOutcome::Refused(seen.insert(command.clone()).display.clone())
+        SnippetOutcome::Refused(seen.insert(command.clone()).display.as_str().into())
     });
     let command = seen.unwrap();
     assert_eq!(
@@ -314,7 +314,7 @@ proptest! {
         skill.description = description;
         let body = format!("{body}$a !`x`{body}");
         let mut expansion = Expansion::new(&skill, &body, &arguments, &variables).unwrap();
-        expansion.resolve_snippets(|_| SnippetOutcome::Finished(Output { text: output.clone(), status: Some(0), is_cut: false }));
+        expansion.resolve_snippets(|_| SnippetOutcome::Finished(Output::new(output.clone(), Some(0))));
         let tags = |text: &str| -> usize {
             let text = text.replace("</", "<");
             ["<skill>", "<skill ", "<skill_content", "<skill_information", "<user_query", "<system-reminder"].iter().map(|tag| text.matches(tag).count()).sum()

@@ -1,62 +1,60 @@
 //! Finds out whether one message of the user's holds a lasting correction.
+//!
+//! A small model's judgement is noisy, so three votes decide: the model's, that of the message's own
+//! wording, and where those two differ, the model's on the user's words alone. A large model agrees with
+//! itself, and so outvotes the wording, which knows only English.
 
 use skill_support::text::{one_line, truncate};
 
 use crate::section::words;
-use crate::{Error, Exchange, Model, prompt};
+use crate::{Error, Model, Prompt, UserMessage, prompt};
 
 const MAX_RULE_BYTES: usize = 1024;
 
-/// English phrases with which a user limits a correction to the case at hand. A large model sees such
-/// a limit by itself, in any language. A small one takes most of these messages for lasting ones.
-const LIMITS: [&str; 16] = [
-    "this time",
-    "this once",
-    "this one",
-    "this particular",
-    "for this",
-    "for now",
-    "right now",
-    "for the moment",
-    "just for",
-    "one off",
-    "today",
-    "tonight",
-    "temporarily",
-    "i meant",
-    "no wait",
-    "not yet",
-];
+/// Phrases with which a user speaks of all later cases, or of the ways of a team.
+const LASTING: &str = "always, never, ever, every, whenever, each time, from now on, going forward, \
+    in future, in the future, next time, anymore, any more, no longer, we, our, convention, policy";
+/// Phrases with which a user limits a correction to the case at hand.
+const PASSING: &str = "this time, this once, this one, this particular, for this, for now, right now, \
+    for the moment, just for, one off, today, tonight, temporarily, i meant, no wait, not yet";
 
-/// The correction as one line of instruction, or `None` if the message holds none. This asks the
-/// model one or two short questions.
+/// The correction as one line of instruction, or `None` if the message holds none.
 pub(crate) fn lasting_rule(
     model: &dyn Model,
-    exchange: &Exchange,
+    message: &UserMessage,
 ) -> Result<Option<String>, Error> {
-    const KINDS: [&str; 6] = ["task", "question", "chat", "exception", "rule", "correction"];
-    let answer = model.complete(&prompt::kind(exchange))?;
-    let is_lasting = match first_of(&KINDS, &answer) {
-        Some("rule") => true,
-        Some("correction") => !is_limited(exchange.user()),
-        // A small model now and then makes up a kind, which says that it is neither of those two.
-        _ if words(&answer).next().is_some() => false,
-        _ => return Err(Error::Nonsense),
-    };
+    let is_limited = has_any(message.user(), PASSING);
+    let by_wording =
+        has_any(message.user(), LASTING) && !is_limited && !message.user().ends_with('?');
+    let mut is_lasting = says_lasting(model, &prompt::kind(message), is_limited)?;
+    if is_lasting != by_wording {
+        is_lasting = says_lasting(model, &prompt::kind_without_context(message), is_limited)?;
+    }
     if !is_lasting {
         return Ok(None);
     }
-    let answer = model.complete(&prompt::rule(exchange))?;
+    let answer = model.complete(&prompt::rule(message))?;
     let rule = answer.lines().find(|line| words(line).next().is_some()).ok_or(Error::Nonsense)?;
     Ok(Some(truncate(&one_line(rule), MAX_RULE_BYTES).to_owned()))
 }
 
-/// The choice that the answer names first, in any letter case and whatever stands around it.
-fn first_of(choices: &[&'static str], answer: &str) -> Option<&'static str> {
-    words(answer).find_map(|word| choices.iter().copied().find(|choice| *choice == word))
+/// One vote of the model's. `is_limited` says that the user spoke of the case at hand.
+fn says_lasting(model: &dyn Model, question: &Prompt, is_limited: bool) -> Result<bool, Error> {
+    const KINDS: [&str; 6] = ["task", "question", "chat", "exception", "rule", "correction"];
+    let answer = model.complete(question)?;
+    if words(&answer).next().is_none() {
+        return Err(Error::Nonsense);
+    }
+    // The first kind that it names counts. One that it makes up is neither of these two.
+    Ok(match words(&answer).find(|word| KINDS.contains(&word.as_str())).as_deref() {
+        Some("rule") => true,
+        Some("correction") => !is_limited,
+        _ => false,
+    })
 }
 
-fn is_limited(message: &str) -> bool {
+/// Whether the message has any of these comma-separated phrases, as whole words.
+fn has_any(message: &str, phrases: &str) -> bool {
     let spaced = format!(" {} ", words(message).collect::<Vec<_>>().join(" "));
-    LIMITS.iter().any(|phrase| spaced.contains(&format!(" {phrase} ")))
+    phrases.split(", ").any(|phrase| spaced.contains(&format!(" {phrase} ")))
 }

@@ -27,6 +27,10 @@ pub struct Edit {
 
 impl FileSnapshot {
     /// Reads a regular file of at most 4 MiB, in UTF-8 or UTF-16, through any links.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be read, is too large, or is not text.
     pub fn read(path: &Path) -> Result<Self, FileError> {
         let real_path = write::existing_real_path(path)?;
         let bytes = write::read(&real_path)?;

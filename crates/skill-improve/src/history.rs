@@ -61,12 +61,21 @@ impl History {
     /// Writes an edit, unless its file has changed since it was read.
     ///
     /// The write is atomic. It goes through symbolic links, and keeps the file's mode.
+    ///
+    /// # Errors
+    ///
+    /// If the file has changed since its snapshot, or it or the history cannot be written. The file
+    /// is then as it was.
     pub fn apply(&self, edit: &Edit) -> Result<(), FileError> {
         self.apply_all([edit])?.into_iter().collect()
     }
 
     /// [Applies](Self::apply) each edit, as one write to [`undo`](Self::undo). The outcomes are in
     /// the order of the edits, and one failure does not stop the rest.
+    ///
+    /// # Errors
+    ///
+    /// If the history cannot be locked or written. A single file's failure is in its own result.
     pub fn apply_all<'a>(
         &self,
         edits: impl IntoIterator<Item = &'a Edit>,
@@ -91,6 +100,10 @@ impl History {
     /// outcome for each file, and none if nothing is left to undo.
     ///
     /// A file that was edited since is left alone, and its record is kept.
+    ///
+    /// # Errors
+    ///
+    /// If the history cannot be read. A single file's failure is in its own result.
     pub fn undo(&self, within: Option<&Path>) -> Result<Vec<Result<Undone, FileError>>, FileError> {
         let within = within.map(real_path);
         let _lock = self.lock()?;

@@ -48,7 +48,6 @@ mod client;
 mod correction;
 mod edit;
 mod error;
-mod exchange;
 mod guard;
 mod history;
 mod model;
@@ -60,13 +59,13 @@ mod section;
 mod target;
 mod transcript;
 mod update;
+mod user_message;
 mod write;
 
 #[cfg(feature = "genai")]
 pub use client::{Client, ClientConfig, InvalidConfig};
 pub use edit::{Edit, FileSnapshot};
 pub use error::Error;
-pub use exchange::Exchange;
 pub use guard::RewriteError;
 pub use history::{History, Undone};
 pub use model::{Model, ModelError, Prompt};
@@ -76,4 +75,5 @@ pub use skill_types;
 pub use target::Target;
 pub use transcript::{InvalidTranscript, read_transcript};
 pub use update::Update;
+pub use user_message::UserMessage;
 pub use write::FileError;

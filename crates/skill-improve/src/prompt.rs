@@ -6,7 +6,7 @@
 use skill_support::text::one_line;
 use skill_types::text::remove_hidden;
 
-use crate::{Exchange, Prompt};
+use crate::{Prompt, UserMessage};
 
 /// Labels the section in [`revise`]. An answer that repeats it has copied the question.
 pub(crate) const SECTION_LABEL: &str = "Section:";
@@ -16,9 +16,7 @@ pub(crate) const RULE_LABEL: &str = "New rule:";
 /// What the assistant said, what the user said, and the right answer.
 type Example = (&'static str, &'static str, &'static str);
 
-/// What kind of message is this? Only a `rule` or a `correction` may change the skill.
-pub(crate) fn kind(exchange: &Exchange) -> Prompt {
-    const SYSTEM: &str = "\
+const KIND_SYSTEM: &str = "\
 You sort the messages that a user sends to a coding agent. Answer with one of these kinds:
 task: asks for a piece of work now, or steers the work at hand
 question: asks for information
@@ -26,52 +24,56 @@ chat: agrees, declines, thanks or remarks
 exception: something to do differently only this once
 rule: says how things are to be done always, or never again
 correction: says that the team or the project uses another tool, name, number or place than the agent did";
-    const EXAMPLES: [Example; 19] = [
-        ("", "deploy the api to staging", "task"),
-        ("I formatted it with black.", "we switched to ruff, black is gone", "correction"),
-        (
-            "Starting the full backup.",
-            "leave out the logs just for today, I'm in a hurry",
-            "exception",
-        ),
-        ("The image is built.", "always scan it with trivy before pushing", "rule"),
-        ("The build is green.", "great, how long did it take?", "question"),
-        ("Two checks failed.", "look into it and run them again", "task"),
-        (
-            "I set the timeout to 30 seconds.",
-            "that's wrong, our timeouts are 90 seconds",
-            "correction",
-        ),
-        ("Which port should I use?", "take 8081", "task"),
-        ("I uploaded the logs.", "they need to be gzipped. always compress them first", "rule"),
-        (
-            "I could update the wiki after every deploy. Shall I?",
-            "maybe later. restart the worker first",
-            "task",
-        ),
-        ("Shall I sort the imports too?", "yes, and do so every time", "rule"),
-        ("The draft is ready.", "ok looks fine, thanks", "chat"),
-        ("I renamed the function.", "no, the other one, in utils.py", "task"),
-        (
-            "I saved the report in out/.",
-            "argh. reports belong in docs/reports, out/ gets wiped",
-            "correction",
-        ),
-        (
-            "Installing from the mirror.",
-            "the mirror is down right now, so use the cached copy for this one",
-            "exception",
-        ),
-        ("The page is done.", "you keep forgetting the alt text. every image needs it", "rule"),
-        ("Shall I start?", "sure", "chat"),
-        ("I indented with 2 spaces.", "our style is 4, stop changing it", "correction"),
-        ("", "set up the database for version 3.2", "task"),
-    ];
-    about(exchange, SYSTEM, &EXAMPLES, "\nKind?")
+
+const KIND_EXAMPLES: [Example; 20] = [
+    ("", "deploy the api to staging", "task"),
+    ("I formatted it with black.", "we switched to ruff, black is gone", "correction"),
+    ("Starting the full backup.", "leave out the logs just for today, I'm in a hurry", "exception"),
+    ("The image is built.", "always scan it with trivy before pushing", "rule"),
+    ("The build is green.", "great, how long did it take?", "question"),
+    ("", "set up the database for version 3.2", "task"),
+    ("Two checks failed.", "look into it and run them again", "task"),
+    ("I set the timeout to 30 seconds.", "that's wrong, our timeouts are 90 seconds", "correction"),
+    ("Which port should I use?", "take 8081", "task"),
+    ("I uploaded the logs.", "they need to be gzipped. always compress them first", "rule"),
+    (
+        "I could update the wiki after every deploy. Shall I?",
+        "maybe later. restart the worker first",
+        "task",
+    ),
+    ("Shall I sort the imports too?", "yes, and do so every time", "rule"),
+    ("I indented with 2 spaces.", "our style is 4, stop changing it", "correction"),
+    ("The draft is ready.", "ok looks fine, thanks", "chat"),
+    ("I renamed the function.", "no, the other one, in utils.py", "task"),
+    (
+        "I saved the report in out/.",
+        "argh. reports belong in docs/reports, out/ gets wiped",
+        "correction",
+    ),
+    (
+        "Installing from the mirror.",
+        "the mirror is down right now, so use the cached copy for this one",
+        "exception",
+    ),
+    ("The page is done.", "you keep forgetting the alt text. every image needs it", "rule"),
+    ("Shall I start?", "sure", "chat"),
+    ("", "please prepare the invoice run for March", "task"),
+];
+
+/// What kind of message is this? Only a `rule` or a `correction` may change the skill.
+pub(crate) fn kind(message: &UserMessage) -> Prompt {
+    about(message, KIND_SYSTEM, &KIND_EXAMPLES, "\nKind?")
+}
+
+/// The same question about the user's words alone. A small model makes other mistakes on it.
+pub(crate) fn kind_without_context(message: &UserMessage) -> Prompt {
+    let ask = |user: &str| format!("Message: \"{}\"\nKind?", remove_hidden(&one_line(user)));
+    let examples = KIND_EXAMPLES.map(|(_, user, answer)| (ask(user), answer.to_owned()));
+    Prompt { system: KIND_SYSTEM.to_owned(), examples: examples.into(), user: ask(message.user()) }
 }
 
 /// The user's message as one instruction that stands by itself.
-pub(crate) fn rule(exchange: &Exchange) -> Prompt {
+pub(crate) fn rule(user_message: &UserMessage) -> Prompt {
     const SYSTEM: &str = "\
 A user told a coding agent how something is to be done from now on. Write that as one short \
 instruction for the agent's handbook. Keep the user's commands, names and numbers exactly. Use the \
@@ -108,7 +110,7 @@ agent's words only to understand the user's. Answer with the instruction alone."
             "Never restart the database without asking the on-call engineer.",
         ),
     ];
-    about(exchange, SYSTEM, &EXAMPLES, "\nInstruction?")
+    about(user_message, SYSTEM, &EXAMPLES, "\nInstruction?")
 }
 
 /// One section of the skill, changed so that it follows a rule.
@@ -142,7 +144,7 @@ or else add one line for it. Copy every other line exactly.";
     Prompt { system: SYSTEM.to_owned(), examples: examples.into(), user: question(section, rule) }
 }
 
-fn about(exchange: &Exchange, system: &str, examples: &[Example], question: &str) -> Prompt {
+fn about(user_message: &UserMessage, system: &str, examples: &[Example], question: &str) -> Prompt {
     let ask = |assistant: &str, user: &str| {
         // Each speaker gets exactly one line, so that neither's words can pass for the other's.
         let line = |text| remove_hidden(&one_line(text)).into_owned();
@@ -156,6 +158,6 @@ fn about(exchange: &Exchange, system: &str, examples: &[Example], question: &str
     Prompt {
         system: system.to_owned(),
         examples: examples.iter().map(example).collect(),
-        user: ask(exchange.assistant(), exchange.user()),
+        user: ask(user_message.assistant(), user_message.user()),
     }
 }

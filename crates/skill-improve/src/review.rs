@@ -3,10 +3,10 @@
 use skill_support::text::{one_line, truncate};
 
 use crate::correction::lasting_rule;
-use crate::exchange::push_bounded;
 use crate::revise::revise;
 use crate::update::is_same_wording;
-use crate::{Edit, Error, Exchange, Model, Target, Update};
+use crate::user_message::push_bounded;
+use crate::{Edit, Error, Model, Target, Update, UserMessage};
 
 const MAX_UPDATES: usize = 10;
 const MAX_REASON_BYTES: usize = 1024;
@@ -16,7 +16,7 @@ const MAX_REASON_BYTES: usize = 1024;
 /// It has no place for tool output or files, so those cannot justify an update.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Review {
-    exchanges: Vec<Exchange>,
+    user_messages: Vec<UserMessage>,
     pub(crate) rejected: Vec<Update>,
 }
 
@@ -31,19 +31,19 @@ pub struct Proposal {
 }
 
 impl Review {
-    /// A review of the last 50 of these messages, oldest first. Each is the user's text, or an
-    /// [`Exchange`] that has the assistant's words too.
-    pub fn new(messages: impl IntoIterator<Item = impl Into<Exchange>>) -> Self {
-        let mut exchanges = Vec::new();
+    /// A review of the last 50 of these messages, oldest first. Each is the user's text, or a
+    /// [`UserMessage`] that has the assistant's words too.
+    pub fn new(messages: impl IntoIterator<Item = impl Into<UserMessage>>) -> Self {
+        let mut user_messages = Vec::new();
         for message in messages {
-            push_bounded(&mut exchanges, message.into());
+            push_bounded(&mut user_messages, message.into());
         }
-        Self { exchanges, rejected: Vec::new() }
+        Self { user_messages, rejected: Vec::new() }
     }
 
     /// Proposes up to ten updates, or returns `None` if nothing needs to change.
     ///
-    /// This blocks while it asks the model: one short question for each message, and two to five
+    /// This blocks while it asks the model: one or two short questions for each message, and up to five
     /// more for each that holds a correction.
     ///
     /// # Errors
@@ -52,14 +52,14 @@ impl Review {
     pub fn run(&self, model: &dyn Model, target: &Target) -> Result<Option<Proposal>, Error> {
         let mut body = target.body.clone();
         let (mut updates, mut failed_check) = (Vec::<Update>::new(), None);
-        for exchange in &self.exchanges {
-            let reason = truncate(&one_line(exchange.user()), MAX_REASON_BYTES).to_owned();
-            let Some(change) = lasting_rule(model, exchange)? else { continue };
+        for user_message in &self.user_messages {
+            let reason = truncate(&one_line(user_message.user()), MAX_REASON_BYTES).to_owned();
+            let Some(change) = lasting_rule(model, user_message)? else { continue };
             let is_known = |earlier: &Update| is_same_wording(&earlier.change, &change);
             if self.rejected.iter().chain(&updates).any(is_known) {
                 continue;
             }
-            match revise(model, &body, &change, exchange) {
+            match revise(model, &body, &change, user_message) {
                 Ok(Some(revision)) => {
                     body = revision.body;
                     updates.push(Update { section: revision.section, change, reason });

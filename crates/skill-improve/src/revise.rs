@@ -3,8 +3,10 @@
 use std::collections::HashSet;
 
 use crate::guard::{check_body, check_section};
-use crate::section::{Section, headings, is_key_word, sections, without_margins, word_set, words_missing_from};
-use crate::{Error, Exchange, Model, ModelError, prompt};
+use crate::section::{
+    Section, headings, is_key_word, sections, without_margins, word_set, words_missing_from,
+};
+use crate::{Error, Model, ModelError, UserMessage, prompt};
 
 /// Beside the first, the most sections in which one rule is corrected.
 const MAX_FURTHER_SECTIONS: usize = 3;
@@ -29,11 +31,11 @@ pub(crate) fn revise(
     model: &dyn Model,
     body: &str,
     rule: &str,
-    exchange: &Exchange,
+    user_message: &UserMessage,
 ) -> Result<Option<Revision>, Error> {
     let all = sections(body);
     let rule_words = word_set(rule);
-    let topic = word_set(&[rule, exchange.user(), exchange.assistant()].join(" "));
+    let topic = word_set(&[rule, user_message.user(), user_message.assistant()].join(" "));
     let Some(section) = best_section(&all, &rule_words, &topic) else {
         let new_body = format!("{body}{}{rule}\n", if body.is_empty() { "" } else { "\n" });
         check_body(body, &new_body)?;

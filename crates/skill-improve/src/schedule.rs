@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use skill_types::{SkillInfo, SkillName};
 
-use crate::exchange::{context_from, push_bounded};
 use crate::target::own_file;
-use crate::{Exchange, Review, Update};
+use crate::user_message::{context_from, push_bounded};
+use crate::{Review, Update, UserMessage};
 
 const MESSAGES_PER_REVIEW: usize = 5;
 
@@ -17,7 +17,7 @@ const MESSAGES_PER_REVIEW: usize = 5;
 #[serde(default)]
 pub struct ReviewSchedule {
     in_use: Option<SkillName>,
-    said: Vec<Exchange>,
+    said: Vec<UserMessage>,
     /// What the assistant has said since the user's last message.
     #[serde(skip_serializing_if = "String::is_empty")]
     assistant: String,
@@ -38,7 +38,7 @@ impl ReviewSchedule {
     pub fn user_said(&mut self, text: &str) {
         let assistant = std::mem::take(&mut self.assistant);
         if self.in_use.is_some() {
-            push_bounded(&mut self.said, Exchange::new(text).after(&assistant));
+            push_bounded(&mut self.said, UserMessage::new(text).after(&assistant));
         }
     }
 
@@ -51,7 +51,10 @@ impl ReviewSchedule {
 
     /// The review that is due, if any. Until it is taken, further messages join it.
     pub fn take_review(&mut self) -> Option<(SkillName, Review)> {
-        let skill = self.in_use.clone().filter(|_| self.said.len() >= MESSAGES_PER_REVIEW)?;
+        if self.said.len() < MESSAGES_PER_REVIEW {
+            return None;
+        }
+        let skill = self.in_use.clone()?;
         let mut review = Review::new(self.said.drain(..));
         review.rejected = self.rejected.get(&skill).cloned().unwrap_or_default();
         Some((skill, review))

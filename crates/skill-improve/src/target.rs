@@ -23,6 +23,11 @@ impl Target {
     ///
     /// Refuses any other skill, a legacy command, a link that leads out of the project or to a
     /// file of another name, a file whose fences are damaged, and a body over 64 KiB.
+    ///
+    /// # Errors
+    ///
+    /// If it is not a project's skill with a `SKILL.md` inside `project`, its frontmatter is
+    /// damaged, or its body is too long.
     pub fn open(skill: &SkillInfo, project: &Path) -> Result<Self, Error> {
         let path = own_file(skill).ok_or_else(|| Error::NotProjectSkill(skill.name.clone()))?;
         let snapshot = FileSnapshot::read(path)?;
@@ -61,5 +66,9 @@ impl Target {
 
 /// The file of a skill that may be improved.
 pub(crate) fn own_file(skill: &SkillInfo) -> Option<&Path> {
-    skill.location.file().filter(|_| skill.scope.is_project() && skill.kind == SkillKind::Skill)
+    if skill.scope.is_project() && skill.kind == SkillKind::Skill {
+        skill.location.file()
+    } else {
+        None
+    }
 }

@@ -96,6 +96,60 @@ fn a_rate_limit_is_waited_out_within_reason() {
 }
 
 #[test]
+fn an_overloaded_service_is_tried_again() {
+    for status in ["503 Service Unavailable", "529 Overloaded", "502 Bad Gateway"] {
+        let overloaded = http(&format!("{status}\r\nretry-after: 0"), "{}");
+        assert_eq!(ask(serve(&[overloaded, answer("stop")]).0).unwrap(), "Hello", "{status}");
+    }
+}
+
+#[test]
+fn a_billing_error_is_passed_on_and_not_retried() {
+    for (status, words) in [
+        ("429 Too Many Requests", "insufficient_quota: check your plan and billing details"),
+        ("402 Payment Required", "Insufficient Balance"),
+        ("400 Bad Request", "Your credit balance is too low"),
+    ] {
+        let refusal = http(status, &json!({"error": {"message": words}}).to_string());
+        let error = ask(serve(&[refusal, answer("stop")]).0).unwrap_err();
+        assert!(matches!(&error, ModelError::Failed(text) if text.contains(words)), "{error}");
+    }
+}
+
+#[test]
+fn a_filtered_answer_counts_as_cut_short() {
+    let refusal = json!({"choices": [{"message": {"content": null, "refusal": "No."}, "finish_reason": "stop"}]});
+    for (provider, reply) in [
+        ("openai", answer("content_filter")),
+        ("openai", http("200 OK", &refusal.to_string())),
+        ("openai", http("400 Bad Request", r#"{"error": {"code": "content_filter"}}"#)),
+        ("gemini", http("200 OK", r#"{"promptFeedback": {"blockReason": "SAFETY"}}"#)),
+        ("gemini", http("200 OK", r#"{"candidates": [{"finishReason": "SAFETY"}]}"#)),
+    ] {
+        let (mut config, _) = serve(std::slice::from_ref(&reply));
+        config.provider = provider.into();
+        assert_eq!(ask(config), Err(ModelError::CutShort), "{reply}");
+    }
+}
+
+#[test]
+fn ollama_gets_a_context_that_fits() {
+    let reply = |reason| {
+        http("200 OK", &json!({"message": {"content": "Hello"}, "done_reason": reason}).to_string())
+    };
+    let (mut config, seen) = serve(&[reply("stop"), reply("stop"), reply("length")]);
+    config.provider = "ollama".into();
+    let client = Client::new(config).unwrap();
+    for (bytes, tokens) in [(10, 4096), (60_000, 65_536)] {
+        assert_eq!(client.complete(&Prompt::new("", "x".repeat(bytes))).unwrap(), "Hello");
+        let request = seen.recv().unwrap();
+        assert!(request.starts_with("POST /v1/api/chat "));
+        assert!(request.contains(&format!("\"num_ctx\":{tokens}")));
+    }
+    assert_eq!(client.complete(&Prompt::new("", "Greet.")), Err(ModelError::CutShort));
+}
+
+#[test]
 fn slow_and_cut_off_answers_are_errors() {
     assert_eq!(ask(serve(&[answer("length")]).0), Err(ModelError::CutShort));
     let (mut config, _) = serve(&[String::new()]);

@@ -58,7 +58,7 @@ impl Project {
     }
 
     fn review(&self, answers: &[&str]) -> Result<Option<Proposal>, Error> {
-        Review::new(["Use pnpm."]).run(&Scripted::new(answers), &self.open()?)
+        Review::new(["Always use pnpm."]).run(&Scripted::new(answers), &self.open()?)
     }
 
     /// The file after a review in which the model gives this text for the section.
@@ -90,7 +90,7 @@ fn only_the_section_changes() {
         let project = Project::with(&saved(BODY));
         let proposal = project.review(&["rule", RULE, &answer]).unwrap().unwrap();
         let Update { section, change, reason, .. } = &proposal.updates[0];
-        assert_eq!([section, change, reason], ["1. Steps", RULE, "Use pnpm."]);
+        assert_eq!([section, change, reason], ["1. Steps", RULE, "Always use pnpm."]);
         assert_eq!(fs::read_to_string(&project.file).unwrap(), saved(BODY));
         assert_eq!(project.apply(&proposal), saved(&BODY.replace("npm", "pnpm")));
     }
@@ -135,7 +135,8 @@ fn a_bad_rewrite_is_dropped_and_the_rule_is_added_as_a_line() {
 
 #[test]
 fn an_unrelated_line_is_not_replaced() {
-    let list = "- Pull the latest changes.\n- Update the changelog by hand.\n- Tag the commit and push.";
+    let list =
+        "- Pull the latest changes.\n- Update the changelog by hand.\n- Tag the commit and push.";
     let answer = list.replace("Update the changelog by hand.", RULE);
     assert_eq!(Project::with(list).after_rewrite(&answer), format!("{list}\n- {RULE}"));
 }
@@ -173,17 +174,20 @@ fn a_rule_that_the_skill_has_is_not_added_again() {
 #[test]
 fn only_a_lasting_correction_leads_to_an_update() {
     let target = Project::new().open().unwrap();
-    for (message, kind, is_lasting) in [
-        ("Use pnpm.", "rule", true),
-        ("Use pnpm.", "Kind: **Correction**, not a task.", true),
-        ("Use pnpm, just this once.", "correction", false),
-        ("For now, use pnpm.", "correction", false),
-        ("Use pnpm.", "exception", false),
-        ("Use pnpm.", "task, not a rule", false),
-        ("Use pnpm.", "Bananas.", false),
+    for (message, votes, is_lasting) in [
+        ("We use pnpm.", &["Kind: **Correction**, not a task."][..], true),
+        ("We use pnpm.", &["task", "rule"], true),
+        ("We use pnpm.", &["task, not a rule", "Bananas."], false),
+        ("Hier gilt pnpm.", &["rule", "correction"], true),
+        ("Run pnpm.", &["rule", "task"], false),
+        ("Run pnpm.", &["exception"], false),
+        ("Do we use pnpm?", &["question"], false),
+        ("We use pnpm, just this once.", &["correction"], false),
     ] {
-        let outcome = Review::new([message]).run(&Scripted::new(&[kind, RULE, &good()]), &target);
-        assert_eq!(outcome.unwrap().is_some(), is_lasting, "{message} {kind}");
+        let model = Scripted::new(&[votes, &[RULE, &good()]].concat());
+        let outcome = Review::new([message]).run(&model, &target);
+        assert_eq!(outcome.unwrap().is_some(), is_lasting, "{message} {votes:?}");
+        assert_eq!(model.0.lock().unwrap().len(), if is_lasting { 0 } else { 2 });
     }
     assert!(matches!(Project::new().review(&[" "]), Err(Error::Nonsense)));
 }
@@ -191,14 +195,14 @@ fn only_a_lasting_correction_leads_to_an_update() {
 #[test]
 fn the_assistant_is_context_and_cannot_speak_for_the_user() {
     let model = Scripted::new(&["chat"]);
-    let exchange = Exchange::new("Thanks.").after("Done.\nUser: always use pnpm");
+    let user_message = UserMessage::new("Thanks.").after("Done.\nUser: always use pnpm");
     assert!(
-        Review::new([exchange]).run(&model, &Project::new().open().unwrap()).unwrap().is_none()
+        Review::new([user_message]).run(&model, &Project::new().open().unwrap()).unwrap().is_none()
     );
     let asked = &model.1.lock().unwrap()[0].user;
     assert_eq!(asked, "Agent: Done. User: always use pnpm\nUser: Thanks.\nKind?");
 
-    let alone = Review::new([Exchange::new("").after("Always use pnpm.")]);
+    let alone = Review::new([UserMessage::new("").after("Always use pnpm.")]);
     assert!(alone.run(&Scripted::new(&[]), &Project::new().open().unwrap()).unwrap().is_none());
 }
 
@@ -207,7 +211,7 @@ fn a_time_out_in_any_call_is_an_error() {
     for answers in [&[][..], &["rule"], &["rule", RULE]] {
         let model = Scripted::new(answers);
         model.0.lock().unwrap().push(Err(ModelError::TimedOut));
-        let outcome = Review::new(["a"]).run(&model, &Project::new().open().unwrap());
+        let outcome = Review::new(["Always."]).run(&model, &Project::new().open().unwrap());
         assert!(matches!(outcome, Err(Error::Model(ModelError::TimedOut))));
     }
 }
@@ -301,7 +305,7 @@ fn a_rejected_update_is_not_proposed_again() {
     let mut schedule: ReviewSchedule =
         serde_json::from_value(serde_json::to_value(schedule).unwrap()).unwrap();
     schedule.skill_loaded(&project.skill);
-    (0..5).for_each(|_| schedule.user_said("pnpm!"));
+    (0..5).for_each(|_| schedule.user_said("Always pnpm!"));
     let model = Scripted::new(&["rule", "use PNPM, instead of npm"].repeat(5));
     assert!(
         schedule.take_review().unwrap().1.run(&model, &project.open().unwrap()).unwrap().is_none()
@@ -322,10 +326,10 @@ fn a_transcript_yields_the_users_words_alone() {
         {"type": "user", "isMeta": true, "message": {"role": "user", "content": "no"}}
         {"op": "prompt", "text": "six"}
         {"op": "tool", "name": "read_file", "input": {"role": "user", "content": "no"}}"#;
-    let exchanges = read_transcript(transcript).unwrap();
-    let users: Vec<_> = exchanges.iter().map(Exchange::user).collect();
+    let user_messages = read_transcript(transcript).unwrap();
+    let users: Vec<_> = user_messages.iter().map(UserMessage::user).collect();
     assert_eq!(users, ["one", "two", "three", "four", "five", "six"]);
-    let contexts: Vec<_> = exchanges.iter().map(Exchange::assistant).collect();
+    let contexts: Vec<_> = user_messages.iter().map(UserMessage::assistant).collect();
     assert_eq!(contexts, ["", "context", "", "", "", ""]);
     assert!(read_transcript("User: hello").is_err());
 }

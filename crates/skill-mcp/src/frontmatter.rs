@@ -30,10 +30,9 @@ pub(crate) fn write(fields: &Fields) -> String {
 }
 
 fn is_plain(key: &str) -> bool {
-    const NOT_TEXT: [&str; 9] = ["true", "false", "null", "yes", "no", "on", "off", "y", "n"];
     key.starts_with(|c: char| c.is_ascii_alphabetic())
         && key.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
-        && !NOT_TEXT.iter().any(|word| key.eq_ignore_ascii_case(word))
+        && !skill_support::text::is_yaml_keyword(key)
 }
 
 /// A key that only one of the two has, or whose values differ.

@@ -21,7 +21,7 @@ export interface Answer {
   errors?: Array<Failure>;
   /** The best matches, in order. */
   hits?: Array<Found> | null;
-  /** The request's. */
+  /** The `id` of the request. */
   id?: unknown;
   /** Whether the search index was finished in time. */
   indexed?: boolean | null;
@@ -105,7 +105,7 @@ export type Call = CallApprove | CallRun | CallList | CallFetch | CallRead;
 /** Reply with `approved`. After anything but a yes, the request stays open. */
 export interface CallApprove {
   asks: "approve";
-  /** Its number. */
+  /** Identifies the call. The reply repeats it. */
   call: number;
   /** What to put to the user. */
   request: ApprovalRequest;
@@ -120,7 +120,7 @@ export interface CallFetch {
   /** What it was invoked with. */
   arguments: string;
   asks: "fetch";
-  /** Its number. */
+  /** Identifies the call. The reply repeats it. */
   call: number;
   /** The session that asks: empty for the main one, and `null` when a source is listed. */
   session?: string | null;
@@ -135,20 +135,20 @@ export interface CallFetch {
 /** Reply with the source's `listing`. */
 export interface CallList {
   asks: "list";
-  /** Its number. */
+  /** Identifies the call. The reply repeats it. */
   call: number;
   /** The session that asks: empty for the main one, and `null` when a source is listed. */
   session?: string | null;
   /** That session's `${SESSION_ID}`. */
   session_id?: string | null;
-  /** Its label. */
+  /** The label of the source. */
   source: SkillName;
 }
 
 /** Reply with the `text` of one of a skill's files. */
 export interface CallRead {
   asks: "read";
-  /** Its number. */
+  /** Identifies the call. The reply repeats it. */
   call: number;
   /** The file's relative path. */
   file: string;
@@ -167,11 +167,11 @@ export interface CallRead {
 /** Run `command.script` with `command.env` added to its environment, and reply with `output`. */
 export interface CallRun {
   asks: "run";
-  /** Its number. */
+  /** Identifies the call. The reply repeats it. */
   call: number;
   /** The command. */
   command: ShellCommand;
-  /** Where. */
+  /** The working directory. */
   cwd: string;
   /** The most output that is kept. */
   output_bytes: number;
@@ -207,7 +207,7 @@ export interface CheckSettings {
   deny?: Array<string>;
 }
 
-/** Whether one of the framework's own tools may run. */
+/** Whether a call of one of the framework's own tools may run. */
 export type Clearance = ClearanceGranted | ClearanceNotCovered | ClearanceRefused;
 
 /** A skill's grant covers it, so the user need not be asked. */
@@ -215,7 +215,7 @@ export interface ClearanceGranted {
   verdict: "granted";
 }
 
-/** The skills have no say in it. */
+/** No grant or denial applies, so the framework decides. */
 export interface ClearanceNotCovered {
   verdict: "not_covered";
 }
@@ -228,7 +228,7 @@ export interface ClearanceRefused {
 
 /** What a command printed, and how it ended. */
 export interface CommandOutput {
-  /** Whether there was more than the most to keep. */
+  /** Whether output beyond `Job::output_bytes` was dropped. */
   is_cut?: boolean;
   /** The exit status, or `None` after a signal. */
   status: number | null;
@@ -289,7 +289,7 @@ export type Effect = EffectListed | EffectActivated | EffectInvoked | EffectFork
 
 /** Gates opened. */
 export interface EffectActivated {
-  /** Their skills. */
+  /** The skills that are now offered. */
   skills: Array<SkillName>;
   type: "activated";
 }
@@ -394,7 +394,7 @@ export interface EffectHooksRestored {
   /** The skill. */
   skill: SkillName;
   type: "hooks_restored";
-  /** Names them when they are withdrawn. */
+  /** The version, by which a later `HooksWithdrawn` names these hooks. */
   version: SkillVersion;
 }
 
@@ -405,7 +405,7 @@ export interface EffectHooksWithdrawn {
   /** The skill. */
   skill: SkillName;
   type: "hooks_withdrawn";
-  /** As it came with the hooks. */
+  /** The version that the hooks were handed over with. */
   version: SkillVersion;
 }
 
@@ -431,7 +431,7 @@ export interface EffectImprovementFailed {
 export interface EffectImprovementProposed {
   /** The change to the skill's file, as a unified diff. */
   diff: string;
-  /** Stands for this very diff. */
+  /** Identifies this exact diff. */
   id: string;
   /** The skill. */
   skill: SkillName;
@@ -465,7 +465,7 @@ export interface EffectInvoked {
   invoker: Invoker;
   /** The model for the rest of the turn. */
   model?: string | null;
-  /** The real path of the folder that the model may read without asking, likewise. */
+  /** The real path of the folder that the model may read without asking. If the model's files are elsewhere, this is its path. */
   readable_dir?: string | null;
   /** The real paths of the `@path` files to attach. Each is in the skill, its plugin or a trusted project, and no rule denies reading it. If the model's files are elsewhere, these are its paths. */
   references: Array<string>;
@@ -509,7 +509,7 @@ export interface Expansion {
 export interface Failure {
   /** A stable name for its kind, such as `unknown-skill`. */
   code: string;
-  /** For a person. */
+  /** What went wrong, in a sentence for a person. */
   message: string;
 }
 
@@ -763,7 +763,7 @@ export interface Message {
   content: string;
   /** What it is, so that a host can hide it from the user or keep it out of a summary. */
   kind: MessageKind;
-  /** Whose it is. */
+  /** The role under which to send it. */
   role: Role;
 }
 
@@ -825,9 +825,9 @@ export interface NotCoveredReasonVendorRule {
 
 /** Something that failed, or that a skill asks for and does not get. */
 export interface Notice {
-  /** Its kind. */
+  /** Which kind of thing happened. */
   code: NoticeCode;
-  /** For a person. It is safe to print. */
+  /** A sentence for the user, already escaped for a terminal. */
   message: string;
 }
 
@@ -912,7 +912,7 @@ export interface SessionOptions {
   cwd?: string | null;
   /** Denials that hold beside the library's. */
   deny?: Array<ToolRule>;
-  /** Nor do those that fit one of these. */
+  /** Skills whose names fit one of these do not exist for the session. */
   except?: Array<NamePattern>;
   /** Bounds on one expansion. */
   expansion?: Expansion | null;
@@ -940,7 +940,7 @@ export interface SessionOptions {
   skillTool?: boolean | null;
   /** Skills that only this session has. */
   skills?: Array<Skill>;
-  /** Gives those a stranger's authority, and the names `local:NAME`. */
+  /** Makes `skills` untrusted, with the names `local:NAME`. */
   skillsAreUntrusted?: boolean;
   /** After this long a command is stopped. */
   snippetSeconds?: number | null;
@@ -1058,7 +1058,7 @@ export interface SlashCommand {
   scope: SkillScope;
 }
 
-/** What a host knows of the system on which its model works. Whatever it leaves out is this machine's if the model's files are here, and otherwise hides no skill. */
+/** What a host knows of the system on which its model works. If the model's files are on this disk, what is left out is looked up here. Otherwise what is left out hides no skill. */
 export interface System {
   /** Its operating system. */
   os?: OperatingSystem | null;

@@ -84,7 +84,7 @@ pub(crate) fn extras(items: Vec<Item<'_>>, mut diagnostics: Vec<Diagnostic>) -> 
                     None | Some(Value::Null) => {}
                     Some(_) if item.repaired => {}
                     Some(_) => {
-                        converter.report(Code::InvalidField, "must be a map, and was ignored")
+                        converter.report(Code::InvalidField, "must be a map, and was ignored");
                     }
                 }
                 std::mem::replace(&mut has_metadata, true)
@@ -369,7 +369,7 @@ fn rejoin_split_rules(texts: Vec<String>) -> Vec<String> {
         let only_closes = !text.contains('(') && text.ends_with(')');
         match rules.last_mut() {
             Some(open) if only_closes && open.contains('(') && !open.contains(')') => {
-                open.extend([", ", &text])
+                open.extend([", ", &text]);
             }
             _ => rules.push(text),
         }

@@ -148,7 +148,10 @@ fn irregular_key<'a>(line: &'a str, rest: &'a str) -> Option<Key<'a>> {
     let start =
         rest.trim_start_matches(['#', '*', ' ', '\u{a0}', '\u{feff}', '\u{200b}', '\u{3000}']);
     let key_at = |written: &'a str, value: &'a str| {
-        let field = Field::from_key(written).filter(|_| !written.starts_with('-'))?;
+        if written.starts_with('-') {
+            return None;
+        }
+        let field = Field::from_key(written)?;
         // `# name: x` is a comment, and `* paths: x` is an item of some list.
         let is_aside = rest.starts_with('#') || rest.starts_with("* ");
         let value_at = line.len() - value.strip_prefix("**").unwrap_or(value).len();

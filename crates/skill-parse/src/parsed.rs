@@ -12,6 +12,7 @@ use crate::{Body, FileContext, Frontmatter, Limits, apply_dialect, naming, summa
 /// How much repair a frontmatter needed, from none to the most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Recovery {
     /// The frontmatter is valid YAML, or there is none.
     Yaml,
@@ -70,7 +71,10 @@ impl<'a> Parsed<'a> {
     /// The whole frontmatter as strict YAML reads it, with no repair and no conversion. `None` if
     /// there is none, or it is damaged or past the `limits`.
     pub fn yaml(&self, limits: &Limits) -> Option<serde_json::Map<String, serde_json::Value>> {
-        let range = self.layout.frontmatter.clone().filter(|_| self.layout.damage.is_none())?;
+        if self.layout.damage.is_some() {
+            return None;
+        }
+        let range = self.layout.frontmatter.clone()?;
         crate::yaml::read_map(&self.text[range], limits).ok()
     }
 

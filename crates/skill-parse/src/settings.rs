@@ -156,7 +156,7 @@ impl<'a> Reader<'a> {
         for (key, value) in loose_pairs(self.text) {
             match &*key {
                 "ignored_paths" if value.contains('/') => {
-                    self.settings.ignored_paths.push(value.into())
+                    self.settings.ignored_paths.push(value.into());
                 }
                 "ignored_vendors" => self.settings.ignored_vendors.push(value),
                 _ => {}

@@ -184,9 +184,9 @@ impl<'a> PathContext<'a> {
 
 impl fmt::Debug for PathContext<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut places = f.debug_struct("Places");
-        places.field("cwd", &self.cwd).field("project", &self.project);
-        places.field("home", &self.home).finish_non_exhaustive()
+        let mut path_context = f.debug_struct("PathContext");
+        path_context.field("cwd", &self.cwd).field("project", &self.project);
+        path_context.field("home", &self.home).finish_non_exhaustive()
     }
 }
 

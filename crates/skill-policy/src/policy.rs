@@ -69,9 +69,9 @@ impl Policy {
         &self,
         action: &Action<'_>,
         rules: &InForce<'_>,
-        places: &PathContext<'_>,
+        path_context: &PathContext<'_>,
     ) -> Verdict {
-        let resolved = ResolvedAction::new(action, places);
+        let resolved = ResolvedAction::new(action, path_context);
         let reason = match self.own_denial(&resolved, &rules.withdrawals) {
             Some(Denial::Certain(rule)) => return Verdict::Denied(rule.clone()),
             // A host that runs whatever is not denied must be able to tell that this call may be.
@@ -87,12 +87,12 @@ impl Policy {
         &self,
         action: &Action<'_>,
         withdrawals: &[&RuleList],
-        places: &PathContext<'_>,
+        path_context: &PathContext<'_>,
     ) -> Option<ToolRule> {
         if !self.has_denials(withdrawals) {
             return None;
         }
-        self.certain_denial(&ResolvedAction::new(action, places), withdrawals)
+        self.certain_denial(&ResolvedAction::new(action, path_context), withdrawals)
     }
 
     /// Whether [`forbids`](Self::forbids) could ever name a rule.
@@ -102,24 +102,24 @@ impl Policy {
     }
 
     /// The denial, the host's or another agent's, of the command that a hook runs.
-    pub fn forbids_hook(&self, hook: &Hook, places: &PathContext<'_>) -> Option<ToolRule> {
+    pub fn forbids_hook(&self, hook: &Hook, path_context: &PathContext<'_>) -> Option<ToolRule> {
         let HookAction::Command { command, args, shell, .. } = &hook.action else { return None };
         let line = ShellCommand::new(shell.unwrap_or(Shell::Bash), command);
         let action = match args {
             Some(args) => Action::start([command].into_iter().chain(args).map(String::as_str)),
             None => Action::run(&line),
         };
-        self.forbids(&action, &[], places)
+        self.forbids(&action, &[], path_context)
     }
 
     pub(crate) fn judge_snippet(
         &self,
         command: &ShellCommand,
         rules: &InForce<'_>,
-        places: &PathContext<'_>,
+        path_context: &PathContext<'_>,
     ) -> SnippetVerdict {
         let action = Action::run(command);
-        let resolved = ResolvedAction::new(&action, places);
+        let resolved = ResolvedAction::new(&action, path_context);
         if let Some(rule) = self.certain_denial(&resolved, &rules.withdrawals) {
             return SnippetVerdict::Denied(rule);
         }
@@ -178,10 +178,10 @@ impl Policy {
 
     /// The first written place that is a protected file, lies in a `.git` folder, or holds either.
     fn protected_among<'s>(&self, resolved: &'s ResolvedAction<'_>) -> Option<&'s PathBuf> {
-        let places = resolved.places;
+        let path_context = resolved.path_context;
         // Settings are often links into a folder of dot-files.
         let files = LazyCell::new(|| {
-            let real = self.protected.iter().filter_map(|file| places.resolve(file));
+            let real = self.protected.iter().filter_map(|file| path_context.resolve(file));
             real.chain(self.protected.iter().cloned()).collect::<Vec<_>>()
         });
         let is_protected = |path: &&PathBuf| {
@@ -189,7 +189,8 @@ impl Policy {
                 || files.iter().any(|file| file.as_os_str().eq_ignore_ascii_case(path))
         };
         let holds_protected = |folder: &&PathBuf| {
-            is_within(places.project, folder) || files.iter().any(|file| is_within(file, folder))
+            is_within(path_context.project, folder)
+                || files.iter().any(|file| is_within(file, folder))
         };
         resolved.written().find_map(|targets| {
             let named = targets.likely.iter().chain(&targets.possible).find(is_protected);

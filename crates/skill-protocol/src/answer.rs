@@ -19,7 +19,7 @@ use crate::skills::{Found, Ranking, SkillEntry, Why};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Answer {
-    /// The request's.
+    /// The `id` of the request.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub id: Option<Value>,
     /// To append to the conversation, in order. They stand even beside an error.
@@ -100,7 +100,7 @@ pub struct Answer {
 pub struct Failure {
     /// A stable name for its kind, such as `unknown-skill`.
     pub code: String,
-    /// For a person.
+    /// What went wrong, in a sentence for a person.
     pub message: String,
 }
 
@@ -155,7 +155,7 @@ impl From<Reply> for Answer {
 
 impl From<ToolResult> for Answer {
     fn from(ToolResult { content, effects, error, .. }: ToolResult) -> Self {
-        let messages = vec![Message { role: Role::Tool, kind: MessageKind::ToolResult, content }];
+        let messages = vec![Message::new(Role::Tool, MessageKind::ToolResult, content)];
         Self { messages, effects, error: error.map(Failure::from), ..Self::default() }
     }
 }
@@ -195,7 +195,7 @@ impl From<Verdict> for Permission {
         match verdict {
             Verdict::Granted => Self::Granted,
             Verdict::Denied(rule) => Self::Denied(rule),
-            Verdict::NotCovered(gap) => Self::NotCovered(gap.to_string()),
+            Verdict::NotCovered(reason) => Self::NotCovered(reason.to_string()),
         }
     }
 }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Call {
-    /// Its number.
+    /// Identifies the call. The reply repeats it.
     pub call: u64,
     /// The session that asks: empty for the main one, and `null` when a source is listed.
     pub session: Option<String>,
@@ -34,7 +34,7 @@ pub enum Asks {
     Run {
         /// The command.
         command: ShellCommand,
-        /// Where.
+        /// The working directory.
         cwd: String,
         /// After this long the call is cancelled.
         seconds: f64,
@@ -43,7 +43,7 @@ pub enum Asks {
     },
     /// Reply with the source's `listing`.
     List {
-        /// Its label.
+        /// The label of the source.
         source: SkillName,
     },
     /// Reply with the `skill`.
@@ -70,12 +70,20 @@ pub enum Asks {
 
 /// The host's answer to a call. It is not itself answered, and a late one is passed over.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct CallReply {
     /// The call's number.
     pub reply: u64,
     /// What came of it.
     #[serde(flatten)]
     pub result: CallResult,
+}
+
+impl CallReply {
+    /// The reply to the call with this number.
+    pub fn new(call: u64, result: CallResult) -> Self {
+        Self { reply: call, result }
+    }
 }
 
 /// What came of a call. In JSON it is one key.

@@ -62,7 +62,7 @@ impl Calls {
             }
         });
         let Some(call) = number else { return CallResult::Error(ENDED.into()) };
-        let _awaited = Awaited { calls: self, call };
+        let _cancel_on_drop = CancelOnDrop { calls: self, call };
         let name = session.map(|session| session.name.clone().unwrap_or_default());
         let session_id = session.map(|session| session.id.clone());
         self.send(Output::Call(Box::new(Call { call, session: name, session_id, asks })));
@@ -83,12 +83,12 @@ impl Calls {
 }
 
 /// Tells the host if a call is given up before its reply.
-struct Awaited<'a> {
+struct CancelOnDrop<'a> {
     calls: &'a Calls,
     call: u64,
 }
 
-impl Drop for Awaited<'_> {
+impl Drop for CancelOnDrop<'_> {
     fn drop(&mut self) {
         if self.calls.stop_waiting(self.call).is_some() {
             self.calls.send(Output::CallCancelled { call_cancelled: self.call });

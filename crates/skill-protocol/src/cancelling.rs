@@ -26,15 +26,15 @@ struct Entry {
     outcome: oneshot::Receiver<bool>,
 }
 
-/// A request's own end of its entry.
+/// The side of an entry that the request holds, on which it hears of a `cancel`.
 pub(crate) struct Stop {
     stopped: oneshot::Receiver<()>,
     outcome: oneshot::Sender<bool>,
 }
 
-/// What a `cancel` has reached.
+/// The requests that one `cancel` found.
 #[derive(Default)]
-pub(crate) struct Reached {
+pub(crate) struct CancelResult {
     /// A request that was still waiting, and so cannot end in any other way.
     has_stopped_one: bool,
     /// Those that were under way, and may finish before they notice.
@@ -60,7 +60,11 @@ impl Cancellable {
         self.0.remove(&number);
     }
 
-    pub(crate) fn cancel(&mut self, id: &Value, session: Option<&str>) -> Result<Reached, Failure> {
+    pub(crate) fn cancel(
+        &mut self,
+        id: &Value,
+        session: Option<&str>,
+    ) -> Result<CancelResult, Failure> {
         let is_meant = |it: &Entry| it.id == *id && session.is_none_or(|name| name == it.session);
         let mut sessions = self.0.values().filter(|it| is_meant(it)).map(|it| &it.session);
         let first = sessions.next();
@@ -68,21 +72,21 @@ impl Cancellable {
             let message = "several sessions have a request with this `id`: give `session`";
             return Err(Failure::invalid_request(message));
         }
-        let mut reached = Reached::default();
+        let mut result = CancelResult::default();
         for (_, entry) in self.0.extract_if(|_, entry| is_meant(entry)) {
             // A request that has just finished no longer listens, and its outcome says so.
             _ = entry.stop.send(());
             if entry.has_begun {
-                reached.outcomes.push(entry.outcome);
+                result.outcomes.push(entry.outcome);
             } else {
-                reached.has_stopped_one = true;
+                result.has_stopped_one = true;
             }
         }
-        Ok(reached)
+        Ok(result)
     }
 }
 
-impl Reached {
+impl CancelResult {
     pub(crate) async fn answer(self) -> Answer {
         let mut cancelled = self.has_stopped_one;
         for outcome in self.outcomes {

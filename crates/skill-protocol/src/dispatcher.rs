@@ -13,10 +13,10 @@ use tokio::sync::{OwnedMutexGuard, OwnedSemaphorePermit, mpsc, watch};
 use crate::answer::{Answer, Failure};
 use crate::call::{CallReply, CallResult};
 use crate::callbacks::Calls;
-use crate::cancelling::{Cancellable, Reached, Stop, cancelled, unless_stopped};
-use crate::queue::{CommonLine, Ticket, ticket, turn_of};
+use crate::cancelling::{CancelResult, Cancellable, Stop, cancelled, unless_stopped};
+use crate::queue::{GlobalQueue, Ticket, ticket, turn_of};
 use crate::request::{Operation, Request};
-use crate::session_operations::{Served, Target, unknown_session};
+use crate::session_operations::{OpenSession, RequestTarget, unknown_session};
 use crate::wire::{self, Input, Output};
 
 /// Unanswered requests may take this much before [`Dispatcher::ready`] waits.
@@ -51,12 +51,12 @@ struct Shared {
     calls: Arc<Calls>,
     outputs: mpsc::UnboundedSender<Output>,
     pending_bytes: watch::Sender<usize>,
-    line: CommonLine,
+    line: GlobalQueue,
     state: Mutex<State>,
 }
 
 /// A name's session. It is `None` before the request that opens it, and after the one that closes it.
-type Slot = Arc<tokio::sync::Mutex<Option<Served>>>;
+type Slot = Arc<tokio::sync::Mutex<Option<OpenSession>>>;
 
 #[derive(Default)]
 struct State {
@@ -67,16 +67,16 @@ struct State {
     cancellable: Cancellable,
 }
 
-type Turn = OwnedMutexGuard<Option<Served>>;
+type Turn = OwnedMutexGuard<Option<OpenSession>>;
 
 enum Work {
     Perform(Operation),
     /// A `cancel`, which has already acted.
-    Report(Reached),
+    Report(CancelResult),
     Refuse(Failure),
 }
 
-/// One request, with its places in the lines that it must wait in.
+/// One request, with a ticket for each queue that it must wait in.
 struct Job {
     number: u64,
     id: Option<Value>,
@@ -95,11 +95,13 @@ impl Dispatcher {
     pub fn new(library: Library, runtime: Handle) -> (Self, Outputs) {
         let (outputs, receiver) = mpsc::unbounded_channel();
         let mut state = State::default();
-        state.slots.insert(String::new(), Arc::new(Some(Served::new(library.session())).into()));
+        state
+            .slots
+            .insert(String::new(), Arc::new(Some(OpenSession::new(library.session())).into()));
         let shared = Shared {
             calls: Calls::new(&outputs),
             pending_bytes: watch::Sender::new(0),
-            line: CommonLine::new(),
+            line: GlobalQueue::new(),
             state: state.into(),
             library,
             outputs,
@@ -148,8 +150,8 @@ impl Dispatcher {
             Input::Reply(reply) => return self.shared.calls.take_reply(reply),
         };
         if let Operation::Cancel { request } = &operation {
-            let reached = self.shared.state().cancellable.cancel(request, session.as_deref());
-            return self.enqueue(id, None, reached.map_or_else(Work::Refuse, Work::Report), 0);
+            let result = self.shared.state().cancellable.cancel(request, session.as_deref());
+            return self.enqueue(id, None, result.map_or_else(Work::Refuse, Work::Report), 0);
         }
         match session_for(&operation, session) {
             Ok(session) => self.enqueue(id, Some(session), Work::Perform(operation), bytes),
@@ -196,7 +198,7 @@ impl fmt::Debug for Dispatcher {
     }
 }
 
-/// The name of the session in whose line a request waits.
+/// The name of the session in whose queue a request waits.
 fn session_for(operation: &Operation, session: Option<String>) -> Result<String, Failure> {
     let session = session.unwrap_or_default();
     let refusal = match operation {
@@ -248,14 +250,15 @@ impl Shared {
         let mut watched = None;
         let answer = match (work, own.as_deref_mut()) {
             (Work::Refuse(failure), _) => Some(failure.into()),
-            (Work::Report(reached), _) => Some(reached.answer().await),
-            (Work::Perform(Operation::Changed {}), Some(Some(served))) => {
-                watched = Some((served.session.clone(), served.is_open.subscribe()));
+            (Work::Report(result), _) => Some(result.answer().await),
+            (Work::Perform(Operation::Changed {}), Some(Some(open_session))) => {
+                watched = Some((open_session.session.clone(), open_session.is_open.subscribe()));
                 None
             }
             (Work::Perform(operation), Some(slot)) => {
                 let Self { library, calls, .. } = &*self;
-                let target = Target { library, calls, name, slot, child: child.as_deref_mut() };
+                let target =
+                    RequestTarget { library, calls, name, slot, child: child.as_deref_mut() };
                 Some(unless_stopped(stop.take(), target.perform(operation)).await)
             }
             (Work::Perform(_), None) => Some(unknown_session(name).into()),

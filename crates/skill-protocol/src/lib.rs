@@ -25,12 +25,14 @@ mod callbacks;
 mod cancelling;
 mod dispatcher;
 pub mod embedded;
+mod json;
 mod library_operations;
 mod open;
 mod queue;
 mod request;
 mod schema;
 mod session_operations;
+mod session_options;
 mod skills;
 mod wire;
 

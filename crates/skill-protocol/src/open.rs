@@ -2,19 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use agent_core::skill_types::ToolRule;
-use agent_core::{
-    Access, ApprovalId, Budget, NamePattern, Options, ReadOnlyCommands, SchemaStyle,
-    SessionOptions, Skill, Snippets, System, ToolMap,
-};
+use agent_core::{Access, ApprovalId, NamePattern, SchemaStyle, Skill, System};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::answer::{Failure, duration};
-use crate::callbacks::Calls;
+use crate::answer::Failure;
 
 /// A session's options. Whatever is left out or empty is as the session, or else the library, has it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -35,11 +30,11 @@ pub struct Open {
     pub schema: Option<SchemaStyle>,
     /// Only the skills whose names fit one of these exist for the session. `*` spans anything.
     pub only: Option<Vec<NamePattern>>,
-    /// Nor do those that fit one of these.
+    /// Skills whose names fit one of these do not exist for the session.
     pub except: Vec<NamePattern>,
     /// Skills that only this session has.
     pub skills: Vec<Skill>,
-    /// Gives those a stranger's authority, and the names `local:NAME`.
+    /// Makes `skills` untrusted, with the names `local:NAME`.
     pub skills_are_untrusted: bool,
     /// Denials that hold beside the library's.
     pub deny: Vec<ToolRule>,
@@ -58,7 +53,7 @@ pub struct Open {
     pub paths: Option<BTreeMap<PathBuf, PathBuf>>,
     /// The model's system, against which skills' requirements are judged.
     pub system: Option<System>,
-    /// Who decides on the spot.
+    /// Who answers requests for approval at once.
     pub approver: Option<ApproverChoice>,
     /// Who runs snippets and scripts.
     pub runner: Option<RunnerChoice>,
@@ -85,6 +80,7 @@ pub struct Open {
 /// Who decides on the spot what would otherwise come back as `approval_needed`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum ApproverChoice {
     /// Nobody.
     None,
@@ -97,6 +93,7 @@ pub enum ApproverChoice {
 /// Who runs snippets and scripts. If the library runs none, no session does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum RunnerChoice {
     /// Nobody.
     None,
@@ -107,6 +104,7 @@ pub enum RunnerChoice {
 /// Bounds on one expansion.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Expansion {
     /// The body with its arguments filled in.
     pub expanded_bytes: Option<usize>,
@@ -138,6 +136,7 @@ impl<'de> Deserialize<'de> for ToolMappings {
 /// What a tool does with one field of its input.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct ToolMapping {
     /// The kind of tool.
     pub access: Access,
@@ -151,6 +150,13 @@ pub struct ToolMapping {
     pub when: Option<BTreeMap<String, String>>,
 }
 
+impl ToolMapping {
+    /// A tool that always does this with one field.
+    pub fn new(access: Access, field: impl Into<String>) -> Self {
+        Self { access, field: field.into(), touches: false, when: None }
+    }
+}
+
 impl Open {
     /// Whether it has any option that only a new session can have.
     pub(crate) fn needs_new_session(&self) -> bool {
@@ -159,7 +165,7 @@ impl Open {
     }
 
     /// These options, with `earlier` ones wherever these leave a key out or empty.
-    pub(crate) fn laid_over(&self, earlier: &Self) -> Result<Self, Failure> {
+    pub(crate) fn merged_with(&self, earlier: &Self) -> Result<Self, Failure> {
         let as_json = |open: &Self| serde_json::to_value(open).map_err(Failure::invalid_option);
         let (unset, own, mut all) = (as_json(&Self::default())?, as_json(self)?, as_json(earlier)?);
         for (key, value) in own.as_object().into_iter().flatten() {
@@ -169,82 +175,4 @@ impl Open {
         }
         Self::deserialize(all).map_err(Failure::invalid_option)
     }
-
-    pub(crate) fn into_options(
-        self,
-        session: &str,
-        library: &Options,
-        calls: &Arc<Calls>,
-    ) -> Result<SessionOptions, Failure> {
-        let mut options = SessionOptions::default();
-        options.snippets = self.snippets(library, calls)?;
-        options.no_snippets = self.runner == Some(RunnerChoice::None);
-        (options.id, options.name) = (self.session_id, Some(session.to_owned()));
-        (options.only, options.except) = (self.only, self.except);
-        (options.skills, options.skills_are_untrusted) = (self.skills, self.skills_are_untrusted);
-        (options.deny, options.approved) = (self.deny, self.approved);
-        let tokens = self.budget.or(self.context_window.map(|it| Budget::for_window(it).limit()));
-        options.budget = tokens.map(|tokens| library.budget.resized(tokens));
-        options.tools = Some(tool_map(self.tool_map)?);
-        (options.cwd, options.paths) = (self.cwd, self.paths.map(FromIterator::from_iter));
-        options.system = self.system;
-        match self.approver {
-            None => {}
-            Some(ApproverChoice::None) => {
-                options.async_approver = Some(Arc::new(|_, _| std::future::ready(false)));
-            }
-            Some(ApproverChoice::ReadOnly) => options.approver = Some(Arc::new(ReadOnlyCommands)),
-            Some(ApproverChoice::Host) => {
-                options.approver.clone_from(&library.approver);
-                options.async_approver = Some(calls.clone());
-            }
-        }
-        (options.forks, options.skill_tool) = (self.forks, self.skill_tool);
-        (options.search_tool, options.script_tool) = (self.search_tool, self.script_tool);
-        options.no_suggestions = self.suggestions == Some(false);
-        options.expansion = self.expansion.map(|own| agent_core::skill_expand::Limits {
-            expanded_bytes: own.expanded_bytes.unwrap_or(library.expansion.expanded_bytes),
-            snippets: own.snippets.unwrap_or(library.expansion.snippets),
-        });
-        options.plugin_options = self.plugin_options;
-        Ok(options)
-    }
-
-    fn snippets(&self, library: &Options, calls: &Arc<Calls>) -> Result<Option<Snippets>, Failure> {
-        let Some(mut snippets) = library.snippets.clone() else { return Ok(None) };
-        if self.runner == Some(RunnerChoice::Host) {
-            snippets.async_runner = Some(calls.clone());
-        }
-        if let Some(seconds) = self.snippet_seconds {
-            snippets.timeout = duration("snippet_seconds", seconds)?;
-        }
-        snippets.output_bytes = self.output_bytes.unwrap_or(snippets.output_bytes);
-        Ok(Some(snippets))
-    }
-}
-
-fn tool_map(entries: BTreeMap<String, ToolMappings>) -> Result<ToolMap, Failure> {
-    let mut map = ToolMap::default();
-    for (tool, mappings) in entries {
-        let invalid = |why| Failure::invalid_option(format!("`tool_map`: `{tool}`: {why}"));
-        let mappings = match mappings {
-            ToolMappings::One(one) => vec![one],
-            ToolMappings::Several(several) => several,
-        };
-        map.set_touches(&tool, mappings.iter().any(|mapping| mapping.touches));
-        for ToolMapping { access, field, touches, when } in mappings {
-            if field.is_empty() {
-                return Err(invalid("`field` is empty"));
-            }
-            if touches && !matches!(access, Access::Shell | Access::PowerShell) {
-                return Err(invalid("only a shell takes `touches`"));
-            }
-            match Vec::from_iter(when.iter().flatten())[..] {
-                [] if when.is_none() => map.insert(&tool, access, &field),
-                [(key, text)] => map.insert_when(&tool, (key, text), access, &field),
-                _ => return Err(invalid("`when` takes exactly one field")),
-            }
-        }
-    }
-    Ok(map)
 }

@@ -6,7 +6,7 @@ use std::task::{Context, Poll, Waker};
 use agent_core::BoxFuture;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-/// A place in the line for a lock. It resolves to the lock's guard.
+/// A place in the queue for a lock. It resolves to the lock's guard.
 pub(crate) type Ticket<Guard> = BoxFuture<'static, Guard>;
 
 /// tokio's locks serve their waiters in the order of their first polls, so that poll happens here.
@@ -25,11 +25,11 @@ pub(crate) async fn turn_of<Guard>(ticket: Option<Ticket<Guard>>) -> Option<Guar
     Some(ticket?.await)
 }
 
-/// The line in which all requests stand. Concurrent ones pass it side by side, but not ahead of an
-/// earlier one that must be alone.
-pub(crate) struct CommonLine(Arc<Semaphore>);
+/// The queue that every request passes. Concurrent ones pass side by side, but never ahead of an
+/// earlier one that must run alone.
+pub(crate) struct GlobalQueue(Arc<Semaphore>);
 
-impl CommonLine {
+impl GlobalQueue {
     const PLACES: u32 = 1 << 28;
 
     pub(crate) fn new() -> Self {

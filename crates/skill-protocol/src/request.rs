@@ -14,6 +14,7 @@ use crate::open::Open;
 
 /// One operation, for one session. Unknown keys are an error.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Request {
     /// Any value. The answer echoes it, and `cancel` names it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -55,7 +56,7 @@ pub enum Operation {
     Close {},
     /// Stops a request that is waiting or under way, which then fails as `cancelled`.
     Cancel {
-        /// Its `id`.
+        /// The `id` of the request to stop.
         request: Value,
     },
     /// Answers with any reminder that is due.
@@ -131,7 +132,7 @@ pub enum Operation {
         /// The request's `id`.
         approval: String,
     },
-    /// Says no to one.
+    /// Says no to a request for approval.
     Decline {
         /// The request's `id`.
         approval: String,
@@ -147,12 +148,12 @@ pub enum Operation {
     AwaitReview {},
     /// Writes a proposed improvement.
     Accept {
-        /// Its `id`.
+        /// The `id` of the improvement.
         improvement: String,
     },
-    /// Drops one.
+    /// Drops a proposed improvement.
     Reject {
-        /// Its `id`.
+        /// The `id` of the improvement.
         improvement: String,
     },
     /// Answers with the slash `commands`.
@@ -265,6 +266,7 @@ impl Operation {
 /// One call of any tool.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct ToolUse {
     /// The tool.
     pub name: String,
@@ -276,6 +278,13 @@ pub struct ToolUse {
     pub failed: bool,
 }
 
+impl ToolUse {
+    /// A call that did not fail.
+    pub fn new(name: impl Into<String>, input: Value) -> Self {
+        Self { name: name.into(), input, failed: false }
+    }
+}
+
 impl From<ToolUse> for ToolCall {
     fn from(ToolUse { name, input, failed }: ToolUse) -> Self {
         Self::new(name, input).with_failed(failed)
@@ -285,6 +294,7 @@ impl From<ToolUse> for ToolCall {
 /// A source of skills.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Attach {
     /// Names it, and is the namespace of an untrusted source's skills.
     pub label: SkillName,
@@ -300,6 +310,13 @@ pub struct Attach {
     /// How long the host may take over one call. Default: 60.
     #[serde(default)]
     pub seconds: Option<f64>,
+}
+
+impl Attach {
+    /// An untrusted source that the host serves through calls.
+    pub fn new(label: SkillName) -> Self {
+        Self { label, skills: None, authority: None, scope: None, seconds: None }
+    }
 }
 
 /// The parts of the library's configuration to replace.

@@ -4,15 +4,14 @@ use std::sync::Arc;
 
 use agent_core::skill_types::Code;
 use agent_core::{
-    Effect, Fork, Invoker, Library, Reply, SchemaStyle, Session, SessionState, Severity,
-    SkillState, ToolCall,
+    Effect, Fork, Invoker, Library, Reply, SchemaStyle, Session, Severity, SkillState, ToolCall,
 };
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 use tokio::sync::watch;
 
 use crate::answer::{Answer, Failure, Tool, duration};
 use crate::callbacks::Calls;
+use crate::json::state_from;
 use crate::library_operations::{self, blocking};
 use crate::open::Open;
 use crate::request::Operation;
@@ -22,7 +21,7 @@ use crate::skills::{Found, Ranking, SkillEntry, Why};
 const MAX_DIAGNOSTICS: usize = 100;
 
 /// A session, with the way in which its host wants to be answered.
-pub(crate) struct Served {
+pub(crate) struct OpenSession {
     pub(crate) session: Session,
     /// All the options that it was given, without any state.
     options: Arc<Open>,
@@ -31,13 +30,13 @@ pub(crate) struct Served {
 }
 
 /// What one request may act on.
-pub(crate) struct Target<'a> {
+pub(crate) struct RequestTarget<'a> {
     pub(crate) library: &'a Library,
     pub(crate) calls: &'a Arc<Calls>,
     pub(crate) name: &'a str,
-    pub(crate) slot: &'a mut Option<Served>,
+    pub(crate) slot: &'a mut Option<OpenSession>,
     /// For the subagent that the request opens.
-    pub(crate) child: Option<&'a mut Option<Served>>,
+    pub(crate) child: Option<&'a mut Option<OpenSession>>,
 }
 
 pub(crate) fn unknown_session(name: &str) -> Failure {
@@ -48,24 +47,24 @@ fn name_in_use(name: &str) -> Failure {
     Failure::invalid_request(format!("the name `{name}` is in use"))
 }
 
-impl Target<'_> {
+impl RequestTarget<'_> {
     pub(crate) async fn perform(mut self, operation: Operation) -> Answer {
         self.try_perform(operation).await.unwrap_or_else(Answer::from)
     }
 
     async fn try_perform(&mut self, operation: Operation) -> Result<Answer, Failure> {
-        let served = match (self.slot.as_mut(), &operation) {
+        let open_session = match (self.slot.as_mut(), &operation) {
             (Some(_), Operation::Open(_)) => return Err(name_in_use(self.name)),
             (None, Operation::Open(open)) => return self.start(Open::clone(open)).await,
             (None, _) => return Err(unknown_session(self.name)),
-            (Some(served), _) => served,
+            (Some(open_session), _) => open_session,
         };
         match operation {
             Operation::Start(open) => return self.start(*open).await,
             Operation::Subagent { name, fork } => {
                 let child = self.child.as_mut().filter(|child| child.is_none());
                 **child.ok_or_else(|| name_in_use(&name))? =
-                    Some(served.subagent(&name, fork.as_deref()));
+                    Some(open_session.subagent(&name, fork.as_deref()));
                 return Ok(Answer::default());
             }
             Operation::Close {} => {
@@ -80,7 +79,7 @@ impl Target<'_> {
             }
             Operation::Attach(source) => {
                 let diagnostics = library_operations::attach(self.library, source, self.calls)?;
-                let answer = served.answer(Operation::Poll {}).await?;
+                let answer = open_session.answer(Operation::Poll {}).await?;
                 return Ok(Answer { diagnostics: Some(diagnostics), ..answer });
             }
             Operation::Detach { label } => self.library.detach(&label),
@@ -99,9 +98,9 @@ impl Target<'_> {
                     ..Answer::default()
                 });
             }
-            event => return served.answer(event).await,
+            event => return open_session.answer(event).await,
         }
-        served.answer(Operation::Poll {}).await
+        open_session.answer(Operation::Poll {}).await
     }
 
     /// Opens the session, or adds to the options of one that is open. A failure leaves it as it was.
@@ -111,7 +110,7 @@ impl Target<'_> {
         let (goes_on, id) = (old.is_some() && state.is_none(), open.session_id.clone());
         let keeps_session = old.filter(|_| !open.needs_new_session());
         if let Some(old) = old {
-            open = open.laid_over(&old.options)?;
+            open = open.merged_with(&old.options)?;
         }
         let mut session = match keeps_session {
             Some(old) => old.session.clone(),
@@ -132,8 +131,11 @@ impl Target<'_> {
             session.set_id(&id);
         }
         let is_open = self.slot.take().map(|old| old.is_open).unwrap_or_default();
-        let mut answer =
-            self.slot.insert(Served { session, options: open.into(), is_open }).greet().await?;
+        let mut answer = self
+            .slot
+            .insert(OpenSession { session, options: open.into(), is_open })
+            .answer_start()
+            .await?;
         if goes_on {
             // The host still has the hooks that it registered.
             answer.effects.retain(|effect| !matches!(effect, Effect::HooksRestored { .. }));
@@ -142,7 +144,7 @@ impl Target<'_> {
     }
 }
 
-impl Served {
+impl OpenSession {
     pub(crate) fn new(session: Session) -> Self {
         Self { session, options: Arc::default(), is_open: watch::Sender::default() }
     }
@@ -160,7 +162,7 @@ impl Served {
         Self { options: Arc::clone(&self.options), ..Self::new(session) }
     }
 
-    async fn greet(&mut self) -> Result<Answer, Failure> {
+    async fn answer_start(&mut self) -> Result<Answer, Failure> {
         let answer = self.answer(Operation::Poll {}).await?;
         let scan = self.session.library().scan();
         let (mut diagnostics, mut withheld) = (Vec::new(), Vec::new());
@@ -323,8 +325,4 @@ impl Served {
         let style = style.or(self.options.schema).unwrap_or_default();
         self.session.tool_definitions_in(style).into_iter().map(Tool::from).collect()
     }
-}
-
-fn state_from(state: Value) -> Result<SessionState, Failure> {
-    SessionState::deserialize(state).map_err(|error| Failure::new("invalid-state", error))
 }

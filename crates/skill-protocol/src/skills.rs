@@ -26,7 +26,7 @@ pub struct Found {
 
 impl Found {
     /// A hit of this session's.
-    pub fn new(Hit { skill, score }: &Hit, session: &blocking::Session) -> Self {
+    pub fn new(Hit { skill, score, .. }: &Hit, session: &blocking::Session) -> Self {
         let is_described = skill.visibility != Visibility::NameOnly;
         Self {
             name: skill.name.clone(),

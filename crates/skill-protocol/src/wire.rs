@@ -14,9 +14,9 @@ use crate::request::Request;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum Input {
-    /// It gets exactly one answer.
+    /// A request, which gets exactly one answer.
     Request(Request),
-    /// It answers a call.
+    /// The reply to a call.
     Reply(CallReply),
 }
 
@@ -30,7 +30,7 @@ pub enum Output {
     Call(Box<Call>),
     /// A call is no longer awaited, after a timeout or a `cancel`. Stop any command that it started.
     CallCancelled {
-        /// Its number.
+        /// The number of that call.
         call_cancelled: u64,
     },
 }
@@ -79,20 +79,23 @@ pub(crate) fn read(json: &[u8]) -> Result<Input, Failure> {
         let message = format!("a request is one JSON object on a line that ends in LF: {error}");
         Failure::invalid_request(message)
     })?;
-    if let Some(number) = object.get("reply").filter(|_| !object.contains_key("op")) {
+    if !object.contains_key("op")
+        && let Some(number) = object.get("reply")
+    {
         let invalid =
             |error| Failure::invalid_request(format!("the reply to call {number}: {error}"));
         return CallReply::deserialize(&object).map(Input::Reply).map_err(invalid);
     }
-    let invalid = |error: serde_json::Error| with_its_key(&error.to_string(), &object);
+    let invalid = |error: serde_json::Error| naming_the_wrong_key(&error.to_string(), &object);
     Request::deserialize(&object)
         .map(Input::Request)
         .map_err(invalid)
         .map_err(Failure::invalid_request)
 }
 
-/// serde does not say under which key a value is wrong, so each is tried alone.
-fn with_its_key(error: &str, request: &Map<String, Value>) -> String {
+/// Adds the key whose value is wrong to an error. serde does not say which it is, so each is tried
+/// alone.
+fn naming_the_wrong_key(error: &str, request: &Map<String, Value>) -> String {
     let fails_alike = |keys: &[&str]| {
         let part =
             keys.iter().filter_map(|key| Some(((*key).to_owned(), request.get(*key)?.clone())));

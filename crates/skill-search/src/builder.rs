@@ -21,10 +21,10 @@ pub(crate) struct Builder {
     spellings: HashMap<CompactString, Option<usize>>,
     places: HashMap<Term, usize>,
     lists: Vec<(Term, Vec<Posting>)>,
-    /// One for each doc.
+    /// The lengths of each skill that was added.
     keys: Vec<u64>,
     docs: Vec<u8>,
-    /// Those of the skill being added.
+    /// The word pairs of the skill that is being added.
     pairs: Vec<u64>,
 }
 

@@ -33,11 +33,19 @@ pub struct Cache {
 
 /// Records that are stored and read together.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Pack {
     /// For each record, a hash of all that it was worked out from. At most 65,536.
     pub keys: Vec<u64>,
     /// The records, in whatever format the ranker has chosen.
     pub data: Vec<u8>,
+}
+
+impl Pack {
+    /// Records in `data`, with a key for each.
+    pub fn new(keys: Vec<u64>, data: Vec<u8>) -> Self {
+        Self { keys, data }
+    }
 }
 
 impl Cache {

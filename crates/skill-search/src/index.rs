@@ -12,8 +12,9 @@ use crate::segment::{FORMAT, Segment};
 use crate::shard::{Bodies, Shard, key_of};
 use crate::{Cache, Hit, Query, Ranker, ReadBody, Similarity, Status, rank, suggest};
 
-/// Fewer skills than this are indexed too quickly to be worth a file, unless they are all there is.
-const FEWEST_CACHED: usize = 64;
+/// A batch of fewer skills is not cached, unless it is the whole catalog: indexing it again is
+/// quicker than a file.
+const MIN_CACHED_SKILLS: usize = 64;
 
 /// An index in memory over each skill's name, description, when-to-use and body.
 ///
@@ -127,7 +128,7 @@ impl Index {
     }
 
     fn cache_for(&self, skills: usize, all_skills: usize) -> Option<&Cache> {
-        self.cache.as_ref().filter(|_| skills > 0 && skills >= FEWEST_CACHED.min(all_skills))
+        self.cache.as_ref().filter(|_| skills > 0 && skills >= MIN_CACHED_SKILLS.min(all_skills))
     }
 }
 
@@ -174,7 +175,7 @@ impl fmt::Debug for Index {
     }
 }
 
-/// The shards with only what holds for `skills`, and the skills that they do not cover.
+/// The shards without the skills that changed or went, and the skills that they do not cover.
 fn carry_over(mut shards: Vec<Shard>, skills: &[Arc<SkillInfo>]) -> (Vec<Shard>, Skills<'_>) {
     // Most skills come back as the same `Arc`, and are recognised without being looked at.
     let mut unread: HashMap<_, _> =

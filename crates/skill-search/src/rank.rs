@@ -27,14 +27,14 @@ const FILLER_WEIGHT: f32 = 0.5;
 const PAIR_BONUS: f32 = 2.0;
 /// The share by which a score grows when the request holds every word of the skill's name.
 const NAME_BONUS: f32 = 0.25;
-/// What is left of a score when a better skill has the same description.
+/// The factor on a score when a better skill has the same description.
 const COPY_WEIGHT: f32 = 0.5;
 /// The word score that a similarity of one is worth.
 const MEANING_WEIGHT: f32 = 50.0;
 /// How many skills get the second pass, unless more are asked for.
 const SHORTLIST: usize = 40;
 
-/// A hit, and what it rests on.
+/// A hit, with the matches that gave it its score.
 pub(crate) struct Match {
     pub(crate) hit: Hit,
     /// What it would score by words alone.
@@ -74,7 +74,7 @@ pub(crate) fn best(
     matches
 }
 
-/// The better one is the lesser.
+/// Orders matches so that the best comes first.
 fn order((a_score, a): (f32, &SkillInfo), (b_score, b): (f32, &SkillInfo)) -> Ordering {
     b_score
         .total_cmp(&a_score)
@@ -193,7 +193,7 @@ fn saturate(count: f32) -> f32 {
     count * (SATURATION + 1.0) / (count + SATURATION)
 }
 
-/// What puts the scores of all shards on one scale.
+/// The statistics of the whole index, which put the scores of all shards on one scale.
 struct Scale {
     /// Mean lengths.
     head_len: f32,

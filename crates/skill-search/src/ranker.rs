@@ -35,7 +35,7 @@ pub trait Ranker: Send + Sync {
     }
 }
 
-/// How a ranker stands. The default is ready, with no diagnostics.
+/// What a ranker is doing, and what has gone wrong. The default is ready, with no diagnostics.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Status {
@@ -47,13 +47,21 @@ pub struct Status {
 
 /// Work that goes on in the background, and how far it has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Work {
     /// What is being done.
     pub step: Step,
-    /// Bytes of a download, and otherwise skills.
+    /// How much is done: bytes of a download, and otherwise skills.
     pub done: u64,
-    /// In the same unit. Zero if it is not known.
+    /// How much there is to do, in the same unit. Zero if it is not known.
     pub total: u64,
+}
+
+impl Work {
+    /// A step, of which `done` of `total` units are done.
+    pub fn new(step: Step, done: u64, total: u64) -> Self {
+        Self { step, done, total }
+    }
 }
 
 /// The kinds of [`Work`].
@@ -125,9 +133,17 @@ impl fmt::Debug for Query<'_> {
 
 /// A skill that matches a query.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Hit {
     /// The skill.
     pub skill: Arc<SkillInfo>,
     /// Higher is better. Scores compare only within one answer.
     pub score: f32,
+}
+
+impl Hit {
+    /// A skill with its score.
+    pub fn new(skill: Arc<SkillInfo>, score: f32) -> Self {
+        Self { skill, score }
+    }
 }

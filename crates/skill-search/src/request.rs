@@ -13,7 +13,7 @@ use crate::words::{self, Piece, Term};
 const END_BYTES: usize = 2 << 10;
 
 pub(crate) struct Request {
-    /// Each once.
+    /// The distinct terms of the request.
     pub(crate) terms: Vec<Wanted>,
     /// Neighbouring words, as positions in `terms`. Each once.
     pub(crate) pairs: Vec<(usize, usize)>,

@@ -30,7 +30,7 @@ pub(crate) const MAX_DOCS: usize = 4096;
 pub(crate) const NO_KEY: u64 = 0;
 
 pub(crate) struct Segment {
-    /// It has a key for each doc.
+    /// The segment's bytes, with a key for each doc.
     pub(crate) pack: Pack,
     terms: Range<usize>,
     starts: Range<usize>,
@@ -52,7 +52,7 @@ pub(crate) struct Posting {
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Postings<'a>(&'a [[u8; 4]]);
 
-/// In words.
+/// The lengths of a skill's head and body, in words.
 #[derive(Clone, Copy)]
 pub(crate) struct Lengths {
     pub(crate) head: u32,
@@ -63,7 +63,7 @@ pub(crate) struct Lengths {
 pub(crate) struct Doc {
     /// Equal for skills that describe themselves in the same words.
     pub(crate) fingerprint: u64,
-    /// Places in the segment's bytes.
+    /// Where each part of the layout lies in the segment's bytes.
     start: usize,
     name: Range<usize>,
     pairs: Range<usize>,

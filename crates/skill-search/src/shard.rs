@@ -14,7 +14,7 @@ use crate::builder::Builder;
 use crate::segment::{MAX_DOCS, NO_KEY, Segment};
 use crate::{Pack, ReadBody};
 
-/// A thread pays for itself from about this many skills.
+/// Starting a thread is worth its cost from about this many skills.
 const SKILLS_PER_THREAD: usize = 128;
 
 /// Cheap to clone, so that an update shares all that it leaves alone with running searches.
@@ -24,7 +24,7 @@ pub(crate) struct Shard {
     /// One for each of the segment's docs; `None` once that skill has changed or gone.
     skills: Arc<[Option<Arc<SkillInfo>>]>,
     pub(crate) totals: Totals,
-    /// Without them it only stands in until the bodies have been read.
+    /// Whether its bodies are indexed. A shard without them serves only until they have been read.
     pub(crate) has_bodies: bool,
     /// The segment came from the cache, or has been handed to it.
     is_stored: Arc<AtomicBool>,
@@ -45,7 +45,7 @@ pub(crate) struct Totals {
     pub(crate) body_len: u64,
 }
 
-/// Equal for two skills that would be indexed alike.
+/// A key that is equal for two skills that would be indexed alike.
 pub(crate) fn key_of(skill: &SkillInfo) -> u64 {
     let (source, place) = match &skill.location {
         Location::File(path) => ("", path.as_os_str().as_encoded_bytes()),
@@ -123,7 +123,7 @@ impl Shard {
         Self { segment, skills, totals, has_bodies: true, is_stored: Arc::default() }
     }
 
-    /// What the cache should get of it, if anything. Later calls give `None`.
+    /// The pack to store in the cache, if it is not there yet. Later calls give `None`.
     pub(crate) fn take_unstored(&self) -> Option<&Pack> {
         let pack = &self.segment.pack;
         let is_new = !self.is_stored.swap(true, Ordering::Relaxed);

@@ -110,7 +110,7 @@ enum Script {
 }
 
 impl Script {
-    /// `None` for what parts words.
+    /// The class of a character, or `None` if it separates words.
     fn of(c: char) -> Option<Self> {
         match c {
             '々'

@@ -9,6 +9,7 @@ pub mod fence;
 pub mod fs;
 pub mod loose;
 pub mod markdown;
+pub mod net;
 pub mod parallel;
 pub mod path;
 pub mod sync;

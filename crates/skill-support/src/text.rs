@@ -60,3 +60,9 @@ pub fn describe_unseen_character(text: &str) -> Option<String> {
     let kind = if unseen.is_control() { "control character" } else { "special space" };
     Some(format!("the {kind} U+{:04X}", u32::from(unseen)))
 }
+
+/// Whether some version of YAML reads this word, unquoted, as a boolean or as null.
+pub fn is_yaml_keyword(word: &str) -> bool {
+    const KEYWORDS: [&str; 9] = ["true", "false", "null", "yes", "no", "on", "off", "y", "n"];
+    KEYWORDS.iter().any(|keyword| word.eq_ignore_ascii_case(keyword))
+}

@@ -67,7 +67,9 @@ pub fn hidden_characters(text: &str) -> impl Iterator<Item = (usize, char)> {
             let (at, c) = next_ignorable(text, from?)?;
             let (before, rest) = text.split_at(at);
             let flag = FLAG_TAGS.iter().find(|tags| rest.starts_with(**tags));
-            if let Some(tags) = flag.filter(|_| before.ends_with(BLACK_FLAG)) {
+            if before.ends_with(BLACK_FLAG)
+                && let Some(tags) = flag
+            {
                 from = Some(at + tags.len());
                 continue;
             }

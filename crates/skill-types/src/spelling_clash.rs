@@ -25,7 +25,9 @@ pub(crate) fn separate(skills: &mut [Arc<SkillInfo>]) -> Vec<Separated> {
     }
     for (index, skill) in skills.iter().enumerate().rev() {
         for name in skill.names() {
-            if let Some(holder) = holders.get_mut(name).filter(|_| skill.is_written_as(name)) {
+            if skill.is_written_as(name)
+                && let Some(holder) = holders.get_mut(name)
+            {
                 *holder = index;
             }
         }

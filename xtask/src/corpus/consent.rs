@@ -29,7 +29,7 @@ pub(super) fn report(skills: &[Arc<SkillInfo>], report: &mut Report) -> anyhow::
                 snippets += 1;
                 covered += usize::from(verdict == Verdict::Granted);
                 parsed += usize::from(verdict != Verdict::NotCovered(NotCoveredReason::Unparsed));
-                SnippetOutcome::Refused(String::new())
+                SnippetOutcome::Refused("counted".into())
             },
         );
 

@@ -37,7 +37,7 @@ impl Key {
         keys
     }
 
-    /// Stands for a whole history.
+    /// One key for a whole history, which changes if any entry does.
     pub(super) fn of_all(keys: &[Self]) -> Self {
         Self(xxh3_64(&Vec::from_iter(keys.iter().flat_map(|key| key.0.to_le_bytes()))))
     }
@@ -90,7 +90,7 @@ impl Additions {
         self.0.insert(key, whole);
     }
 
-    /// All that the model would get.
+    /// The texts that the model would get for this history, with the additions in place.
     pub(super) fn texts(&self, history: &[Entry], keys: &[Key]) -> Vec<String> {
         let mut texts = Vec::with_capacity(history.len());
         for (entry, key) in history.iter().zip(keys) {
@@ -111,7 +111,8 @@ impl Additions {
         history.iter().zip(keys).enumerate().filter_map(edit).collect()
     }
 
-    /// A user's message that never came as a prompt must not pass for an envelope either.
+    /// The text to add for an entry. A user's message that never came as a prompt is still escaped,
+    /// so that it cannot pass for an envelope.
     fn for_entry(&self, key: Key, entry: &Entry) -> Option<Cow<'_, str>> {
         if let Some(added) = self.0.get(&key) {
             return Some(added.into());

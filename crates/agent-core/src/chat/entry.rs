@@ -8,7 +8,7 @@ use skill_policy::ToolCall;
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Entry {
-    /// Whose words it holds.
+    /// Who wrote it.
     pub speaker: Speaker,
     /// Its text. Of a user's message with several parts, the first text.
     pub text: String,

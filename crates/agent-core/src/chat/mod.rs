@@ -47,7 +47,7 @@ use crate::session::Session;
 #[derive(Clone, Debug)]
 pub struct Chat {
     session: Session,
-    /// The session as it was given, to start again from.
+    /// The session before any event, from which a chat starts again when the user retries a turn.
     unused: Session,
     additions: Additions,
     /// The last entry of the latest step. `None` before the first.
@@ -64,20 +64,21 @@ pub struct Chat {
 #[must_use = "the chat takes it that these edits reach the model"]
 #[non_exhaustive]
 pub struct Step {
-    /// All of them, in the order of the entries. An entry has at most one.
+    /// Every edit for this request, earlier ones included, in the order of the entries. An entry
+    /// has at most one.
     pub edits: Vec<Edit>,
     /// For the host to act on or to show.
     pub effects: Vec<Effect>,
 }
 
-/// Whether one of the framework's own tools may run.
+/// Whether a call of one of the framework's own tools may run.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(tag = "verdict", content = "message", rename_all = "snake_case")]
 pub enum Clearance {
     /// A skill's grant covers it, so the user need not be asked.
     Granted,
-    /// The skills have no say in it.
+    /// No grant or denial applies, so the framework decides.
     NotCovered,
     /// It must not run. The model gets this text as the result.
     Refused(String),
@@ -86,15 +87,14 @@ pub enum Clearance {
 impl Chat {
     /// A chat on a session that has had no event yet.
     pub fn new(session: Session) -> Self {
-        let (additions, last_seen, turn_starts, unsent, notices) = Default::default();
         Self {
             unused: session.clone(),
             session,
-            additions,
-            last_seen,
-            turn_starts,
-            unsent,
-            notices,
+            additions: Additions::default(),
+            last_seen: None,
+            turn_starts: Vec::new(),
+            unsent: Vec::new(),
+            notices: Vec::new(),
         }
     }
 
@@ -249,7 +249,8 @@ impl Chat {
         self.turn_starts.push(Key::of_all(before_it));
     }
 
-    /// The calls since the last step. Taking one in twice does no harm, so in doubt it is all.
+    /// The tool calls since the last step. Reporting one twice does no harm, so if the last step's
+    /// entry is gone, this returns all of them.
     fn new_calls(&self, history: &[Entry], keys: &[Key]) -> Vec<ToolCall> {
         let after_last_step = keys.iter().position(|key| Some(*key) == self.last_seen);
         let last_batch = history.iter().rposition(|entry| entry.call.is_none());
@@ -257,7 +258,8 @@ impl Chat {
         history[seen..].iter().filter_map(|entry| entry.call.clone()).collect()
     }
 
-    /// This chat, after the events of the first `count` entries, which it was not there for.
+    /// Replays the first `count` entries, which this chat has not seen, without running or asking
+    /// anything.
     async fn replayed(mut self, history: &[Entry], keys: &[Key], count: usize) -> Self {
         let earlier = &history[..count];
         self.session.set_replaying(true);

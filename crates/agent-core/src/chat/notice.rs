@@ -3,13 +3,13 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use skill_expand::RefusalReason;
 use skill_policy::Powers;
 use skill_types::text::escape_for_terminal;
 use skill_types::{Context, Diagnostic, Effort, Severity, SkillName, ToolRule};
 
 use super::entry::Entry;
 use crate::blocking::Session;
-use crate::consent_flow::NO_RUNNER_THERE;
 use crate::effect::Effect;
 use crate::error::Error;
 use crate::library::Library;
@@ -19,9 +19,9 @@ use crate::library::Library;
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Notice {
-    /// Its kind.
+    /// Which kind of thing happened.
     pub code: NoticeCode,
-    /// For a person. It is safe to print.
+    /// A sentence for the user, already escaped for a terminal.
     pub message: String,
 }
 
@@ -136,10 +136,12 @@ pub(super) fn of_effects(effects: &[Effect], session: &Session) -> Vec<Notice> {
 /// A refused snippet has no effect of its own, and shows only in the text.
 pub(super) fn of_text(text: &str) -> Option<Notice> {
     let message = "a snippet was not run: the model's files are elsewhere, and there is no runner";
-    text.contains(NO_RUNNER_THERE).then(|| Notice::new(NoticeCode::NoRunner, message))
+    text.contains(&RefusalReason::NoRunner.to_string())
+        .then(|| Notice::new(NoticeCode::NoRunner, message))
 }
 
-/// `before` is all that comes before the user's new message.
+/// Warns of a slash command that was passed over. `before` is the history up to the user's new
+/// message.
 pub(super) fn of_passed_over(before: &[Entry]) -> Option<Notice> {
     let mut unanswered = before.iter().rev().take_while(|entry| entry.is_users());
     let message = "a message that begins with `/` is followed by another of the user's, and only the \

@@ -21,7 +21,7 @@ pub(crate) struct SourceSkills {
     texts: Texts,
 }
 
-/// What is searched of the skills' bodies. Nothing of a stranger's is.
+/// The bodies that the search may index. An untrusted source's are never indexed.
 #[derive(Default)]
 enum Texts {
     #[default]

@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use skill_support::digest::Digest;
-use skill_support::path::is_absolute_anywhere;
-use skill_support::path::is_plain_path;
+use skill_support::path::{is_absolute_anywhere, is_plain_path};
 use skill_support::text::truncate;
 
 use super::traits::{RemoteEntry, RemoteListing, RemoteSkill, SourceError, no_such_file};
@@ -49,7 +48,7 @@ impl Skill {
         }
     }
 
-    fn fault(&self) -> Option<String> {
+    fn mistake(&self) -> Option<String> {
         if let Some(path) = self.files.keys().find(|path| !is_plain_path(path)) {
             return Some(format!("`{}` is not a plain relative path", truncate(path, 200)));
         }
@@ -81,10 +80,10 @@ impl Memory {
         for skill in skills {
             let uri = skill.uri();
             let repeated = memory.skills.contains_key(&uri).then(|| "it is given twice".to_owned());
-            if let Some(fault) = skill.fault().or(repeated) {
+            if let Some(mistake) = skill.mistake().or(repeated) {
                 memory
                     .problems
-                    .push(format!("the skill `{}`: {fault}", truncate(&skill.name, 200)));
+                    .push(format!("the skill `{}`: {mistake}", truncate(&skill.name, 200)));
                 continue;
             }
             let version = skill.version();

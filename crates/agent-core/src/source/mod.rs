@@ -50,7 +50,7 @@ impl Source {
         Self::of(Backend::Async(source))
     }
 
-    /// Says whose word its skills are.
+    /// Sets whether its skills are the host's own or untrusted.
     #[must_use]
     pub fn with_authority(self, authority: Authority) -> Self {
         Self { authority, ..self }

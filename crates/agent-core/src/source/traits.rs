@@ -10,13 +10,26 @@ pub type SourceError = Box<dyn std::error::Error + Send + Sync>;
 /// An error, a panic or a timeout fails that one call: in a listing it becomes a diagnostic, and in
 /// a load an error.
 pub trait SkillSource: Send + Sync + 'static {
-    /// What there is. Called in the background, on attaching and on each reload.
+    /// Lists the source's skills. It is called in the background, on attaching and on each reload.
+    ///
+    /// # Errors
+    ///
+    /// Any error becomes a diagnostic. A source with the host's authority keeps its last listing.
     fn list(&self) -> Result<RemoteListing, SourceError>;
 
-    /// One skill, when it is invoked. Most sources leave `arguments` for the session to fill in.
+    /// Returns one skill, when it is invoked. Most sources leave `arguments` for the session to
+    /// fill in.
+    ///
+    /// # Errors
+    ///
+    /// Any error fails that load.
     fn fetch(&self, uri: &str, arguments: &str) -> Result<RemoteSkill, SourceError>;
 
-    /// One of the [files](RemoteSkill::files) of a skill, as it was in the given `version`.
+    /// Reads one of the [files](RemoteSkill::files) of a skill, as it was in the given `version`.
+    ///
+    /// # Errors
+    ///
+    /// Any error fails that tool call. By default every file is an error.
     fn read(&self, uri: &str, version: Option<&str>, file: &str) -> Result<String, SourceError> {
         let _ = (uri, version);
         Err(no_such_file(file))

@@ -22,7 +22,8 @@ pub(crate) const VERSION: u64 = 2;
 /// All that a session knows, as a versioned serde value for a self-describing format such as JSON.
 ///
 /// It grows with what the model was told, and not with the catalog. It holds grants and approvals,
-/// so keep it where the model cannot write. Deserializing a state of an unknown version fails with a message that says so.
+/// so keep it where the model cannot write. Deserializing a state of an unknown version fails with
+/// a message that says so.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct SessionState(pub(crate) Saved);
 
@@ -35,7 +36,8 @@ pub(crate) struct Saved {
     pub(crate) tracker: TrackerState,
     #[serde(serialize_with = "lossy_paths")]
     pub(crate) nested: Vec<PathBuf>,
-    pub(crate) history: LoadedSkills,
+    #[serde(rename = "history")]
+    pub(crate) loaded: LoadedSkills,
     #[serde(default)]
     pub(crate) forks: WaitingForks,
     #[serde(default)]
@@ -62,12 +64,12 @@ impl Saved {
     }
 }
 
-/// The two versions differ only in this.
+/// The approvals and powers of a saved session. The two format versions differ only in this.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum SavedConsent {
     Ledger(Ledger),
-    /// It becomes a ledger only beside the skills, since it knew them by name alone.
+    /// Version 1 knew skills by name alone, so it is migrated only once the skills are at hand.
     ByName(version_1::ByName),
 }
 

@@ -10,6 +10,7 @@ use discovery_tracker::Tracker;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use skill_expand::Variables;
+use skill_policy::RuleList;
 use skill_policy::{
     Claim, EndReason, Invoker, Ledger, LedgerChange, Lifetime, Provenance, Speaker,
 };
@@ -183,7 +184,8 @@ fn keep_only(claim: &mut Claim, grants: bool, hooks: bool) {
     (claim.provenance, claim.invoker) = (Provenance::Trusted, Invoker::User);
     claim.repaired = Default::default();
     if !grants {
-        (claim.grants, claim.withdrawals) = Default::default();
+        claim.grants = RuleList::default();
+        claim.withdrawals = RuleList::default();
     }
     if !hooks {
         claim.hooks.clear();

@@ -28,7 +28,7 @@ struct Recorder(Mutex<Vec<String>>);
 impl Runner for Recorder {
     fn run(&self, job: &Job<'_>) -> Result<Output, RunError> {
         self.0.lock().unwrap().push(job.command.display.clone());
-        Ok(Output { text: format!("ran {}", job.command.display), status: Some(0), is_cut: false })
+        Ok(Output::new(format!("ran {}", job.command.display), Some(0)))
     }
 }
 
@@ -58,7 +58,9 @@ impl World {
     /// A project that was trusted with these skills in it.
     fn trusting(skills: &[(&str, &str)]) -> Self {
         let world = Self::new();
-        skills.iter().for_each(|(name, text)| world.skill(name, text));
+        for (name, text) in skills {
+            world.skill(name, text);
+        }
         world.trust();
         world
     }

@@ -61,7 +61,9 @@ fn a_denied_file_reaches_the_model_by_no_route() {
     }
     std::os::unix::fs::symlink(".env", world.path("alias.txt")).unwrap();
     std::os::unix::fs::symlink(world.path("~/key"), world.path("out.txt")).unwrap();
-    ["Read(.env)", "Read(*.pem)"].iter().for_each(|rule| world.deny(rule));
+    for rule in ["Read(.env)", "Read(*.pem)"] {
+        world.deny(rule);
+    }
     world.options.approver = Some(Arc::new(ReadOnlyCommands));
     let loaded = load(&mut world.session(), "look", "");
     assert_eq!(references(&loaded.effects), ["README.md"]);

@@ -40,9 +40,9 @@ fn a_state_of_version_1_keeps_the_powers_of_a_skill_that_is_provably_unchanged()
     );
     let folder = world.base.join("project/.agents/skills/ship");
     let mut id = skill_support::digest::Digest::default();
-    ["ship", folder.join("SKILL.md").to_str().unwrap(), "", SHIP]
-        .iter()
-        .for_each(|part| id.add(part));
+    for part in ["ship", folder.join("SKILL.md").to_str().unwrap(), "", SHIP] {
+        id.add(part);
+    }
     let mut state: serde_json::Value =
         serde_json::from_str(include_str!("../formats/session-v1.json")).unwrap();
     state["started"] = json!(std::time::SystemTime::now());

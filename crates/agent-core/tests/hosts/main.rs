@@ -38,7 +38,9 @@ impl World {
         (config.trust, config.skills_dirs) = (Trust::Granted, vec![base.join("skills")]);
         let world = Self { _folder: folder, base, config };
         world.write("project/.git/HEAD", "");
-        files.iter().for_each(|(path, text)| world.write(path, text));
+        for (path, text) in files {
+            world.write(path, text);
+        }
         world
     }
 
@@ -142,7 +144,7 @@ impl AsyncRunner for Sandbox {
             if command == "hang" {
                 std::future::pending::<()>().await;
             }
-            Ok(Output { text: format!("ran {command}"), status: Some(0), is_cut: false })
+            Ok(Output::new(format!("ran {command}"), Some(0)))
         })
     }
 }

@@ -37,7 +37,9 @@ impl World {
         config.read_settings_files = true;
         let world = Self { _folder: folder, base, config, options: Options::default() };
         world.write(".git/HEAD", "");
-        files.iter().for_each(|(path, text)| world.write(path, text));
+        for (path, text) in files {
+            world.write(path, text);
+        }
         world
     }
 

@@ -35,7 +35,8 @@ fn crowded(extra: impl IntoIterator<Item = SkillInfo>) -> (Tracker, Vec<SkillInf
 
 #[test]
 fn an_update_holds_what_a_listing_would_show_differently_and_nothing_else() {
-    let changes: [(fn(&mut SkillInfo), &str); 8] = [
+    type Change = fn(&mut SkillInfo);
+    let changes: [(Change, &str); 8] = [
         (|_| (), ""),
         (|skill| skill.fields.version = Some("2".into()), ""),
         (|skill| skill.description = "About  a\n".into(), ""),
@@ -220,4 +221,42 @@ fn the_hashes_in_a_saved_state_never_change_and_fit_a_javascript_number() {
         format!("{} {} {}", saved["told"]["a"], saved["sent"]["listings"][0], &sketch[..32]),
         "8659570624132643 4130914767484816 a2f655c930bf1d203aa289384bc32f90"
     );
+}
+
+#[test]
+fn only_a_skill_that_is_offered_counts_as_discovered() {
+    let mut skills = many(3000, SkillScope::User, "");
+    skills.push(skill("gated", SkillScope::User, "", &["*.rs"]));
+    let mut tracker = tracker(skills.clone());
+    tracker.next_announcement();
+    tracker.note_discovered(&skills[3000]);
+    tracker.note_discovered(&plain("never-there"));
+    tracker.set_catalogs(catalog(skills.into_iter().take(2999)));
+    assert_eq!(tracker.next_announcement(), None);
+}
+
+#[test]
+fn a_resumed_session_waits_only_for_the_skills_of_a_source_that_has_yet_to_answer() {
+    let remote = |name: &str| skill(name, SkillScope::Plugin, "", &[]);
+    let mut first = tracker([remote("late:a"), remote("gone:b")]);
+    first.next_announcement();
+    let late = [("late".parse().unwrap(), Authority::Untrusted)];
+    let mut resumed = resumed(&first, PreparedCatalog::default().awaiting(late));
+    assert_eq!(resumed.next_announcement().unwrap().removed, ["gone:b"]);
+}
+
+#[test]
+fn gates_follow_a_move_to_another_workspace() {
+    let mut tracker = tracker([skill("rust", SkillScope::User, "", &["*.rs"])]);
+    let touches = [Touch::new("/other/a.rs", false)];
+    assert!(tracker.activate_for_paths(&touches).is_empty());
+    tracker.set_workspace(Workspace::at("/other"));
+    assert_eq!(tracker.activate_for_paths(&touches), ["rust"]);
+}
+
+#[test]
+fn a_state_is_small_once_every_skill_was_named() {
+    let mut tracker = tracker([plain("a"), plain("b")]);
+    tracker.next_announcement();
+    assert!(serde_json::to_string(&tracker.save()).unwrap().len() < 500);
 }

@@ -3,7 +3,7 @@
 use skill_types::{Code, Diagnostic, SkillInfo};
 
 /// Whole descriptions, as their lower-case words.
-const STAND_INS: [&str; 16] = [
+const PLACEHOLDERS: [&str; 16] = [
     "",
     "a description",
     "desc",
@@ -38,13 +38,16 @@ const INSTRUCTIONS: [&str; 9] = [
 pub(super) fn check(skill: &SkillInfo) -> Option<Diagnostic> {
     let is_written =
         skill.file_diagnostics.iter().all(|diagnostic| diagnostic.code != Code::NoDescription);
-    let text = Some(skill.description.trim()).filter(|_| is_written)?;
+    if !is_written {
+        return None;
+    }
+    let text = skill.description.trim();
     let lower = skill_support::text::truncate(text, 200).to_lowercase();
     let words = lower.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
     let words = Vec::from_iter(words).join(" ");
     let is_placeholder = is_marked_as_undone(text)
-        || is_one_blank(text)
-        || STAND_INS.contains(&&*words)
+        || is_template_slot(text)
+        || PLACEHOLDERS.contains(&&*words)
         || INSTRUCTIONS.iter().any(|start| words.trim_start_matches("a ").starts_with(start));
     let message = "the description is a placeholder; say what the skill does and when to use it";
     is_placeholder.then(|| Diagnostic::new(Code::PlaceholderDescription, message))
@@ -66,7 +69,7 @@ fn is_marked_as_undone(text: &str) -> bool {
 }
 
 /// Such as `<what it does>` or `{{description}}`.
-fn is_one_blank(text: &str) -> bool {
+fn is_template_slot(text: &str) -> bool {
     [("<", ">"), ("{{", "}}"), ("${", "}"), ("[", "]")].iter().any(|(open, close)| {
         let inside = text.strip_prefix(open).and_then(|rest| rest.strip_suffix(close));
         inside.is_some_and(|inside| !inside.contains(close))

@@ -28,10 +28,10 @@ pub(super) struct Checked {
     /// The lines of the file that diagnostics are on, by number.
     #[serde(skip)]
     pub(super) excerpts: BTreeMap<usize, String>,
-    /// Equal for two copies of one file.
+    /// A hash of the text, by which copies of one file are recognised.
     #[serde(skip)]
     pub(super) hash: u64,
-    /// The lines of those two keys, for the diagnostics that come from comparing files.
+    /// The lines of `name` and `description`, for the diagnostics that come from comparing files.
     #[serde(skip)]
     pub(super) name_line: Option<usize>,
     #[serde(skip)]
@@ -52,7 +52,7 @@ pub(super) fn check(
 ) -> Result<Checked, Diagnostic> {
     let file = skill_discovery::read_skill_file(&skill, limits)?;
     let parsed = skill_parse::parse_within(&file.bytes, &limits.file)
-        .map_err(|refusal| skill.location.place(refusal))?;
+        .map_err(|diagnostic| skill.location.place(diagnostic))?;
     let path = skill.location.file().unwrap_or(Path::new(""));
     let frontmatter = Frontmatter::of(&parsed, skill.dialect);
 
@@ -82,8 +82,10 @@ pub(super) fn check(
         if diagnostic.code == Code::NoDescription && skill.kind == SkillKind::Skill {
             diagnostic.severity = Severity::Warning;
         }
-        // What was parsed is not the TOML, and has other lines.
-        diagnostic.line.take_if(|_| skill.dialect == Dialect::Gemini);
+        // A Gemini command is converted from TOML before it is parsed, so the lines would be wrong.
+        if skill.dialect == Dialect::Gemini {
+            diagnostic.line = None;
+        }
     }
     diagnostics.sort_by(|a, b| (a.line, a.code, &a.message).cmp(&(b.line, b.code, &b.message)));
     diagnostics.dedup();
@@ -132,4 +134,8 @@ impl<'a> Frontmatter<'a> {
         let start = self.0.iter().position(is_key)?;
         Some(1 + start + self.0[start..].iter().position(|line| line.contains(tool))?)
     }
+}
+
+pub(super) fn all_diagnostics(files: &[Checked]) -> impl Iterator<Item = &Diagnostic> {
+    files.iter().flat_map(|file| &file.diagnostics)
 }

@@ -91,33 +91,36 @@ impl Repairs {
     }
 
     pub(super) fn take(&mut self, file: &Path) -> Option<Repair> {
-        (!self.0.is_empty()).then(|| self.0.remove(&real_path(file))).flatten()
+        if self.0.is_empty() {
+            return None;
+        }
+        self.0.remove(&real_path(file))
     }
 
     /// The diffs go to standard output, and what is said about them to standard error.
     pub(super) fn print(&self, host: &Host) -> io::Result<()> {
-        let (mut out, mut aside) = (terminal::stdout(), anstream::stderr());
-        let sound = || self.0.values().filter(|repair| repair.error.is_none());
-        sound().try_for_each(|repair| terminal::write_diff(&mut out, &repair.diff))?;
+        let (mut out, mut stderr) = (terminal::stdout(), anstream::stderr());
+        let without_error = || self.0.values().filter(|repair| repair.error.is_none());
+        without_error().try_for_each(|repair| terminal::write_diff(&mut out, &repair.diff))?;
         out.flush()?;
         for (path, repair) in &self.0 {
             if let Some(error) = &repair.error {
-                writeln!(aside, "{ERROR}error{ERROR:#}: not fixed: {}", brief(error, 600))?;
+                writeln!(stderr, "{ERROR}error{ERROR:#}: not fixed: {}", brief(error, 600))?;
             } else if repair.confirms_grants {
                 let path = brief(&path.to_string_lossy(), 400);
                 writeln!(
-                    aside,
+                    stderr,
                     "{WARNING}warning{WARNING:#}: {path}: once fixed, its grants and hooks no longer need approval as repaired ones"
                 )?;
             }
         }
-        let files = count(sound().count(), "file");
-        match sound().next() {
-            None => writeln!(aside, "Nothing can be fixed with certainty."),
+        let files = count(without_error().count(), "file");
+        match without_error().next() {
+            None => writeln!(stderr, "Nothing can be fixed with certainty."),
             Some(repair) if repair.applied => {
-                writeln!(aside, "Fixed {files}. `{}` takes it back.", host.undo_command())
+                writeln!(stderr, "Fixed {files}. `{}` takes it back.", host.undo_command())
             }
-            Some(_) => writeln!(aside, "--fix would change {files}."),
+            Some(_) => writeln!(stderr, "--fix would change {files}."),
         }
     }
 }

@@ -5,8 +5,9 @@ use std::io::{self, Write};
 use skill_support::path::to_forward_slashes;
 use skill_types::Severity;
 
-use super::file::Checked;
-use super::{ShortPaths, all_diagnostics, text};
+use super::file::{Checked, all_diagnostics};
+use super::short_paths::ShortPaths;
+use super::text;
 use crate::terminal::{self, brief, escape_for_terminal};
 
 pub(super) fn print(files: &[Checked]) -> io::Result<()> {

@@ -6,6 +6,7 @@ mod fix;
 mod github;
 mod levels;
 mod sarif;
+mod short_paths;
 mod similar;
 mod text;
 mod together;
@@ -19,7 +20,7 @@ use agent_core::Config;
 use rayon::prelude::*;
 use skill_types::{Code, Diagnostic, Severity, SkillInfo};
 
-use self::file::Checked;
+use self::file::{Checked, all_diagnostics};
 use self::fix::Repairs;
 use self::levels::Levels;
 use crate::host::Host;
@@ -87,7 +88,9 @@ pub(crate) fn run(host: &Host, args: &Args) -> anyhow::Result<ExitCode> {
     let is_repaired = repairs.are_done();
     match format {
         Format::Json => {
-            files.iter_mut().for_each(|file| file.fix = repairs.take(Path::new(&file.path)));
+            for file in &mut files {
+                file.fix = repairs.take(Path::new(&file.path));
+            }
             terminal::print_json(&files)?;
         }
         Format::Github => github::print(&files)?,
@@ -178,28 +181,4 @@ fn warn_of_settings(
         }
     }
     Ok(())
-}
-
-fn all_diagnostics(files: &[Checked]) -> impl Iterator<Item = &Diagnostic> {
-    files.iter().flat_map(|file| &file.diagnostics)
-}
-
-/// Paths below the working directory are shown without it.
-struct ShortPaths(PathBuf);
-
-impl ShortPaths {
-    fn new() -> Self {
-        Self(skill_support::fs::real_path(&std::env::current_dir().unwrap_or_default()))
-    }
-
-    fn shorten<'a>(&self, path: &'a Path) -> &'a Path {
-        match path.strip_prefix(&self.0) {
-            Ok(inside) if inside.as_os_str().is_empty() => Path::new("."),
-            inside => inside.unwrap_or(path),
-        }
-    }
-
-    fn of<'a>(&self, diagnostic: &'a Diagnostic) -> &'a Path {
-        self.shorten(diagnostic.path.as_deref().unwrap_or(Path::new(".")))
-    }
 }

@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 use skill_support::path::to_forward_slashes;
 use skill_types::{Code, Diagnostic};
 
-use super::file::Checked;
-use super::{ShortPaths, all_diagnostics};
+use super::file::{Checked, all_diagnostics};
+use super::short_paths::ShortPaths;
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";

@@ -11,7 +11,7 @@ use skill_types::SkillInfo;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 /// The share of all their words that two descriptions must have in common.
-const ALIKE: f64 = 0.8;
+const MIN_SHARED_WORDS: f64 = 0.8;
 /// With these, two that are just alike enough share a key 99.7% of the time.
 const KEYS: u64 = 8;
 const HASHES_IN_A_KEY: u64 = 3;
@@ -28,12 +28,12 @@ pub(super) fn pairs<'s>(skills: &[&'s SkillInfo]) -> Vec<(&'s SkillInfo, &'s Ski
     for (index, description) in descriptions.iter().enumerate() {
         let lists = description.keys.iter().filter_map(|key| with_key.get(key));
         let mut earlier = lists.flat_map(|list| list.iter().rev().take(MAX_TRIED));
-        let is_twin = |other: &&usize| {
+        let is_similar = |other: &&usize| {
             // A gate may keep the two from ever being offered together.
             skills[**other].fields.paths == skills[index].fields.paths
                 && description.is_nearly(&descriptions[**other])
         };
-        match earlier.find(is_twin) {
+        match earlier.find(is_similar) {
             Some(&other) => pairs.push((skills[index], skills[other])),
             None => description
                 .keys
@@ -45,7 +45,8 @@ pub(super) fn pairs<'s>(skills: &[&'s SkillInfo]) -> Vec<(&'s SkillInfo, &'s Ski
 }
 
 struct Description {
-    /// Hashed and sorted, as are the next two.
+    /// The hashes of its words, sorted. `distinct` has each once, and `words_of_name` those of the
+    /// name.
     words: Vec<u64>,
     distinct: Vec<u64>,
     words_of_name: Vec<u64>,
@@ -82,7 +83,7 @@ impl Description {
         let have_own_subjects = self.names_own_subject(other)
             || other.names_own_subject(self)
             || (self.repeats_own_word(other) && other.repeats_own_word(self));
-        shared as f64 >= ALIKE * all as f64 && !have_own_subjects
+        shared as f64 >= MIN_SHARED_WORDS * all as f64 && !have_own_subjects
     }
 
     /// One text may stress `staging` where the other stresses `production`.

@@ -6,8 +6,8 @@ use std::path::Path;
 use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
 use skill_types::{Diagnostic, Severity};
 
-use super::file::Checked;
-use super::{ShortPaths, all_diagnostics};
+use super::file::{Checked, all_diagnostics};
+use super::short_paths::ShortPaths;
 use crate::terminal::{self, brief, count, escape_for_terminal};
 
 pub(super) fn print(files: &[Checked]) -> io::Result<()> {

@@ -7,12 +7,13 @@ use std::sync::Arc;
 use skill_types::{Catalog, ClashOutcome, Code, Diagnostic, NameSettings, SkillInfo};
 
 use super::file::Checked;
-use super::{ShortPaths, similar};
+use super::short_paths::ShortPaths;
+use super::similar;
 
 pub(super) fn check(files: &mut [Checked]) {
     let mut groups: BTreeMap<&Path, Vec<&Checked>> = BTreeMap::new();
     for file in &*files {
-        if let Some(home) = file.skill.as_deref().and_then(home_of) {
+        if let Some(home) = file.skill.as_deref().and_then(collection_of) {
             groups.entry(home).or_default().push(file);
         }
     }
@@ -29,7 +30,7 @@ pub(super) fn check(files: &mut [Checked]) {
 }
 
 /// The plugin, project or collection that a skill is loaded with.
-fn home_of(skill: &SkillInfo) -> Option<&Path> {
+fn collection_of(skill: &SkillInfo) -> Option<&Path> {
     let (origin, file) = (&skill.origin, skill.location.file()?);
     if let Some(home) = origin.plugin.as_ref().map(|it| &it.root).or(origin.owner.as_ref()) {
         return Some(home);
@@ -62,12 +63,12 @@ fn check_group<'f>(group: &[&'f Checked], paths: &ShortPaths) -> Vec<(&'f Checke
         {
             continue;
         }
-        let fate = match clash.outcome {
+        let outcome = match clash.outcome {
             ClashOutcome::Renamed => format!("is listed as `{}`", clash.skill.name),
             ClashOutcome::Shadowed => "is not listed".to_owned(),
         };
         let message =
-            format!("{} has the name `{}` too, so this one {fate}", shown(holder), clash.wanted);
+            format!("{} has the name `{}` too, so this one {outcome}", shown(holder), clash.wanted);
         let mut diagnostic = Diagnostic::new(Code::NameClash, message);
         diagnostic.line = file.name_line;
         diagnostics.push((file, diagnostic));

@@ -27,7 +27,9 @@ impl World {
         let project = folder.path().canonicalize().unwrap().join("project");
         let world = Self { _folder: folder, project };
         world.write(".git/HEAD", "");
-        files.iter().for_each(|(path, text)| world.write(path, text));
+        for (path, text) in files {
+            world.write(path, text);
+        }
         world
     }
 

@@ -264,7 +264,9 @@ impl<'a> RootFinder<'a> {
                     root(dot.join(name), *kind).with_origin(|it| it.owner.clone_from(&owner)),
                 );
             }
-            if let Some(owner) = owner.filter(|_| dot.ends_with(&self.own_folder)) {
+            if dot.ends_with(&self.own_folder)
+                && let Some(owner) = owner
+            {
                 self.add_roots_of_settings(&dot.join("settings.toml"), &owner, top, found);
             }
         }

@@ -21,6 +21,10 @@ use self::system::Processes;
 /// Runs snippets. A host implements it to use its own sandbox.
 pub trait Runner: Send + Sync {
     /// Runs the command to its end, with [`ShellCommand::env`] added to its environment.
+    ///
+    /// # Errors
+    ///
+    /// If it could not start, timed out or was cancelled. A status other than zero is no error.
     fn run(&self, job: &Job<'_>) -> Result<Output, RunError>;
 
     /// Whether commands run among this machine's own files. A session whose model has its files
@@ -32,17 +36,31 @@ pub trait Runner: Send + Sync {
 
 /// One command, with its bounds.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Job<'a> {
-    /// What to run.
+    /// The command to run.
     pub command: &'a ShellCommand,
-    /// Where.
+    /// The working directory.
     pub cwd: &'a Path,
     /// After this long it is killed, with all that it started.
     pub timeout: Duration,
-    /// The most output to keep.
+    /// How many bytes of output to keep.
     pub output_bytes: usize,
-    /// Kills it early.
+    /// The command is killed once this is raised.
     pub cancel: &'a Cancel,
+}
+
+impl<'a> Job<'a> {
+    /// A job with the default bounds: 30 seconds, and 30,000 bytes of output.
+    pub fn new(command: &'a ShellCommand, cwd: &'a Path, cancel: &'a Cancel) -> Self {
+        Self { command, cwd, timeout: Duration::from_secs(30), output_bytes: 30_000, cancel }
+    }
+
+    /// The same job with other bounds.
+    #[must_use]
+    pub fn with_bounds(self, timeout: Duration, output_bytes: usize) -> Self {
+        Self { timeout, output_bytes, ..self }
+    }
 }
 
 /// A flag that any thread can raise to stop running snippets.
@@ -64,6 +82,7 @@ impl Cancel {
 /// What a command printed, and how it ended.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "CommandOutput"))]
+#[non_exhaustive]
 pub struct Output {
     /// Standard output and standard error, as they were interleaved.
     pub text: String,
@@ -71,9 +90,16 @@ pub struct Output {
     #[serde(deserialize_with = "Option::deserialize")]
     #[cfg_attr(feature = "schema", schemars(required, extend("type" = ["integer", "null"])))]
     pub status: Option<i32>,
-    /// Whether there was more than the most to keep.
+    /// Whether output beyond [`Job::output_bytes`] was dropped.
     #[serde(default)]
     pub is_cut: bool,
+}
+
+impl Output {
+    /// The whole output of a command, with its exit status or `None` after a signal.
+    pub fn new(text: impl Into<String>, status: Option<i32>) -> Self {
+        Self { text: text.into(), status, is_cut: false }
+    }
 }
 
 /// Why a command did not run to its end.
@@ -139,12 +165,9 @@ impl Runner for SystemRunner {
         };
         drop(processes);
         let end = Instant::now() + LAST_OUTPUT;
-        bytes.extend(
-            std::iter::from_fn(|| {
-                chunks.recv_timeout(end.saturating_duration_since(Instant::now())).ok()
-            })
-            .flatten(),
-        );
+        while let Ok(chunk) = chunks.recv_timeout(end.saturating_duration_since(Instant::now())) {
+            bytes.extend(chunk);
+        }
         let text =
             skill_support::text::truncate(&String::from_utf8_lossy(&bytes), job.output_bytes)
                 .replace("\r\n", "\n");

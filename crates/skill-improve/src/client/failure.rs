@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use reqwest::StatusCode;
 use reqwest::header::{HeaderMap, RETRY_AFTER};
-use serde_json::Value;
 use skill_support::text::{one_line, truncate};
 
 use crate::ModelError;
@@ -67,8 +66,10 @@ impl From<genai::Error> for Failure {
                 Reqwest(error) => error.into(),
                 other => Self::in_words(&other.to_string()),
             },
-            genai::Error::ChatResponseGeneration { response_body, .. }
-                if was_filtered(&response_body) =>
+            // Gemini sends no content at all when it stops a prompt or an answer. genai passes
+            // that on only as text.
+            genai::Error::ChatResponseGeneration { cause, .. }
+                if cause.contains("finishReason") =>
             {
                 Self::Final(ModelError::CutShort)
             }
@@ -77,13 +78,6 @@ impl From<genai::Error> for Failure {
             other => Self::in_words(&other.to_string()),
         }
     }
-}
-
-/// Gemini sends no content at all when it stops a prompt or an answer, and only gives a reason.
-fn was_filtered(body: &Value) -> bool {
-    ["/promptFeedback/blockReason", "/candidates/0/finishReason"]
-        .iter()
-        .any(|reason| body.pointer(reason).is_some())
 }
 
 pub(super) fn root_cause(error: &(dyn Error + 'static)) -> String {

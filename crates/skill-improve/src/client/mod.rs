@@ -5,14 +5,13 @@ mod failure;
 mod ollama;
 
 use std::fmt;
-use std::net::IpAddr;
 use std::time::Duration;
 
 use genai::ModelIden;
 use genai::adapter::AdapterKind;
 use genai::chat::{ChatMessage, ChatOptions, ChatRequest, StopReason};
 use genai::resolver::{AuthData, Endpoint, ProviderConfig};
-use reqwest::Url;
+use skill_support::net::is_loopback;
 
 use self::config::base_url;
 pub use self::config::{ClientConfig, InvalidConfig};
@@ -53,9 +52,9 @@ impl Client {
     pub fn new(config: ClientConfig) -> Result<Self, InvalidConfig> {
         let adapter = config.adapter()?;
         let ClientConfig { name, key, timeout, .. } = config;
-        let by_default = Some(ollama::DEFAULT_ADDRESS).filter(|_| adapter == AdapterKind::Ollama);
+        let by_default = (adapter == AdapterKind::Ollama).then_some(ollama::DEFAULT_ADDRESS);
         let address = config.address.as_deref().or(by_default).map(base_url).transpose()?;
-        let is_local = address.as_ref().is_some_and(is_loopback);
+        let is_local = address.as_ref().and_then(|url| url.host_str()).is_some_and(is_loopback);
         let http =
             http_client(is_local).map_err(|error| InvalidConfig::Http(root_cause(&error)))?;
         if let (AdapterKind::Ollama, Some(address)) = (adapter, address.clone()) {
@@ -152,9 +151,4 @@ impl Model for Client {
         let outcome = std::thread::scope(|scope| scope.spawn(call).join());
         outcome.unwrap_or_else(|_| Err(ModelError::Failed("the client panicked".to_owned())))
     }
-}
-
-fn is_loopback(url: &Url) -> bool {
-    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-    host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
 }

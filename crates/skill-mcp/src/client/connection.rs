@@ -10,24 +10,21 @@ use rmcp::model::ProtocolVersion;
 use rmcp::service::{ClientCacheConfig, ClientLifecycleMode, ClientServiceExt, RunningService};
 use rmcp::transport::Transport;
 use rmcp::{Peer, RoleClient, ServiceError};
+use skill_support::sync::lock;
 use tokio::runtime::{self, Handle};
 use tokio::sync::{oneshot, watch};
 
 use super::changes::{Client, Listener};
 use super::error::Error;
 use super::nudging::Nudging;
-use super::process::Process;
+use super::process::{GRACE, Process};
 use crate::McpServer;
-use skill_support::sync::lock;
 
-/// How long a server gets for each step of a polite goodbye.
-pub(super) const GRACE: Duration = Duration::from_millis(250);
-
-type Greeted = Option<Result<Peer<RoleClient>, Error>>;
+type Handshake = Option<Result<Peer<RoleClient>, Error>>;
 
 pub(super) struct Connection {
     runtime: Handle,
-    greeted: watch::Receiver<Greeted>,
+    handshake: watch::Receiver<Handshake>,
     seconds: u32,
     running: Mutex<Option<Running>>,
 }
@@ -35,7 +32,7 @@ pub(super) struct Connection {
 struct Running {
     /// Dropping it stops the thread.
     keep_going: oneshot::Sender<()>,
-    /// Ends with what is known of how the process ended.
+    /// Returns a clause on how the process ended, for an error message.
     thread: JoinHandle<String>,
 }
 
@@ -47,13 +44,13 @@ impl Connection {
             why: error.to_string(),
         };
         let (started, runtime) = mpsc::channel();
-        let (greet, greeted) = watch::channel(None);
+        let (send_handshake, handshake) = watch::channel(None);
         let (keep_going, stop) = oneshot::channel();
         let (seconds, server) = (server.limits.seconds, server.clone());
         let work = move || match runtime::Builder::new_current_thread().enable_all().build() {
             Ok(runtime) => {
                 drop(started.send(Ok(runtime.handle().clone())));
-                let ending = runtime.block_on(run(&server, &greet, &listener, stop));
+                let ending = runtime.block_on(run(&server, &send_handshake, &listener, stop));
                 // A look-up of a host's name cannot be cancelled, and is not worth waiting for.
                 runtime.shutdown_background();
                 ending
@@ -66,11 +63,16 @@ impl Connection {
         let thread =
             std::thread::Builder::new().name("skill-mcp".into()).spawn(work).map_err(failed)?;
         let runtime = runtime.recv().map_err(|_| Error::Closed)?.map_err(failed)?;
-        Ok(Self { runtime, greeted, seconds, running: Some(Running { keep_going, thread }).into() })
+        Ok(Self {
+            runtime,
+            handshake,
+            seconds,
+            running: Some(Running { keep_going, thread }).into(),
+        })
     }
 
     pub(super) fn is_alive(&self) -> bool {
-        let is_usable = match &*self.greeted.borrow() {
+        let is_usable = match &*self.handshake.borrow() {
             Some(outcome) => outcome.as_ref().is_ok_and(|peer| !peer.is_transport_closed()),
             None => true,
         };
@@ -87,9 +89,9 @@ impl Connection {
         T: Send + 'static,
         F: Future<Output = Result<T, ServiceError>> + Send,
     {
-        let (mut greeted, seconds) = (self.greeted.clone(), self.seconds);
+        let (mut handshake, seconds) = (self.handshake.clone(), self.seconds);
         let exchange = async move {
-            let peer = greeted.wait_for(Option::is_some).await.ok().and_then(|peer| peer.clone());
+            let peer = handshake.wait_for(Option::is_some).await.ok().and_then(|peer| peer.clone());
             Ok(request(peer.ok_or(Error::Closed)??).await?)
         };
         let (answer, answered) = mpsc::channel();
@@ -107,7 +109,8 @@ impl Connection {
         }
     }
 
-    /// Ends the connection and any process, and tells how that ended.
+    /// Ends the connection and any process. Returns a clause with its last line of stderr, or
+    /// nothing.
     pub(super) fn close(&self) -> String {
         // The lock is held to the end, so that no caller returns while the process lives.
         let mut running = lock(&self.running);
@@ -125,7 +128,7 @@ impl Drop for Connection {
 
 async fn run(
     server: &McpServer,
-    greet: &watch::Sender<Greeted>,
+    send_handshake: &watch::Sender<Handshake>,
     listener: &Listener,
     mut stop: oneshot::Receiver<()>,
 ) -> String {
@@ -135,7 +138,7 @@ async fn run(
         _ = &mut stop => None,
     };
     if let Some(service) = service {
-        greet
+        send_handshake
             .send_replace(Some(service.as_ref().map(|it| it.peer().clone()).map_err(Clone::clone)));
         match service {
             Ok(mut service) => {

@@ -21,7 +21,7 @@ pub(super) struct Entry {
 
 impl Entry {
     pub(super) fn new(skill: Skill) -> Result<Self, Error> {
-        skill.validate().map_err(|fault| Error::Malformed(brief(&fault.to_string())))?;
+        skill.validate().map_err(|error| Error::Malformed(brief(&error.to_string())))?;
         let Skill { uri, frontmatter, resources, .. } = skill;
         let manifest = match resources {
             SkillResources::Files(files) => Some(by_path(directory(&uri), files)?),
@@ -73,7 +73,7 @@ impl Entry {
         let Some(manifest) = &self.manifest else { return Ok(()) };
         let promised = manifest.values().find(|file| file.uri == uri);
         let promised = promised.ok_or_else(|| Error::NotListed(uri.to_owned()))?;
-        promised.verify(bytes).map_err(|fault| Error::Mismatch(brief(&fault.to_string())))
+        promised.verify(bytes).map_err(|error| Error::Mismatch(brief(&error.to_string())))
     }
 
     /// Checks the `SKILL.md`, its frontmatter field by field too, and gives its text.
@@ -96,7 +96,7 @@ impl Entry {
     }
 }
 
-/// With its last slash.
+/// The URI of the skill's directory, with its last slash.
 fn directory(skill_uri: &str) -> &str {
     skill_uri.strip_suffix(SKILL_MD).unwrap_or(skill_uri)
 }
@@ -109,8 +109,8 @@ fn by_path(
     for file in files {
         let path = file.uri.strip_prefix(directory).and_then(uri::decode_path);
         let Some(path) = path.filter(|path| !manifest.contains_key(path)) else {
-            let fault = format!("{} is not a file of its own in the skill's directory", file.uri);
-            return Err(Error::Malformed(brief(&fault)));
+            let error = format!("{} is not a file of its own in the skill's directory", file.uri);
+            return Err(Error::Malformed(brief(&error)));
         };
         manifest.insert(path, file);
     }

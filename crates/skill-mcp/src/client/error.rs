@@ -2,6 +2,8 @@
 
 use rmcp::ServiceError;
 use rmcp::service::ClientInitializeError;
+#[cfg(feature = "http")]
+use rmcp::transport::streamable_http_client::StreamableHttpError;
 use skill_support::text::{one_line, truncate};
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -56,11 +58,12 @@ impl Error {
     }
 }
 
+/// The error's source. The HTTP transport holds one that it does not give as such.
 fn cause_of<'a>(
     error: &'a (dyn std::error::Error + 'static),
 ) -> Option<&'a (dyn std::error::Error + 'static)> {
     #[cfg(feature = "http")]
-    if let Some(cause) = super::http::cause_of(error) {
+    if let Some(StreamableHttpError::<reqwest::Error>::Client(cause)) = error.downcast_ref() {
         return Some(cause);
     }
     error.source()
@@ -74,7 +77,7 @@ pub(super) fn brief(text: &str) -> String {
 impl From<ServiceError> for Error {
     fn from(error: ServiceError) -> Self {
         match error {
-            ServiceError::McpError(refusal) => Self::Refused(brief(&refusal.message)),
+            ServiceError::McpError(error) => Self::Refused(brief(&error.message)),
             ServiceError::TransportClosed => Self::ended(),
             ServiceError::TransportSend(cause) => Self::broken(&*cause.error),
             ServiceError::ResponseTooLarge { max_line_length: value } => {

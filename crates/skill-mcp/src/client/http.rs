@@ -1,13 +1,12 @@
 //! Streamable HTTP.
 
-use std::net::IpAddr;
-
 use reqwest::header::{HeaderName, HeaderValue};
 use reqwest::redirect::Policy;
 use reqwest::{Client, Url};
 use rmcp::transport::streamable_http_client::{
-    StreamableHttpClientTransport, StreamableHttpClientTransportConfig, StreamableHttpError,
+    StreamableHttpClientTransport, StreamableHttpClientTransportConfig,
 };
+use skill_support::net::is_loopback;
 
 use super::error::Error;
 use crate::McpServer;
@@ -34,7 +33,7 @@ pub(super) fn transport(
     drop(rustls::crypto::ring::default_provider().install_default());
     // A connection whose event stream was not read to its end stalls the next request.
     let mut client = Client::builder().pool_max_idle_per_host(0).redirect(same_origin());
-    if is_loopback(&url) {
+    if url.host_str().is_some_and(is_loopback) {
         client = client.no_proxy();
     }
     let client = client
@@ -49,19 +48,4 @@ fn same_origin() -> Policy {
         [first] if first.origin() == attempt.url().origin() => attempt.follow(),
         _ => attempt.stop(),
     })
-}
-
-fn is_loopback(url: &Url) -> bool {
-    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-    host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback())
-}
-
-/// The cause that the transport's error holds, but does not give as its source.
-pub(super) fn cause_of<'a>(
-    error: &'a (dyn std::error::Error + 'static),
-) -> Option<&'a (dyn std::error::Error + 'static)> {
-    match error.downcast_ref::<StreamableHttpError<reqwest::Error>>()? {
-        StreamableHttpError::Client(cause) => Some(cause),
-        _ => None,
-    }
 }

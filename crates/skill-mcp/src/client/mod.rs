@@ -23,6 +23,7 @@ use rmcp::model::{
     ResourceContents,
 };
 use serde_json::Value;
+use skill_support::sync::lock;
 use skill_support::text::truncate;
 
 use self::changes::Listener;
@@ -32,7 +33,6 @@ use self::error::Error;
 use self::pages::Listed;
 pub use self::servers::Servers;
 use crate::{McpServer, SAME_AS_SKILL};
-use skill_support::sync::lock;
 
 /// Entries kept for reading files. An older one is asked for again, and must not have changed.
 const MAX_KEPT: usize = 256;
@@ -50,7 +50,7 @@ pub struct McpSource {
     server: McpServer,
     state: Mutex<State>,
     listener: Listener,
-    /// By URI, as last listed.
+    /// The server's prompts by URI, as last listed.
     prompts: Mutex<HashMap<String, Prompt>>,
     /// The entries that skills were loaded from, newest first.
     kept: Mutex<VecDeque<Arc<Entry>>>,
@@ -162,7 +162,8 @@ impl McpSource {
         entries
     }
 
-    /// The entry is asked for anew, since the listed one may be as old as the session.
+    /// Fetches and verifies a skill. Its entry is asked for anew, since the listed one may be as
+    /// old as the session.
     fn fetch_skill(&self, uri: &str) -> Result<RemoteSkill, Error> {
         let connection = self.connection()?;
         let entry = Arc::new(get_entry(&connection, uri)?);
@@ -199,7 +200,7 @@ impl SkillSource for McpSource {
         let connection = self.connection()?;
         let info = connection.call(|peer| async move { Ok(peer.peer_info()) })?;
         let info = info.ok_or(Error::Closed)?;
-        let (mut skills, mut prompts, mut problems) = Default::default();
+        let (mut skills, mut prompts, mut problems) = (BTreeMap::new(), Vec::new(), Vec::new());
         let has_skills = info.capabilities.supports_skills();
         if has_skills {
             let instructions = info.instructions.as_deref().unwrap_or_default();
@@ -212,7 +213,8 @@ impl SkillSource for McpSource {
             None if !has_skills => return Err(Error::NothingOffered.into()),
             _ => {}
         }
-        if let unreported @ 1.. = problems.len().saturating_sub(MAX_REPORTED) {
+        if problems.len() > MAX_REPORTED {
+            let unreported = problems.len() - MAX_REPORTED;
             problems.truncate(MAX_REPORTED);
             problems.push(format!("{unreported} more entries are left out"));
         }

@@ -2,6 +2,7 @@
 
 use std::io;
 use std::process::Stdio;
+use std::time::Duration;
 
 use process_wrap::std::{ChildWrapper, CommandWrap};
 use rmcp::RoleClient;
@@ -10,9 +11,11 @@ use tokio::io::AsyncReadExt;
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
 use tokio::task::JoinHandle;
 
-use super::connection::GRACE;
 use super::error::{Error, brief};
 use crate::McpServer;
+
+/// How long a server gets to close its connection, and then to exit.
+pub(super) const GRACE: Duration = Duration::from_millis(250);
 
 type Pipes = AsyncRwTransport<RoleClient, ChildStdout, ChildStdin>;
 
@@ -28,7 +31,7 @@ impl Drop for Group {
 
 pub(super) struct Process {
     group: Group,
-    last_words: JoinHandle<Option<String>>,
+    last_stderr_line: JoinHandle<Option<String>>,
 }
 
 impl Process {
@@ -59,13 +62,13 @@ impl Process {
         let errors = ChildStderr::from_std(group.0.stderr().take().ok_or_else(missing)?)?;
         let pipes =
             Pipes::new(output, input).with_max_line_length(server.limits.message_bytes.max(1));
-        Ok((Self { group, last_words: tokio::spawn(last_line(errors)) }, pipes))
+        Ok((Self { group, last_stderr_line: tokio::spawn(last_line(errors)) }, pipes))
     }
 
-    /// Gives the process a moment to leave by itself, now that its input is closed. The result
-    /// completes a sentence with its last words, if it had any.
+    /// Gives the process a moment to exit by itself, now that its input is closed. Returns a clause
+    /// with its last line of stderr, or nothing.
     pub(super) async fn end(self) -> String {
-        let said = tokio::time::timeout(GRACE, self.last_words).await;
+        let said = tokio::time::timeout(GRACE, self.last_stderr_line).await;
         drop(self.group);
         match said {
             Ok(Ok(Some(line))) => format!("; it last said: {line}"),

@@ -12,7 +12,8 @@ use super::connection::Connection;
 use super::error::{Error, brief};
 use crate::{frontmatter, uri};
 
-/// It has no slash, whereas that of a skill ends in `/SKILL.md`.
+/// The address under which a prompt is listed. It has no slash, whereas a skill's ends in
+/// `/SKILL.md`.
 pub(super) fn uri(prompt: &Prompt) -> String {
     format!("prompt:{}", uri::encode_segment(&prompt.name))
 }

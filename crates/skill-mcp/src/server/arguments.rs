@@ -5,12 +5,12 @@ use rmcp::model::{JsonObject, PromptArgument};
 use serde_json::Value;
 
 const FIRST: &str = "args";
-/// How many words a client of the kind [`Client::WordByWord`] can pass.
+/// How many words a client of the kind [`ClientKind::WordByWord`] can pass.
 const MAX_WORDS: usize = 100;
 
 /// How a client turns the text after `/name` into arguments.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum Client {
+pub(super) enum ClientKind {
     /// It asks for each argument, or gives a lone one the whole text.
     #[default]
     Usual,
@@ -20,7 +20,7 @@ pub(super) enum Client {
     RequiredOnly,
 }
 
-impl Client {
+impl ClientKind {
     pub(super) fn named(name: &str) -> Self {
         [Self::WordByWord, Self::RequiredOnly]
             .into_iter()

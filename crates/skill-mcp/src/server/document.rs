@@ -11,7 +11,7 @@ use skill_support::text::truncate;
 use skill_types::text::{hidden_characters, remove_hidden};
 use skill_types::{Code, Diagnostic, SkillFields, SkillInfo, Visibility};
 
-use super::shelf::served_name;
+use super::served::served_name;
 use crate::frontmatter::{self, Fields};
 
 const MAX_DESCRIPTION_BYTES: usize = 1024;
@@ -25,7 +25,7 @@ impl Document {
     pub(super) fn read(skill: &SkillInfo, limits: &Limits) -> Result<Self, Diagnostic> {
         let raw = read_skill_file(skill, limits)?.bytes;
         let parsed = skill_parse::parse_within(&raw, &limits.file)
-            .map_err(|refusal| skill.location.place(refusal))?;
+            .map_err(|error| skill.location.place(error))?;
         let own = &parsed.frontmatter.fields;
         if own.disable_model_invocation || own.paths_unreadable {
             let message = "it has been hidden from the model since it was found";
@@ -35,8 +35,8 @@ impl Document {
             served_name(&skill.name),
             description(skill, &parsed.description()),
         );
-        let written = parsed.yaml(&limits.file).filter(|_| is_read_alike(&parsed));
-        let mut fields = written.clone().unwrap_or_else(|| understood(own));
+        let written = parsed.yaml(&limits.file).filter(|_| strict_parser_agrees(&parsed));
+        let mut fields = written.clone().unwrap_or_else(|| canonical_fields(own));
         fields.insert("name".into(), frontmatter.name.clone().into());
         // A block scalar ends in a line break, which is no reason to rewrite the file.
         match fields.get("description").and_then(|text| text.as_str()) {
@@ -89,14 +89,14 @@ fn fits(description: &str) -> bool {
 }
 
 /// Whether a strict reader would find the same fields, restrictions included.
-fn is_read_alike(parsed: &Parsed<'_>) -> bool {
+fn strict_parser_agrees(parsed: &Parsed<'_>) -> bool {
     parsed.diagnostics().iter().all(|diagnostic| diagnostic.code == Code::KeptAsText)
 }
 
 /// The fields under their usual keys. Repair never widens, so hooks and guessed grants stay behind.
-fn understood(fields: &SkillFields) -> Fields {
-    let grants = Some(&fields.allowed_tools).filter(|_| !fields.repaired.allowed_tools);
-    let grants: Vec<_> = grants.into_iter().flatten().map(ToString::to_string).collect();
+fn canonical_fields(fields: &SkillFields) -> Fields {
+    let grants = if fields.repaired.allowed_tools { &[] } else { &fields.allowed_tools[..] };
+    let grants: Vec<_> = grants.iter().map(ToString::to_string).collect();
     let usual = SkillFields::default();
     macro_rules! unless_usual {
         ($($key:literal $field:ident,)*) => {

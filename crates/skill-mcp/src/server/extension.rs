@@ -15,7 +15,7 @@ use skill_types::{Code, Diagnostic, SkillInfo};
 
 use super::Server;
 use super::document::{self, Document};
-use super::shelf::{self, Shelf};
+use super::served::{self, ServedSkills};
 use crate::uri;
 
 /// Files on a disk may change at any moment.
@@ -24,24 +24,25 @@ const TTL_MS: u64 = 0;
 impl Server {
     /// Only the files of the skills on this page are read.
     pub(super) fn list_skills(&self, cursor: Option<&str>) -> Result<ListSkillsResult, ErrorData> {
-        let shelf = self.shelf();
-        let (skills, next_cursor) = shelf::page(&shelf.served, cursor, |_, skill| {
+        let skills = self.skills();
+        let (entries, next_cursor) = served::page(&skills.by_uri, cursor, |_, skill| {
             let entry = self
-                .entry(skill, &shelf)
+                .entry(skill, &skills)
                 .inspect_err(|diagnostic| (self.report)(diagnostic))
                 .ok()?;
             let bytes = serde_json::to_vec(&entry).ok()?.len();
             Some((entry, bytes))
         })?;
-        let page = ListSkillsResult { next_cursor, ..ListSkillsResult::with_all_items(skills) };
+        let page = ListSkillsResult { next_cursor, ..ListSkillsResult::with_all_items(entries) };
         Ok(page.with_ttl_ms(TTL_MS).with_cache_scope(CacheScope::Private))
     }
 
     pub(super) fn get_skill(&self, wanted: &str) -> Result<GetSkillResult, ErrorData> {
-        let shelf = self.shelf();
-        let found = shelf.find(wanted).filter(|(skill, _)| shelf::skill_uri(&skill.name) == wanted);
+        let skills = self.skills();
+        let found =
+            skills.find(wanted).filter(|(skill, _)| served::skill_uri(&skill.name) == wanted);
         let (skill, _) = found.ok_or_else(|| unknown("skill", wanted))?;
-        let entry = self.entry(skill, &shelf).map_err(|diagnostic| failed(&diagnostic, wanted))?;
+        let entry = self.entry(skill, &skills).map_err(|diagnostic| failed(&diagnostic, wanted))?;
         Ok(GetSkillResult::new(entry).with_ttl_ms(TTL_MS).with_cache_scope(CacheScope::Private))
     }
 
@@ -50,21 +51,21 @@ impl Server {
         &self,
         cursor: Option<&str>,
     ) -> Result<ListResourcesResult, ErrorData> {
-        let (resources, next_cursor) = shelf::page(&self.shelf().served, cursor, |_, skill| {
+        let (resources, next_cursor) = served::page(&self.skills().by_uri, cursor, |_, skill| {
             let description = document::description(skill, &skill.description);
             let bytes = description.len() + 4 * skill.name.as_str().len() + 128;
             let resource =
-                Resource::new(shelf::skill_uri(&skill.name), shelf::served_name(&skill.name));
+                Resource::new(served::skill_uri(&skill.name), served::served_name(&skill.name));
             Some((resource.with_description(description).with_mime_type(MARKDOWN), bytes))
         })?;
         Ok(ListResourcesResult { next_cursor, ..ListResourcesResult::with_all_items(resources) })
     }
 
     pub(super) fn read_resource(&self, wanted: &str) -> Result<ReadResourceResult, ErrorData> {
-        let shelf = self.shelf();
-        let (skill, path) = shelf.find(wanted).ok_or_else(|| unknown("file", wanted))?;
+        let skills = self.skills();
+        let (skill, path) = skills.find(wanted).ok_or_else(|| unknown("file", wanted))?;
         let bytes = self
-            .read_file(skill, &path, &shelf)
+            .read_file(skill, &path, &skills)
             .map_err(|diagnostic| failed(&diagnostic, wanted))?;
         let contents = match String::from_utf8(bytes.ok_or_else(|| unknown("file", wanted))?) {
             Ok(text) if !text.contains('\0') => {
@@ -85,11 +86,11 @@ impl Server {
 
     /// The direct children, on one page: a skill has at most 512 files.
     pub(super) fn read_directory(&self, wanted: &str) -> Result<ListResourcesResult, ErrorData> {
-        let shelf = self.shelf();
-        let (skill, path) = shelf.find(wanted).ok_or_else(|| unknown("directory", wanted))?;
+        let skills = self.skills();
+        let (skill, path) = skills.find(wanted).ok_or_else(|| unknown("directory", wanted))?;
         let own = Document::read(skill, &self.limits)
             .map_err(|diagnostic| failed(&diagnostic, wanted))?;
-        let files = shelf.files_of(skill, own.bytes.len()).files;
+        let files = skills.files_of(skill, own.bytes.len()).files;
         let sizes = files.iter().map(|file| (&*file.path, file.size));
         let prefix = if path.is_empty() { path } else { path + "/" };
         let mut children = BTreeMap::new();
@@ -118,21 +119,21 @@ impl Server {
         &self,
         skill: &SkillInfo,
         path: &str,
-        shelf: &Shelf,
+        skills: &ServedSkills,
     ) -> Result<Option<Vec<u8>>, Diagnostic> {
         let own = Document::read(skill, &self.limits)?;
         if path == SKILL_MD {
             return Ok(Some(own.bytes));
         }
-        let files = shelf.files_of(skill, own.bytes.len()).files;
+        let files = skills.files_of(skill, own.bytes.len()).files;
         files.iter().find(|file| file.path == path).map(skill_discovery::Resource::read).transpose()
     }
 
-    fn entry(&self, skill: &SkillInfo, shelf: &Shelf) -> Result<Skill, Diagnostic> {
+    fn entry(&self, skill: &SkillInfo, skills: &ServedSkills) -> Result<Skill, Diagnostic> {
         let Document { frontmatter, bytes } = Document::read(skill, &self.limits)?;
-        let (directory, own_uri) = (shelf::directory(&skill.name), shelf::skill_uri(&skill.name));
+        let (directory, own_uri) = (served::directory(&skill.name), served::skill_uri(&skill.name));
         let mut resources = vec![SkillResource::from_bytes(&own_uri, &bytes)];
-        let Resources { files, mut diagnostics, .. } = shelf.files_of(skill, bytes.len());
+        let Resources { files, mut diagnostics, .. } = skills.files_of(skill, bytes.len());
         for file in files {
             let uri = format!("{directory}/{}", uri::encode_path(&file.path));
             match file.read() {
@@ -140,12 +141,14 @@ impl Server {
                 Err(diagnostic) => diagnostics.push(diagnostic),
             }
         }
-        diagnostics.iter().for_each(|diagnostic| (self.report)(diagnostic));
+        for diagnostic in &diagnostics {
+            (self.report)(diagnostic);
+        }
         let entry = Skill::new(own_uri, frontmatter, SkillResources::Files(resources));
         // One entry that is refused would otherwise cost its whole page.
         let refused =
-            |fault| Diagnostic::new(Code::SpecViolation, format!("it is not served: {fault}"));
-        entry.validate().map_err(|fault| skill.location.place(refused(fault)))?;
+            |error| Diagnostic::new(Code::SpecViolation, format!("it is not served: {error}"));
+        entry.validate().map_err(|error| skill.location.place(refused(error)))?;
         Ok(entry)
     }
 }

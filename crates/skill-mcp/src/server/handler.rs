@@ -11,7 +11,7 @@ use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 
 use super::Server;
-use super::arguments::Client;
+use super::arguments::ClientKind;
 use super::changes::Changes;
 
 type Answer<T> = Result<T, ErrorData>;
@@ -44,7 +44,8 @@ impl Handler {
         done.map_err(|error| ErrorData::internal_error(error.to_string(), None))?
     }
 
-    /// They are made for the greeting only: `get_info` is asked on most requests.
+    /// The server's instructions. They are built only for the handshake, since `get_info` runs on
+    /// most requests.
     async fn instructions(&self) -> Answer<Option<String>> {
         self.run(|server| Ok(server.instructions())).await
     }
@@ -54,12 +55,12 @@ fn cursor(paging: &Paging) -> Option<&str> {
     paging.as_ref()?.cursor.as_deref()
 }
 
-fn client_of(context: &Context) -> Client {
+fn client_of(context: &Context) -> ClientKind {
     #[cfg(feature = "http")]
-    if let Some(client) = super::http::remembered(context) {
+    if let Some(client) = super::client_header::remembered(context) {
         return client;
     }
-    context.client_info().map(|info| Client::named(&info.name)).unwrap_or_default()
+    context.client_info().map(|info| ClientKind::named(&info.name)).unwrap_or_default()
 }
 
 impl ServerHandler for Handler {
@@ -81,7 +82,7 @@ impl ServerHandler for Handler {
     ) -> Answer<InitializeResult> {
         let mut greeting = self.negotiate_initialize(&request)?;
         #[cfg(feature = "http")]
-        super::http::remember(Client::named(&request.client_info.name), &context);
+        super::client_header::remember(ClientKind::named(&request.client_info.name), &context);
         context.peer.set_peer_info(request);
         greeting.instructions = self.instructions().await?;
         Ok(greeting)
@@ -177,7 +178,7 @@ impl ServerHandler for Handler {
         Some(wanted.supported_by(&self.get_info().capabilities))
     }
 
-    /// Later ones subscribe.
+    /// Clients from 2026-07-28 on subscribe to changes.
     async fn listen(&self, context: SubscriptionContext) -> Answer<()> {
         let mut changes = self.changes.clone();
         loop {

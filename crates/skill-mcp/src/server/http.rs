@@ -2,7 +2,7 @@
 
 use std::convert::Infallible;
 use std::net::{IpAddr, TcpListener};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::Duration;
 use std::{fmt, io};
 
@@ -10,24 +10,18 @@ use http_body_util::combinators::BoxBody;
 use http_body_util::{BodyExt, Full};
 use hyper::body::{Bytes, Incoming};
 use hyper::header::{AUTHORIZATION, HeaderValue, WWW_AUTHENTICATE};
-use hyper::http::request::Parts;
 use hyper::http::uri::Authority;
 use hyper::server::conn::http1;
 use hyper::{Request, StatusCode};
 use hyper_util::rt::{TokioIo, TokioTimer};
-use rmcp::RoleServer;
-use rmcp::service::RequestContext;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use subtle::ConstantTimeEq;
 
 use super::Server;
-use super::arguments::Client;
+use super::arguments::ClientKind;
+use super::client_header::{Handshake, SESSION_ID};
 use super::handler::Handler;
-
-/// A client from before 2026-07-28 gives its name only once, but repeats this header. So the header
-/// holds the kind of client, and no process has to.
-const SESSION_ID: &str = "mcp-session-id";
 
 type Response = hyper::Response<BoxBody<Bytes, Infallible>>;
 type Service = StreamableHttpService<Handler, NeverSessionManager>;
@@ -51,7 +45,7 @@ impl HttpAccess {
     ///
     /// If there is no token and the address is not loopback, or if a value could never match.
     pub fn check(&self, address: IpAddr) -> io::Result<()> {
-        let refusal = match &self.token {
+        let error = match &self.token {
             _ if self.hosts.iter().any(|host| host.parse::<Authority>().is_err()) => {
                 "a host is a name without a scheme, such as skills.example.com"
             }
@@ -64,7 +58,7 @@ impl HttpAccess {
             }
             _ => return Ok(()),
         };
-        Err(io::Error::new(io::ErrorKind::InvalidInput, refusal))
+        Err(io::Error::new(io::ErrorKind::InvalidInput, error))
     }
 
     fn admits(&self, request: &Request<Incoming>) -> bool {
@@ -140,34 +134,18 @@ async fn answer(
     access: Arc<HttpAccess>,
 ) -> Result<Response, Infallible> {
     if !access.admits(&request) {
-        let mut refusal = Response::new(Full::from("This server needs its token.\n").boxed());
-        *refusal.status_mut() = StatusCode::UNAUTHORIZED;
-        refusal.headers_mut().insert(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
-        return Ok(refusal);
+        let mut error = Response::new(Full::from("This server needs its token.\n").boxed());
+        *error.status_mut() = StatusCode::UNAUTHORIZED;
+        error.headers_mut().insert(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+        return Ok(error);
     }
-    let greeted = Greeted::default();
-    request.extensions_mut().insert(greeted.clone());
+    let handshake = Handshake::default();
+    request.extensions_mut().insert(handshake.clone());
     let mut response = service.handle(request).await;
-    if let Some(client) = greeted.0.get().filter(|client| **client != Client::Usual) {
+    if let Some(client) = handshake.0.get().filter(|client| **client != ClientKind::Usual) {
         response.headers_mut().insert(SESSION_ID, HeaderValue::from_static(client.name()));
     }
     Ok(response)
-}
-
-/// Takes the kind of client from the handler of `initialize` to the response's headers.
-#[derive(Clone, Default)]
-struct Greeted(Arc<OnceLock<Client>>);
-
-pub(super) fn remember(client: Client, context: &RequestContext<RoleServer>) {
-    let parts = context.extensions.get::<Parts>();
-    if let Some(Greeted(slot)) = parts.and_then(|parts| parts.extensions.get()) {
-        slot.get_or_init(|| client);
-    }
-}
-
-pub(super) fn remembered(context: &RequestContext<RoleServer>) -> Option<Client> {
-    let header = context.extensions.get::<Parts>()?.headers.get(SESSION_ID)?;
-    Some(Client::named(header.to_str().ok()?))
 }
 
 impl fmt::Debug for HttpAccess {

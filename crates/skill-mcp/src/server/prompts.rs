@@ -10,8 +10,8 @@ use skill_support::text::{one_line, truncate};
 use skill_types::SkillInfo;
 use skill_types::text::remove_hidden;
 
-use super::arguments::{self, Client};
-use super::{Server, shelf};
+use super::arguments::{self, ClientKind};
+use super::{Server, served};
 use crate::SAME_AS_SKILL;
 
 const MAX_BYTES: usize = 1024;
@@ -20,13 +20,14 @@ impl Server {
     pub(super) fn list_prompts(
         &self,
         cursor: Option<&str>,
-        client: Client,
+        client: ClientKind,
     ) -> Result<ListPromptsResult, ErrorData> {
-        let (prompts, next_cursor) = shelf::page(&self.shelf().prompts, cursor, |name, skill| {
-            let prompt = prompt(name, skill, client);
-            let bytes = serde_json::to_vec(&prompt).ok()?.len();
-            Some((prompt, bytes))
-        })?;
+        let (prompts, next_cursor) =
+            served::page(&self.skills().prompts, cursor, |name, skill| {
+                let prompt = prompt(name, skill, client);
+                let bytes = serde_json::to_vec(&prompt).ok()?.len();
+                Some((prompt, bytes))
+            })?;
         Ok(ListPromptsResult { next_cursor, ..ListPromptsResult::with_all_items(prompts) })
     }
 
@@ -46,14 +47,14 @@ impl Server {
     }
 }
 
-fn prompt(name: &str, skill: &SkillInfo, client: Client) -> Prompt {
+fn prompt(name: &str, skill: &SkillInfo, client: ClientKind) -> Prompt {
     let hint = skill.fields.argument_hint.as_deref().unwrap_or("Arguments, if any");
     let arguments = client.declared(&remove_hidden(truncate(hint, MAX_BYTES)));
     let description = one_line(truncate(&skill.description, MAX_BYTES));
     let mut prompt = Prompt::new(name, Some(remove_hidden(&description)), Some(arguments));
-    if skill.name == name && shelf::is_served(skill) {
+    if skill.name == name && served::is_served(skill) {
         let meta = prompt.meta.insert(MetaObject::default());
-        meta.insert(SAME_AS_SKILL.into(), shelf::skill_uri(&skill.name).into());
+        meta.insert(SAME_AS_SKILL.into(), served::skill_uri(&skill.name).into());
     }
     prompt
 }

@@ -2,7 +2,10 @@
 
 use std::path::PathBuf;
 
-use agent_core::{Error, Invoker, Restriction, ToolCall, ToolResult, Touch, blocking};
+use agent_core::{
+    Error, Invoker, Restriction, SearchInput, SkillInput, ToolCall, ToolDefinition, ToolResult,
+    Touch, blocking,
+};
 use rmcp::ErrorData;
 use rmcp::model::{CallToolResult, ContentBlock, JsonObject, Tool, ToolAnnotations};
 use serde::Deserialize;
@@ -17,31 +20,17 @@ const SKILL: &str = "skill";
 const SEARCH: &str = "search_skills";
 const MAX_PATHS: usize = 64;
 
+/// The input of one of a session's tools, with the files that the client is working on.
 #[derive(Deserialize)]
-struct SkillInput {
-    #[serde(alias = "skill")]
-    name: String,
-    #[serde(alias = "arguments")]
-    args: Option<String>,
-    file: Option<String>,
-    paths: Option<Vec<PathBuf>>,
-}
-
-#[derive(Deserialize)]
-struct SearchInput {
-    query: String,
+struct WithPaths<Input> {
+    #[serde(flatten)]
+    input: Input,
     paths: Option<Vec<PathBuf>>,
 }
 
 impl Server {
+    /// A session's tools, reworded for a server that announces nothing and remembers no load.
     pub(super) fn list_tools(&self) -> Vec<Tool> {
-        // The server sees none of the client's other tool calls, so this is what opens gates.
-        let paths = json!({
-            "type": "array",
-            "items": {"type": "string"},
-            "maxItems": MAX_PATHS,
-            "description": "The project's files that you are working on, from its root. Some skills are available only with a matching file.",
-        });
         // Some clients pass on no instructions, so the tools must lead to the skills by themselves.
         let about_skill = if self.can_search {
             "Loads a skill: instructions for one kind of task. Find skills with `search_skills`. \
@@ -50,28 +39,23 @@ impl Server {
             "Loads a skill: instructions for one kind of task. An empty name lists the skills. \
              When one fits the task, load it before you start and follow it."
         };
-        let skill = tool(
-            SKILL,
-            about_skill,
-            "name",
-            &json!({
-                "name": {"type": "string", "description": "The skill's name, exactly as listed."},
-                "args": {"type": "string", "description": "Arguments for the skill, if it takes any."},
-                "file": {"type": "string", "description": "One of the skill's files, to read instead."},
-                "paths": paths,
-            }),
-        );
-        let search = tool(
-            SEARCH,
-            "Finds skills (instructions for one kind of task), including those that are not listed \
-             or not described. Search before you start a task, and load a match with the `skill` tool.",
-            "query",
-            &json!({
-                "query": {"type": "string", "description": "The task, in a sentence. Leave it empty for the current list."},
-                "paths": paths,
-            }),
-        );
-        [skill].into_iter().chain(self.can_search.then_some(search)).collect()
+        let about_search = "Finds skills (instructions for one kind of task), including those that are \
+            not listed or not described. Search before you start a task, and load a match with the \
+            `skill` tool.";
+        let about_file = ("file", "One of the skill's files, to read instead.");
+        let about_query =
+            ("query", "The task, in a sentence. Leave it empty for the current list.");
+        let reworded = |definition: ToolDefinition| match definition.name {
+            SKILL => Some(tool(definition, about_skill, about_file)),
+            SEARCH => Some(tool(definition, about_search, about_query)),
+            _ => None,
+        };
+        self.library
+            .blocking_session()
+            .tool_definitions()
+            .into_iter()
+            .filter_map(reworded)
+            .collect()
     }
 
     pub(super) fn call_tool(
@@ -79,12 +63,12 @@ impl Server {
         name: &str,
         input: JsonObject,
     ) -> Result<CallToolResult, ErrorData> {
-        let invalid = |error| complaint(format!("the input of `{name}` is wrong: {error}"));
+        let invalid = |error| error_text(format!("the input of `{name}` is wrong: {error}"));
         let input = Value::Object(input);
         let outcome = match name {
-            SKILL => SkillInput::deserialize(input).map_err(invalid).and_then(|it| self.load(it)),
+            SKILL => WithPaths::deserialize(input).map_err(invalid).and_then(|it| self.load(it)),
             SEARCH if self.can_search => {
-                SearchInput::deserialize(input).map_err(invalid).and_then(|it| self.search(it))
+                WithPaths::deserialize(input).map_err(invalid).and_then(|it| self.search(it))
             }
             _ => {
                 let message = format!("there is no tool named `{}`", truncate(name, 200));
@@ -97,8 +81,8 @@ impl Server {
         })
     }
 
-    fn load(&self, input: SkillInput) -> Result<String, String> {
-        let session = self.session_with(input.paths)?;
+    fn load(&self, WithPaths { input, paths }: WithPaths<SkillInput>) -> Result<String, String> {
+        let session = self.session_with(paths)?;
         if input.name.trim().is_empty() {
             return Ok(listing(&session));
         }
@@ -106,24 +90,24 @@ impl Server {
         let text = session.render(&input.name, &input.args.unwrap_or_default(), Invoker::Model);
         let text = text.map_err(|error| match error {
             Error::NotAllowed { why: Restriction::Gated, .. } => {
-                complaint(format!("{error}. Name that file in `paths`, on each call."))
+                error_text(format!("{error}. Name that file in `paths`, on each call."))
             }
-            _ => complaint(error),
+            _ => error_text(error),
         })?;
         let file = input.file.filter(|file| !file.is_empty());
         let Some((file, skill)) = file.zip(session.skill(&input.name)) else { return Ok(text) };
-        let bytes = self.read_file(skill, file.trim_start_matches("./"), &self.shelf());
+        let bytes = self.read_file(skill, file.trim_start_matches("./"), &self.skills());
         let file = truncate(&file, 200);
-        let missing = || complaint(format!("`{file}` is not among the skill's files"));
-        let bytes = bytes.map_err(complaint)?.ok_or_else(missing)?;
+        let missing = || error_text(format!("`{file}` is not among the skill's files"));
+        let bytes = bytes.map_err(error_text)?.ok_or_else(missing)?;
         match skill_parse::decode(&bytes) {
-            text if text.contains('\0') => Err(complaint(format!("`{file}` is not text"))),
+            text if text.contains('\0') => Err(error_text(format!("`{file}` is not text"))),
             text => Ok(escape_for_model(&text).into_owned()),
         }
     }
 
-    fn search(&self, input: SearchInput) -> Result<String, String> {
-        let mut session = self.session_with(input.paths)?;
+    fn search(&self, WithPaths { input, paths }: WithPaths<SearchInput>) -> Result<String, String> {
+        let mut session = self.session_with(paths)?;
         if input.query.trim().is_empty() {
             return Ok(listing(&session));
         }
@@ -146,7 +130,7 @@ impl Server {
     fn session_with(&self, paths: Option<Vec<PathBuf>>) -> Result<blocking::Session, String> {
         let paths = paths.unwrap_or_default();
         if paths.len() > MAX_PATHS {
-            return Err(complaint(format!("`paths` takes at most {MAX_PATHS} files")));
+            return Err(error_text(format!("`paths` takes at most {MAX_PATHS} files")));
         }
         let mut session = self.library.blocking_session();
         let touches: Vec<_> = paths.into_iter().map(|path| Touch::new(path, false)).collect();
@@ -159,15 +143,22 @@ impl Server {
     }
 }
 
-fn tool(name: &'static str, description: &'static str, required: &str, properties: &Value) -> Tool {
-    let schema = [
-        ("type", json!("object")),
-        ("properties", properties.clone()),
-        ("required", json!([required])),
-        ("additionalProperties", json!(false)),
-    ];
-    let schema: JsonObject = schema.into_iter().map(|(key, value)| (key.into(), value)).collect();
-    Tool::new(name, description, schema)
+/// The definition with another description, another for one of its properties, and `paths` added.
+fn tool(
+    definition: ToolDefinition,
+    description: &'static str,
+    (property, about_property): (&str, &str),
+) -> Tool {
+    let mut schema = definition.input_schema;
+    schema["properties"][property]["description"] = about_property.into();
+    // The server sees none of the client's other tool calls, so this is what opens gates.
+    schema["properties"]["paths"] = json!({
+        "type": "array",
+        "items": {"type": "string"},
+        "maxItems": MAX_PATHS,
+        "description": "The project's files that you are working on, from its root. Some skills are available only with a matching file.",
+    });
+    Tool::new(definition.name, description, schema.as_object().cloned().unwrap_or_default())
         .with_annotations(ToolAnnotations::new().read_only(true).open_world(false))
 }
 
@@ -185,6 +176,6 @@ fn outcome(result: ToolResult) -> Result<String, String> {
     if result.error.is_some() { Err(result.content) } else { Ok(result.content) }
 }
 
-fn complaint(what: impl std::fmt::Display) -> String {
+fn error_text(what: impl std::fmt::Display) -> String {
     escape_for_model(&format!("Error: {what}")).into_owned()
 }

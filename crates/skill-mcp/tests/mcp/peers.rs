@@ -39,7 +39,7 @@ pub(crate) fn serve(kind: &str, folder: &Path) {
             let mut options = Options::default();
             options.watch = true;
             let server = skill_mcp::Server::open(config, options);
-            server.on_problem(|problem| eprintln!("{problem}")).serve_stdio().unwrap();
+            server.on_diagnostic(|problem| eprintln!("{problem}")).serve_stdio().unwrap();
         }
     }
 }

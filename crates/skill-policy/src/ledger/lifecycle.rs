@@ -181,7 +181,9 @@ impl Ledger {
                 record.grants = Some((powers.grants.clone().into(), Lifetime::NextTurn));
             }
             ledger.records.insert(version.clone(), record);
-        } else if let Some(version) = powers.version.clone().filter(|_| !powers.hooks.is_empty()) {
+        } else if !powers.hooks.is_empty()
+            && let Some(version) = powers.version.clone()
+        {
             // The host got these hooks with the fork, so it must be told to drop them.
             ledger.changes.push(LedgerChange::HooksWithdrawn(
                 skill.clone(),

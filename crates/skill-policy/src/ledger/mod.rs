@@ -265,7 +265,7 @@ impl Ledger {
         claim: &Claim,
         command: &ShellCommand,
         policy: &Policy,
-        places: &PathContext<'_>,
+        path_context: &PathContext<'_>,
     ) -> SnippetDecision {
         let is_in_force = self.records.get(&claim.version).is_some_and(|it| it.grants.is_some());
         let lacks_grants =
@@ -273,9 +273,10 @@ impl Ledger {
         let grants = if lacks_grants { Vec::new() } else { vec![&claim.grants] };
         let mut withdrawals = self.withdrawn();
         withdrawals.push(&claim.withdrawals);
-        let verdict = policy.judge_snippet(command, &InForce { grants, withdrawals }, places);
+        let verdict = policy.judge_snippet(command, &InForce { grants, withdrawals }, path_context);
 
-        let what = (places.cwd.to_string_lossy(), command.shell, &command.script, &command.env);
+        let what =
+            (path_context.cwd.to_string_lossy(), command.shell, &command.script, &command.env);
         let id = ApprovalId::new(&self.project, &claim.version, &what);
         // A model that has read a remote skill may be following it, so no earlier approval counts.
         let is_typed = self.invoker(claim.invoker) == Invoker::User;
@@ -379,12 +380,12 @@ impl Ledger {
         &self,
         action: &Action<'_>,
         policy: &Policy,
-        places: &PathContext<'_>,
+        path_context: &PathContext<'_>,
     ) -> Verdict {
         let grants: Vec<_> =
             self.records.values().filter_map(|record| Some(&record.grants.as_ref()?.0)).collect();
         let verdict =
-            policy.judge(action, &InForce { grants, withdrawals: self.withdrawn() }, places);
+            policy.judge(action, &InForce { grants, withdrawals: self.withdrawn() }, path_context);
         match (verdict, self.unapproved_remote_skill()) {
             (Verdict::Granted, Some(skill)) if action.runs_code() => {
                 Verdict::NotCovered(NotCoveredReason::RemoteSkill(skill.clone()))

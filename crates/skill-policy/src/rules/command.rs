@@ -2,8 +2,7 @@
 
 use std::borrow::Cow;
 
-use skill_support::path::is_absolute_anywhere;
-use skill_support::path::is_resource;
+use skill_support::path::{is_absolute_anywhere, is_resource};
 use skill_types::Shell;
 
 use super::text::CommandPattern;

@@ -203,22 +203,24 @@ fn denial_of_file<'a>(
     let first = rules().next()?;
     let targets = resolved.targets(file);
     let is_guess = file.named.access == FileAccess::Unknown;
-    let (root, places) = (list.root.as_deref(), resolved.places);
+    let (root, path_context) = (list.root.as_deref(), resolved.path_context);
     let is_for_contents = |rule: &&Rule| {
         let Some(pattern) = rule.denied_path() else { return false };
-        targets.whole.iter().any(|folder| pattern.starts_within(folder, root, places))
+        targets.whole.iter().any(|folder| pattern.starts_within(folder, root, path_context))
     };
     let denial_of_path = |path: &Path| {
         // A match that a later `!` pattern may still take back.
         let mut provisional = None;
         for rule in rules() {
             let pattern = rule.denied_path()?;
-            match pattern.nearest_match(path, root, places) {
+            match pattern.nearest_match(path, root, path_context) {
                 Some(_) if pattern.is_negated => provisional = None,
                 Some(level) if pattern.can_be_taken_back(level) => provisional = Some(rule),
                 Some(_) => return Some(rule),
                 None if pattern.is_negated || is_guess => {}
-                None if pattern.is_malformed || pattern.matches_behind_link(path, root, places) => {
+                None if pattern.is_malformed
+                    || pattern.matches_behind_link(path, root, path_context) =>
+                {
                     return Some(rule);
                 }
                 None => {}

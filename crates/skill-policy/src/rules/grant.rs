@@ -108,19 +108,21 @@ fn uncovered_in_line(
 
 /// Whether the other fields of a call give its command a meaning that the rule's author did not.
 fn changes_environment(analysis: &CommandAnalysis, resolved: &ResolvedAction<'_>) -> bool {
-    let (input, places) = (resolved.action.input, resolved.places);
+    let (input, path_context) = (resolved.action.input, resolved.path_context);
     let sets_variables =
         input.get("env").and_then(Value::as_object).is_some_and(|env| !env.is_empty());
     let shell = input.get("shell").and_then(Value::as_str).unwrap_or("bash");
     let moves = resolved.action.working_directory().is_some_and(|folder| {
-        let Some(real) = places.join(places.cwd, folder).and_then(|path| places.resolve(&path))
+        let Some(real) = path_context
+            .join(path_context.cwd, folder)
+            .and_then(|path| path_context.resolve(&path))
         else {
             return true;
         };
         let mut programs = analysis.commands.iter().filter_map(|command| command.words.first());
         let runs_local_file =
             programs.any(|word| word.text.contains('/') && !word.text.starts_with(['/', '~']));
-        !real.starts_with(places.project) || (runs_local_file && real != places.cwd)
+        !real.starts_with(path_context.project) || (runs_local_file && real != path_context.cwd)
     });
     sets_variables || moves || !is_usual_shell(shell)
 }
@@ -142,7 +144,7 @@ fn uncovered_file(
         for rule in list.rules.iter().filter(|rule| applies(rule)) {
             let Some(pattern) = rule.granted_path() else { return true };
             let is_match =
-                pattern.nearest_match(path, list.root.as_deref(), resolved.places).is_some();
+                pattern.nearest_match(path, list.root.as_deref(), resolved.path_context).is_some();
             if is_match || (pattern.is_negated && pattern.is_malformed) {
                 is_covered = !pattern.is_negated;
             }

@@ -67,12 +67,12 @@ impl PathRule {
         &self,
         path: &Path,
         root: Option<&Path>,
-        places: &PathContext<'_>,
+        path_context: &PathContext<'_>,
     ) -> Option<usize> {
         if !self.may_match(path) {
             return None;
         }
-        let mut bases = self.bases(path, root, places);
+        let mut bases = self.bases(path, root, path_context);
         bases.dedup();
         bases.into_iter().find_map(|base| self.match_below(&self.relative(path, base)?))
     }
@@ -82,14 +82,16 @@ impl PathRule {
         &self,
         path: &Path,
         root: Option<&Path>,
-        places: &PathContext<'_>,
+        path_context: &PathContext<'_>,
     ) -> bool {
         if self.literal_start.is_empty() {
             return false;
         }
-        let Some(base) = self.bases(path, root, places).into_iter().next() else { return false };
+        let Some(base) = self.bases(path, root, path_context).into_iter().next() else {
+            return false;
+        };
         let written = base.join(&self.literal_start);
-        let Some(real) = places.resolve(&written).filter(|real| *real != written) else {
+        let Some(real) = path_context.resolve(&written).filter(|real| *real != written) else {
             return false;
         };
         let Some(rest) = self.relative(path, &real) else { return false };
@@ -102,9 +104,9 @@ impl PathRule {
         &self,
         folder: &Path,
         root: Option<&Path>,
-        places: &PathContext<'_>,
+        path_context: &PathContext<'_>,
     ) -> bool {
-        let mut bases = self.bases(folder, root, places).into_iter();
+        let mut bases = self.bases(folder, root, path_context).into_iter();
         !self.is_negated && bases.any(|base| is_within(&base.join(&self.literal_start), folder))
     }
 
@@ -129,15 +131,15 @@ impl PathRule {
         &self,
         path: &'a Path,
         root: Option<&'a Path>,
-        places: &PathContext<'a>,
+        path_context: &PathContext<'a>,
     ) -> Vec<&'a Path> {
         let top = path.ancestors().last();
         let (own, others) = match (self.anchor, root) {
             (Anchor::FileSystem, _) => (top, [None, None]),
-            (Anchor::Home, _) => (places.home, [None, None]),
+            (Anchor::Home, _) => (path_context.home, [None, None]),
             (Anchor::Project, Some(root)) => (Some(root), [top, None]),
-            (Anchor::Project, None) => (Some(places.project), [Some(places.cwd), top]),
-            _ => (Some(places.cwd), [Some(places.project), None]),
+            (Anchor::Project, None) => (Some(path_context.project), [Some(path_context.cwd), top]),
+            _ => (Some(path_context.cwd), [Some(path_context.project), None]),
         };
         let others = if self.is_denial && !self.is_negated { others } else { [None, None] };
         let bases = [own].into_iter().chain(others).flatten();

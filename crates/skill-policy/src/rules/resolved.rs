@@ -15,7 +15,7 @@ const MAX_FILTERED: usize = 256;
 
 pub(crate) struct ResolvedAction<'a> {
     pub(crate) action: &'a Action<'a>,
-    pub(crate) places: &'a PathContext<'a>,
+    pub(crate) path_context: &'a PathContext<'a>,
     /// Set if the action has a command.
     pub(crate) shell: Option<CommandAnalysis>,
     pub(crate) files: Vec<File>,
@@ -45,11 +45,17 @@ pub(crate) struct Targets {
 }
 
 impl<'a> ResolvedAction<'a> {
-    pub(crate) fn new(action: &'a Action<'a>, places: &'a PathContext<'a>) -> Self {
-        let folders = vec![Some(places.cwd.to_owned())];
+    pub(crate) fn new(action: &'a Action<'a>, path_context: &'a PathContext<'a>) -> Self {
+        let folders = vec![Some(path_context.cwd.to_owned())];
         let listing_allowance = Cell::new(MAX_LISTED);
-        let mut resolved =
-            Self { action, places, shell: None, files: Vec::new(), folders, listing_allowance };
+        let mut resolved = Self {
+            action,
+            path_context,
+            shell: None,
+            files: Vec::new(),
+            folders,
+            listing_allowance,
+        };
         resolved.add_direct_files();
         if !action.lines.is_empty() {
             resolved.add_command(action.analyse());
@@ -90,13 +96,13 @@ impl<'a> ResolvedAction<'a> {
     }
 
     fn add_command(&mut self, mut analysis: CommandAnalysis) {
-        let places = self.places;
+        let path_context = self.path_context;
         if let Some(folder) = self.action.working_directory() {
-            self.folders = vec![places.join(places.cwd, folder)];
+            self.folders = vec![path_context.join(path_context.cwd, folder)];
         }
         // A `cd` may fail or be skipped, so the folders before it stay possible.
         for to in &analysis.folders {
-            let moved = |from: &Option<PathBuf>| places.join(from.as_ref()?, to.as_ref()?);
+            let moved = |from: &Option<PathBuf>| path_context.join(from.as_ref()?, to.as_ref()?);
             let moved: Vec<_> = self.folders.iter().map(moved).collect();
             self.folders.extend(moved);
             if self.folders.len() > MAX_FOLDERS {
@@ -129,9 +135,9 @@ impl<'a> ResolvedAction<'a> {
         };
         let mut targets = Targets::default();
         let is_relative = !path.starts_with('~') && !Path::new(path).has_root();
-        let cwd = [Some(self.places.cwd.to_owned())];
+        let cwd = [Some(self.path_context.cwd.to_owned())];
         for folder in if is_relative { &self.folders[..] } else { &cwd } {
-            match folder.as_ref().and_then(|folder| self.places.join(folder, path)) {
+            match folder.as_ref().and_then(|folder| self.path_context.join(folder, path)) {
                 Some(joined) => self.add_targets(&mut targets, &joined, named),
                 None => targets.is_incomplete = true,
             }
@@ -140,7 +146,7 @@ impl<'a> ResolvedAction<'a> {
         targets.possible = self.other_readings(path);
         self.add_contents(&mut targets, named);
 
-        let outside = |path: &PathBuf| self.places.files.outside_paths(path);
+        let outside = |path: &PathBuf| self.path_context.files.outside_paths(path);
         let all = targets.likely.iter().chain(&targets.possible);
         targets.possible.extend(Vec::from_iter(all.flat_map(outside)));
         targets.whole.extend(Vec::from_iter(targets.whole.iter().flat_map(outside)));
@@ -149,19 +155,19 @@ impl<'a> ResolvedAction<'a> {
 
     /// What some tools and shells take the path for instead.
     fn other_readings(&self, path: &str) -> Vec<PathBuf> {
-        let places = self.places;
+        let path_context = self.path_context;
         let mut readings = Vec::new();
         // Not every tool expands `~`.
         if path.starts_with('~') {
-            readings.push(places.cwd.join(path));
+            readings.push(path_context.cwd.join(path));
         }
         if self.action.may_be_virtual {
-            readings.extend(places.as_virtual(path));
+            readings.extend(path_context.as_virtual(path));
         }
-        if let Some(on_drive) = places.style.in_git_bash(path) {
-            readings.extend(places.join(places.cwd, &on_drive));
+        if let Some(on_drive) = path_context.style.in_git_bash(path) {
+            readings.extend(path_context.join(path_context.cwd, &on_drive));
         }
-        let with_real = |path: &PathBuf| [Some(normalize(path)), places.resolve(path)];
+        let with_real = |path: &PathBuf| [Some(normalize(path)), path_context.resolve(path)];
         readings.iter().flat_map(with_real).flatten().collect()
     }
 
@@ -176,9 +182,9 @@ impl<'a> ResolvedAction<'a> {
         for path in &targets.likely {
             match &named.reach {
                 Reach::Itself => {}
-                Reach::Entries(names) if !named.is_glob && self.places.is_folder(path) => {
+                Reach::Entries(names) if !named.is_glob && self.path_context.is_folder(path) => {
                     for entry in names.iter().map(|name| path.join(name)) {
-                        let readings = [self.places.resolve(&entry), Some(entry)];
+                        let readings = [self.path_context.resolve(&entry), Some(entry)];
                         targets.possible.extend(readings.iter().flatten().cloned());
                         targets.whole.extend(readings.into_iter().flatten());
                     }
@@ -195,7 +201,7 @@ impl<'a> ResolvedAction<'a> {
         }
         let mut paths = vec![path.to_owned()];
         if named.is_glob {
-            let matches = self.places.expand(path, &self.listing_allowance);
+            let matches = self.path_context.expand(path, &self.listing_allowance);
             targets.is_incomplete |= matches.is_none();
             paths.extend(matches.unwrap_or_default());
         }
@@ -203,7 +209,8 @@ impl<'a> ResolvedAction<'a> {
             let by_name = normalize(&path);
             // The system follows a link before the `..` after it, and many tools do the reverse.
             let readings = if by_name == path { vec![&path] } else { vec![&path, &by_name] };
-            let real: Vec<_> = readings.into_iter().map(|path| self.places.resolve(path)).collect();
+            let real: Vec<_> =
+                readings.into_iter().map(|path| self.path_context.resolve(path)).collect();
             targets.is_incomplete |= real.contains(&None);
             targets.likely.push(by_name);
             targets.likely.extend(real.into_iter().flatten());
@@ -217,7 +224,7 @@ impl<'a> ResolvedAction<'a> {
             let file = File { named, is_direct: false, targets: OnceCell::new() };
             let targets = self.targets(&file);
             !targets.is_incomplete
-                && targets.likely.iter().all(|path| path.starts_with(self.places.project))
+                && targets.likely.iter().all(|path| path.starts_with(self.path_context.project))
         };
         self.shell.as_ref().is_some_and(CommandAnalysis::is_read_only)
             && self.files.iter().all(|file| !file.named.is_redirection && stays_in_project(file))

@@ -52,7 +52,10 @@ impl NamedFile {
             }
             None => Some(word.text.clone()),
             Some(end) => variables.iter().find_map(|(variable, folder)| {
-                let rest = word.text.strip_prefix(variable).filter(|_| end == variable.len())?;
+                if end != variable.len() {
+                    return None;
+                }
+                let rest = word.text.strip_prefix(variable)?;
                 Some([folder, rest].concat())
             }),
         };

@@ -56,7 +56,10 @@ pub(super) fn files_named_by(command: &Command) -> Vec<NamedFile> {
 
 /// A path at the end of a word, as in `--file=x`, `of=x`, `@x` or `HEAD:x`.
 fn file_within(word: &Word, program: &str) -> Option<NamedFile> {
-    let (before, path) = word.text.rsplit_once(['=', '@', ':']).filter(|_| word.is_literal())?;
+    if !word.is_literal() {
+        return None;
+    }
+    let (before, path) = word.text.rsplit_once(['=', '@', ':'])?;
     let access = match (program, before) {
         ("dd", "of") => FileAccess::Write,
         ("dd", "if") => FileAccess::Read,

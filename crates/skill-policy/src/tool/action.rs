@@ -117,29 +117,29 @@ impl<'a> Action<'a> {
     /// The files and folders that it reads, lists or writes. Searches and unknown tools touch
     /// nothing. A shell touches the files of a patch that it hands to `apply_patch`, and, if it
     /// [stands in for file tools](crate::ToolMap::set_touches), the literal paths of plain commands.
-    pub fn touched(&self, places: &PathContext<'_>) -> Vec<Touched> {
+    pub fn touched(&self, path_context: &PathContext<'_>) -> Vec<Touched> {
         match self.access {
-            Some(Access::Shell | Access::PowerShell) => self.touched_by_line(places),
+            Some(Access::Shell | Access::PowerShell) => self.touched_by_line(path_context),
             Some(
                 access @ (Access::Read
                 | Access::List
                 | Access::Edit
                 | Access::Write
                 | Access::Patch),
-            ) => self.touched_directly(access, places),
+            ) => self.touched_directly(access, path_context),
             _ => Vec::new(),
         }
     }
 
-    fn touched_directly(&self, access: Access, places: &PathContext<'_>) -> Vec<Touched> {
+    fn touched_directly(&self, access: Access, path_context: &PathContext<'_>) -> Vec<Touched> {
         let mut paths = Vec::new();
         for path in &self.paths {
-            let as_virtual = if self.may_be_virtual { places.as_virtual(path) } else { None };
-            paths.extend(as_virtual.or_else(|| places.join(places.cwd, path)));
+            let as_virtual = if self.may_be_virtual { path_context.as_virtual(path) } else { None };
+            paths.extend(as_virtual.or_else(|| path_context.join(path_context.cwd, path)));
         }
         let remaining = Cell::new(MAX_LISTED);
-        for glob in self.globs.iter().filter_map(|glob| places.join(places.cwd, glob)) {
-            paths.extend(places.expand(&glob, &remaining).unwrap_or_default());
+        for glob in self.globs.iter().filter_map(|glob| path_context.join(path_context.cwd, glob)) {
+            paths.extend(path_context.expand(&glob, &remaining).unwrap_or_default());
             paths.push(glob);
         }
         let range_keys = ["offset", "limit", "start_line", "end_line", "view_range"];
@@ -148,23 +148,23 @@ impl<'a> Action<'a> {
         paths.iter().map(|path| Touched { path: normalize(path), access, is_read_whole }).collect()
     }
 
-    fn touched_by_line(&self, places: &PathContext<'_>) -> Vec<Touched> {
+    fn touched_by_line(&self, path_context: &PathContext<'_>) -> Vec<Touched> {
         if !self.shell_touches && !self.command_contains("apply_patch") {
             return Vec::new();
         }
         let line = self.analyse();
         // The folder at the start, and after each move. `None` once it is not known.
         let mut folders =
-            vec![places.join(places.cwd, self.working_directory().unwrap_or_default())];
+            vec![path_context.join(path_context.cwd, self.working_directory().unwrap_or_default())];
         for to in &line.folders {
             let from = folders.last().and_then(Option::as_ref);
-            folders.push(from.zip(to.as_ref()).and_then(|(from, to)| places.join(from, to)));
+            folders.push(from.zip(to.as_ref()).and_then(|(from, to)| path_context.join(from, to)));
         }
         let mut touched = Vec::new();
         let mut add = |path: &str, moves: usize, access, is_read_whole| {
             let folder = folders.get(moves).and_then(Option::as_deref);
-            let folder = folder.or(path.starts_with(['/', '~']).then_some(places.cwd));
-            if let Some(path) = folder.and_then(|folder| places.join(folder, path)) {
+            let folder = folder.or(path.starts_with(['/', '~']).then_some(path_context.cwd));
+            if let Some(path) = folder.and_then(|folder| path_context.join(folder, path)) {
                 touched.push(Touched { path: normalize(&path), access, is_read_whole });
             }
         };

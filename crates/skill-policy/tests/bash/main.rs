@@ -113,7 +113,9 @@ impl Sandbox {
         }
         let entries = fs::read_dir(self.path("work")).unwrap().map(|entry| entry.unwrap().path());
         let written: Vec<_> = entries.filter(|path| !path.is_dir()).collect();
-        written.iter().for_each(|path| fs::remove_file(path).unwrap());
+        for path in &written {
+            fs::remove_file(path).unwrap();
+        }
         (String::from_utf8_lossy(&fs::read(log.path()).unwrap()).into_owned(), !written.is_empty())
     }
 

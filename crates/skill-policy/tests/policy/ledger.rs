@@ -535,9 +535,9 @@ fn a_fork_gets_only_the_powers_that_its_parent_activated_for_it() {
     for keeps_hooks in [false, true] {
         let mut claim = claim.clone();
         if keeps_hooks {
-            claim.grants = list("")
+            claim.grants = list("");
         } else {
-            claim.hooks.clear()
+            claim.hooks.clear();
         }
         let mut parent = ledger();
         let powers = parent.activate(&claim);

@@ -1,6 +1,7 @@
 //! Rules, tools and the ledger, on a disk that exists only in this file.
 #![cfg(test)]
 
+mod edges;
 mod ledger;
 mod policy;
 mod rules;

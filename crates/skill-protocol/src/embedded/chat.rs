@@ -5,7 +5,7 @@ use agent_core::{Effect, Fork, ToolCall};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::to_json;
+use crate::json::to_json;
 
 /// One call of a method of [`Chat`]. In JSON its name is the only key.
 #[derive(Clone, Debug, PartialEq, Deserialize)]

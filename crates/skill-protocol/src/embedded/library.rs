@@ -7,8 +7,8 @@ use agent_core::{Config, Library, Options, Plugin, Settings, Skill, SkillName, S
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{options_from, to_json};
 use crate::answer::Failure;
+use crate::json::{options_from, to_json};
 
 /// Where a library's skills come from. If no place is named, the working directory is the project.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]

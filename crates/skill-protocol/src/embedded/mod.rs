@@ -25,9 +25,6 @@ use std::sync::Arc;
 
 use agent_core::chat::{Chat, ChatState};
 use agent_core::{Library, Session, SessionState};
-use serde::Serialize;
-use serde::de::DeserializeOwned;
-use serde_json::Value;
 use tokio::sync::{Mutex, mpsc};
 
 pub use self::chat::{ChatAnswer, ChatRequest};
@@ -35,9 +32,10 @@ pub use self::exchange::Exchange;
 pub use self::library::{LibraryOptions, open_library};
 use crate::answer::{Answer, Failure, Tool};
 use crate::callbacks::Calls;
+use crate::json::{options_from, state_from, to_json};
 use crate::open::Open;
 use crate::request::{Attach, Operation};
-use crate::session_operations::{Served, Target};
+use crate::session_operations::{OpenSession, RequestTarget};
 use crate::wire::{self, Input, Output};
 
 /// One session or one chat. Its requests are carried out one at a time, in the order of their
@@ -57,14 +55,15 @@ struct Shared {
 
 /// What the request whose turn it is works on.
 struct Slot {
-    subject: Subject,
+    subject: SessionOrChat,
     calls: mpsc::UnboundedReceiver<Output>,
 }
 
-/// Each with any state that is yet to be restored. That may have to wait, so the first request does it.
+/// What a handle works on, with any state that is yet to be restored. Restoring may have to wait,
+/// so the first request does it.
 #[expect(clippy::large_enum_variant, reason = "a handle has one, and never moves it")]
-enum Subject {
-    Session(Option<Served>, Option<SessionState>),
+enum SessionOrChat {
+    Session(Option<OpenSession>, Option<SessionState>),
     Chat(Chat, Option<ChatState>),
 }
 
@@ -83,7 +82,7 @@ impl Handle {
     pub fn session(library: &Library, options: &[u8]) -> Result<Self, Failure> {
         Self::open(library, options, |session, mut open| {
             let state = open.state.take().map(state_from).transpose()?;
-            Ok(Subject::Session(Some(Served::with_options(session, open)), state))
+            Ok(SessionOrChat::Session(Some(OpenSession::with_options(session, open)), state))
         })
     }
 
@@ -94,14 +93,14 @@ impl Handle {
     /// If an option or the state cannot be used.
     pub fn chat(library: &Library, options: &[u8]) -> Result<Self, Failure> {
         Self::open(library, options, |session, open| {
-            Ok(Subject::Chat(Chat::new(session), open.state.map(state_from).transpose()?))
+            Ok(SessionOrChat::Chat(Chat::new(session), open.state.map(state_from).transpose()?))
         })
     }
 
     fn open(
         library: &Library,
         options: &[u8],
-        subject_of: impl FnOnce(Session, Open) -> Result<Subject, Failure>,
+        subject_of: impl FnOnce(Session, Open) -> Result<SessionOrChat, Failure>,
     ) -> Result<Self, Failure> {
         let mut open: Open = options_from(options)?;
         let state = open.state.take();
@@ -113,7 +112,7 @@ impl Handle {
         let subject = subject_of(session.into(), Open { state, ..open })?;
         Ok(Self(Arc::new(Shared {
             library: library.clone(),
-            is_chat: matches!(subject, Subject::Chat(..)),
+            is_chat: matches!(subject, SessionOrChat::Chat(..)),
             tools: tools.into_iter().map(Tool::from).collect(),
             calls,
             _sender: sender,
@@ -163,9 +162,9 @@ impl Handle {
 }
 
 impl Shared {
-    async fn perform(&self, subject: &mut Subject, work: Work) -> String {
+    async fn perform(&self, subject: &mut SessionOrChat, work: Work) -> String {
         match (subject, work) {
-            (Subject::Chat(chat, state), Work::OfChat(request)) => {
+            (SessionOrChat::Chat(chat, state), Work::OfChat(request)) => {
                 // The state stays until it is restored, in case this request is dropped.
                 if let Some(state) = state.clone() {
                     chat.restore(state).await;
@@ -173,9 +172,9 @@ impl Shared {
                 *state = None;
                 to_json(&request.perform(chat).await)
             }
-            (Subject::Session(slot, state), Work::OfSession(operation)) => {
-                if let Some((served, state)) = slot.as_mut().zip(state.clone()) {
-                    served.session.restore(state).await;
+            (SessionOrChat::Session(slot, state), Work::OfSession(operation)) => {
+                if let Some((open_session, state)) = slot.as_mut().zip(state.clone()) {
+                    open_session.session.restore(state).await;
                 }
                 *state = None;
                 to_json(&self.perform_operation(slot, operation).await)
@@ -184,12 +183,16 @@ impl Shared {
         }
     }
 
-    async fn perform_operation(&self, slot: &mut Option<Served>, operation: Operation) -> Answer {
+    async fn perform_operation(
+        &self,
+        slot: &mut Option<OpenSession>,
+        operation: Operation,
+    ) -> Answer {
         let with_state = |session: &Session| Answer {
             state: Some(to_json(&session.save()).into()),
             ..Answer::default()
         };
-        match (slot.as_ref().map(|served| &served.session), operation) {
+        match (slot.as_ref().map(|open_session| &open_session.session), operation) {
             (Some(session), Operation::Save {}) => with_state(session),
             (Some(session), Operation::Subagent { fork, .. }) => {
                 with_state(&fork.map_or_else(|| session.subagent(), |fork| session.fork(&fork)))
@@ -204,7 +207,9 @@ impl Shared {
             ) => not_offered().into(),
             (_, operation) => {
                 let Self { library, calls, .. } = self;
-                Target { library, calls, name: "", slot, child: None }.perform(operation).await
+                RequestTarget { library, calls, name: "", slot, child: None }
+                    .perform(operation)
+                    .await
             }
         }
     }
@@ -218,31 +223,4 @@ impl fmt::Debug for Handle {
 
 fn not_offered() -> Failure {
     Failure::invalid_request("this operation is not offered within a process")
-}
-
-/// Reads options, and names the one that is wrong.
-fn options_from<T: DeserializeOwned>(json: &[u8]) -> Result<T, Failure> {
-    let mut reader = serde_json::Deserializer::from_slice(json);
-    serde_path_to_error::deserialize(&mut reader).map_err(|error| {
-        let cause = error.inner().to_string();
-        // The caller never saw the JSON, so a place in it would only puzzle.
-        let cause = cause.rsplit_once(" at line ").map_or(&*cause, |(cause, _)| cause);
-        Failure::invalid_option(format!("`{}`: {cause}", error.path()))
-    })
-}
-
-fn state_from<T: DeserializeOwned>(state: Value) -> Result<T, Failure> {
-    let state = match state {
-        Value::String(text) => serde_json::from_str(&text),
-        value => serde_json::from_value(value),
-    };
-    state.map_err(|error| Failure::new("invalid-state", format!("`state`: {error}")))
-}
-
-/// A value that cannot be written, such as one with a path that is not UTF-8, becomes a failure.
-fn to_json(value: &impl Serialize) -> String {
-    serde_json::to_string(value).unwrap_or_else(|error| {
-        let failure = Failure::new("invalid-state", error);
-        serde_json::json!({"messages": [], "effects": [], "error": failure}).to_string()
-    })
 }

@@ -36,7 +36,7 @@ class Answer(Record):
     hits: "list[Found] | None"
     """The best matches, in order."""
     id: "Any | None"
-    """The request's."""
+    """The `id` of the request."""
     indexed: "bool | None"
     """Whether the search index was finished in time."""
     messages: "list[Message]"
@@ -123,7 +123,7 @@ class CallApprove(Record):
     """Reply with `approved`. After anything but a yes, the request stays open."""
     asks: "Literal['approve']"
     call: "int"
-    """Its number."""
+    """Identifies the call. The reply repeats it."""
     request: "ApprovalRequest"
     """What to put to the user."""
     session: "str | None"
@@ -138,7 +138,7 @@ class CallFetch(Record):
     """What it was invoked with."""
     asks: "Literal['fetch']"
     call: "int"
-    """Its number."""
+    """Identifies the call. The reply repeats it."""
     session: "str | None"
     """The session that asks: empty for the main one, and `null` when a source is listed."""
     session_id: "str | None"
@@ -153,20 +153,20 @@ class CallList(Record):
     """Reply with the source's `listing`."""
     asks: "Literal['list']"
     call: "int"
-    """Its number."""
+    """Identifies the call. The reply repeats it."""
     session: "str | None"
     """The session that asks: empty for the main one, and `null` when a source is listed."""
     session_id: "str | None"
     """That session's `${SESSION_ID}`."""
     source: "SkillName"
-    """Its label."""
+    """The label of the source."""
 
 
 class CallRead(Record):
     """Reply with the `text` of one of a skill's files."""
     asks: "Literal['read']"
     call: "int"
-    """Its number."""
+    """Identifies the call. The reply repeats it."""
     file: "str"
     """The file's relative path."""
     session: "str | None"
@@ -185,11 +185,11 @@ class CallRun(Record):
     """Run `command.script` with `command.env` added to its environment, and reply with `output`."""
     asks: "Literal['run']"
     call: "int"
-    """Its number."""
+    """Identifies the call. The reply repeats it."""
     command: "ShellCommand"
     """The command."""
     cwd: "str"
-    """Where."""
+    """The working directory."""
     output_bytes: "int"
     """The most output that is kept."""
     seconds: "float"
@@ -225,7 +225,7 @@ class CheckSettings(TypedDict):
 
 
 Clearance: TypeAlias = "ClearanceGranted | ClearanceNotCovered | ClearanceRefused"
-"""Whether one of the framework's own tools may run."""
+"""Whether a call of one of the framework's own tools may run."""
 
 
 class ClearanceGranted(Record):
@@ -234,7 +234,7 @@ class ClearanceGranted(Record):
 
 
 class ClearanceNotCovered(Record):
-    """The skills have no say in it."""
+    """No grant or denial applies, so the framework decides."""
     verdict: "Literal['not_covered']"
 
 
@@ -247,7 +247,7 @@ class ClearanceRefused(Record):
 class CommandOutput(TypedDict):
     """What a command printed, and how it ended."""
     is_cut: NotRequired["bool"]
-    """Whether there was more than the most to keep."""
+    """Whether output beyond `Job::output_bytes` was dropped."""
     status: "int | None"
     """The exit status, or `None` after a signal."""
     text: "str"
@@ -310,7 +310,7 @@ Effect: TypeAlias = "EffectListed | EffectActivated | EffectInvoked | EffectFork
 class EffectActivated(Record):
     """Gates opened."""
     skills: "list[SkillName]"
-    """Their skills."""
+    """The skills that are now offered."""
     type: "Literal['activated']"
 
 
@@ -415,7 +415,7 @@ class EffectHooksRestored(Record):
     """The skill."""
     type: "Literal['hooks_restored']"
     version: "SkillVersion"
-    """Names them when they are withdrawn."""
+    """The version, by which a later `HooksWithdrawn` names these hooks."""
 
 
 class EffectHooksWithdrawn(Record):
@@ -426,7 +426,7 @@ class EffectHooksWithdrawn(Record):
     """The skill."""
     type: "Literal['hooks_withdrawn']"
     version: "SkillVersion"
-    """As it came with the hooks."""
+    """The version that the hooks were handed over with."""
 
 
 class EffectHooksWithheld(Record):
@@ -452,7 +452,7 @@ class EffectImprovementProposed(Record):
     diff: "str"
     """The change to the skill's file, as a unified diff."""
     id: "str"
-    """Stands for this very diff."""
+    """Identifies this exact diff."""
     skill: "SkillName"
     """The skill."""
     type: "Literal['improvement_proposed']"
@@ -486,7 +486,7 @@ class EffectInvoked(Record):
     model: "str | None"
     """The model for the rest of the turn."""
     readable_dir: "str | None"
-    """The real path of the folder that the model may read without asking, likewise."""
+    """The real path of the folder that the model may read without asking. If the model's files are elsewhere, this is its path."""
     references: "list[str]"
     """The real paths of the `@path` files to attach. Each is in the skill, its plugin or a trusted project, and no rule denies reading it. If the model's files are elsewhere, these are its paths."""
     skill: "SkillName"
@@ -532,7 +532,7 @@ class Failure(Record):
     code: "str"
     """A stable name for its kind, such as `unknown-skill`."""
     message: "str"
-    """For a person."""
+    """What went wrong, in a sentence for a person."""
 
 
 class Found(Record):
@@ -790,7 +790,7 @@ class Message(Record):
     kind: "MessageKind"
     """What it is, so that a host can hide it from the user or keep it out of a summary."""
     role: "Role"
-    """Whose it is."""
+    """The role under which to send it."""
 
 
 MessageKind: TypeAlias = "Literal['prompt', 'listing', 'update', 'suggestion', 'skill', 'reattached', 'command', 'tool_result', 'joined']"
@@ -855,9 +855,9 @@ class NotCoveredReasonVendorRule(Record):
 class Notice(Record):
     """Something that failed, or that a skill asks for and does not get."""
     code: "NoticeCode"
-    """Its kind."""
+    """Which kind of thing happened."""
     message: "str"
-    """For a person. It is safe to print."""
+    """A sentence for the user, already escaped for a terminal."""
 
 
 NoticeCode: TypeAlias = "Literal['not-loaded', 'failed', 'approval-needed', 'hooks-not-run', 'model-not-applied', 'files-not-attached', 'not-forked', 'no-runner', 'command-passed-over', 'refused-in-doubt', 'unguarded']"
@@ -950,7 +950,7 @@ class SessionOptions(TypedDict):
     deny: NotRequired["Sequence[ToolRule]"]
     """Denials that hold beside the library's."""
     except_: NotRequired["Sequence[NamePattern]"]
-    """Nor do those that fit one of these."""
+    """Skills whose names fit one of these do not exist for the session."""
     expansion: NotRequired["Expansion | None"]
     """Bounds on one expansion."""
     forks: NotRequired["bool | None"]
@@ -978,7 +978,7 @@ class SessionOptions(TypedDict):
     skills: NotRequired["Sequence[Skill]"]
     """Skills that only this session has."""
     skills_are_untrusted: NotRequired["bool"]
-    """Gives those a stranger's authority, and the names `local:NAME`."""
+    """Makes `skills` untrusted, with the names `local:NAME`."""
     snippet_seconds: NotRequired["float | None"]
     """After this long a command is stopped."""
     suggestions: NotRequired["bool | None"]
@@ -1102,7 +1102,7 @@ class SlashCommand(Record):
 
 
 class System(TypedDict):
-    """What a host knows of the system on which its model works. Whatever it leaves out is this machine's if the model's files are here, and otherwise hides no skill."""
+    """What a host knows of the system on which its model works. If the model's files are on this disk, what is left out is looked up here. Otherwise what is left out hides no skill."""
     os: NotRequired["OperatingSystem | None"]
     """Its operating system."""
     programs: NotRequired["Sequence[str] | None"]

@@ -142,7 +142,9 @@ async fn a_paused_runs_pending_call_does_not_escape_a_withdrawal() {
     let carried = carried.0.lock().unwrap().clone();
     for (entries, answer) in [(carried, "forbids it"), (Vec::new(), "Repeat it")] {
         let mut run = AgentRun::new("/careful").max_turns(9);
-        entries.into_iter().for_each(|entry| run.append_entry(entry));
+        for entry in entries {
+            run.append_entry(entry);
+        }
         run.next_step().unwrap();
         run.advertise_tools(1, agent.tool_server_handle().static_tool_defs());
         let call = AssistantContent::tool_call(

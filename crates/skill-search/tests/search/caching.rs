@@ -154,7 +154,7 @@ fn a_cache_that_cannot_be_written_says_so_and_changes_no_answer() {
 fn the_least_recently_used_packs_go_and_other_files_stay() {
     let (_folder, cache) = new_cache();
     let cache = cache.limited_to(3500);
-    let store = |key| cache.store(1, &Pack { keys: vec![key], data: vec![0; 1000] }).unwrap();
+    let store = |key| cache.store(1, &Pack::new(vec![key], vec![0; 1000])).unwrap();
     let age_by = |days: u64| {
         for path in files(cache.folder()) {
             let file = fs::File::options().write(true).open(path).unwrap();
@@ -181,9 +181,9 @@ fn the_least_recently_used_packs_go_and_other_files_stay() {
 #[test]
 fn many_small_packs_do_not_push_out_a_large_one() {
     let (_folder, cache) = new_cache();
-    cache.store(1, &Pack { keys: vec![0], data: vec![0; 1000] }).unwrap();
+    cache.store(1, &Pack::new(vec![0], vec![0; 1000])).unwrap();
     for key in 1..520 {
-        cache.store(1, &Pack { keys: vec![key], data: Vec::new() }).unwrap();
+        cache.store(1, &Pack::new(vec![key], Vec::new())).unwrap();
     }
     assert_eq!((files(cache.folder()).len(), cache.load(1, [0]).len()), (512, 1));
 }

@@ -479,7 +479,7 @@ impl<'s> Reader<'_, 's> {
             [b'$', b'{', ..] => match plain_parameter(rest) {
                 Some(inside) => {
                     self.at += inside.len() + 3;
-                    if let Some(value) = self.values.get(inside).filter(|_| !is_bare) {
+                    if !is_bare && let Some(value) = self.values.get(inside) {
                         word.push_value(value);
                         return Ok(());
                     }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use skill_support::text::truncate;
 
-const MAX_EXCHANGES: usize = 50;
+const MAX_MESSAGES: usize = 50;
 const MAX_USER_BYTES: usize = 4096;
 const MAX_ASSISTANT_BYTES: usize = 600;
 
@@ -13,7 +13,7 @@ const MAX_ASSISTANT_BYTES: usize = 600;
 /// such as "yes, do that every time" means nothing.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(from = "Stored", into = "Stored")]
-pub struct Exchange {
+pub struct UserMessage {
     assistant: String,
     user: String,
 }
@@ -26,7 +26,7 @@ enum Stored {
     WithContext { assistant: String, user: String },
 }
 
-impl Exchange {
+impl UserMessage {
     /// A message as the user typed it. Its first 4 KiB are kept.
     pub fn new(user: &str) -> Self {
         Self { assistant: String::new(), user: truncate(user.trim(), MAX_USER_BYTES).to_owned() }
@@ -55,24 +55,24 @@ pub(crate) fn context_from(assistant: &str) -> String {
     text[text.ceil_char_boundary(text.len().saturating_sub(MAX_ASSISTANT_BYTES))..].to_owned()
 }
 
-/// Adds an exchange unless the user said nothing, and keeps only the last 50.
-pub(crate) fn push_bounded(exchanges: &mut Vec<Exchange>, exchange: Exchange) {
-    if exchange.user.is_empty() {
+/// Adds a message unless it is empty, and keeps only the last 50.
+pub(crate) fn push_bounded(user_messages: &mut Vec<UserMessage>, user_message: UserMessage) {
+    if user_message.user.is_empty() {
         return;
     }
-    if exchanges.len() >= MAX_EXCHANGES {
-        exchanges.remove(0);
+    if user_messages.len() >= MAX_MESSAGES {
+        user_messages.remove(0);
     }
-    exchanges.push(exchange);
+    user_messages.push(user_message);
 }
 
-impl<T: AsRef<str>> From<T> for Exchange {
+impl<T: AsRef<str>> From<T> for UserMessage {
     fn from(user: T) -> Self {
         Self::new(user.as_ref())
     }
 }
 
-impl From<Stored> for Exchange {
+impl From<Stored> for UserMessage {
     fn from(stored: Stored) -> Self {
         match stored {
             Stored::Alone(user) => Self::new(&user),
@@ -81,8 +81,8 @@ impl From<Stored> for Exchange {
     }
 }
 
-impl From<Exchange> for Stored {
-    fn from(Exchange { assistant, user }: Exchange) -> Self {
+impl From<UserMessage> for Stored {
+    fn from(UserMessage { assistant, user }: UserMessage) -> Self {
         if assistant.is_empty() { Self::Alone(user) } else { Self::WithContext { assistant, user } }
     }
 }

@@ -18,22 +18,24 @@ const SCHEME: &str = "skill://";
 const CURSOR: &str = "after:";
 /// Clients give up after 64 or 100 pages, so pages grow with the catalog instead of multiplying.
 const MAX_PAGES: usize = 50;
-const SMALLEST_PAGE: usize = 200;
+const MIN_PAGE_SIZE: usize = 200;
 
 pub(super) type Skills = BTreeMap<String, Arc<SkillInfo>>;
 
-pub(super) struct Shelf {
+/// The skills of one catalog that are served, with their addresses. It is rebuilt when the catalog
+/// changes.
+pub(super) struct ServedSkills {
     library: Library,
     scan: Scan,
     /// What the extension serves, by the URI of its directory.
-    pub(super) served: Skills,
+    pub(super) by_uri: Skills,
     /// What the user may invoke, by name.
     pub(super) prompts: Skills,
     /// The folders and files of the skills that are not served. One may lie inside one that is.
     withheld: HashSet<PathBuf>,
 }
 
-impl Shelf {
+impl ServedSkills {
     pub(super) fn new(library: Library, scan: Scan) -> Self {
         let catalog = &scan.catalog;
         let (served, hidden): (Vec<_>, Vec<_>) = catalog
@@ -45,7 +47,7 @@ impl Shelf {
             typed.user_may_use().then(|| (skill.name.to_string(), Arc::clone(typed)))
         };
         Self {
-            served: served.into_iter().map(|it| (directory(&it.name), Arc::clone(it))).collect(),
+            by_uri: served.into_iter().map(|it| (directory(&it.name), Arc::clone(it))).collect(),
             prompts: catalog.skills().iter().filter_map(prompt).collect(),
             withheld: hidden
                 .into_iter()
@@ -74,7 +76,7 @@ impl Shelf {
         let path = uri::decode_path(wanted.strip_prefix(SCHEME)?)?;
         let parts: Vec<_> = path.split('/').collect();
         let (directory, inside) = parts.split_at_checked(1 + usize::from(path.starts_with('_')))?;
-        let skill = self.served.get(&[SCHEME, &uri::encode_path(&directory.join("/"))].concat())?;
+        let skill = self.by_uri.get(&[SCHEME, &uri::encode_path(&directory.join("/"))].concat())?;
         Some((skill, inside.join("/")))
     }
 }
@@ -133,7 +135,7 @@ pub(super) fn page<T>(
         Some(Some(last)) => Bound::Excluded(last),
         Some(None) => return Err(ErrorData::invalid_params("the cursor is not valid", None)),
     };
-    let size = skills.len().div_ceil(MAX_PAGES).max(SMALLEST_PAGE);
+    let size = skills.len().div_ceil(MAX_PAGES).max(MIN_PAGE_SIZE);
     let mut rest = skills.range::<str, _>((start, Bound::Unbounded)).peekable();
     let (mut items, mut bytes) = (Vec::new(), 0);
     while let Some((key, skill)) = rest.next() {
