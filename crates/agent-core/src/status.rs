@@ -22,7 +22,7 @@ pub struct SkillStatus {
     pub listing_tokens: usize,
 }
 
-/// Whether a skill is offered to the model. All but the first two are reasons why it is not.
+/// Whether a skill is offered to the model. It is if it is `Listed` or `Omitted`.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum SkillState {
@@ -237,7 +237,7 @@ impl<'a> StatusBuilder<'a> {
             SkillState::Denied(rule)
         } else if let Some(unmet) = environment.unmet(skill) {
             SkillState::Unmet(unmet)
-        } else if !tracker.model_access().can_load(skill) {
+        } else if !tracker.model_access().has_route_to(skill) {
             SkillState::NoPath
         } else if tracker.is_gate_closed(skill) {
             SkillState::Pending

@@ -188,7 +188,8 @@ impl View {
             let private = self.resolved.private.iter().flat_map(|private| &private.listed.skills);
             diagnostics.extend(private.flat_map(|skill| skill.diagnostics()));
         }
-        for skill in catalogs.skills().filter(|skill| !self.tracker.model_access().can_load(skill))
+        for skill in
+            catalogs.skills().filter(|skill| !self.tracker.model_access().has_route_to(skill))
         {
             let message = format!("the model has no `skill` tool, and no path to `{}`", skill.name);
             diagnostics.push(skill.location.place(Diagnostic::new(Code::NoPath, message)));

@@ -161,18 +161,19 @@ fn the_model_hears_the_talk_alone_and_one_review_at_a_time() {
     );
     world.session.assistant_said("I ran npm.");
     talk(&mut world.session, "Hello", 12);
+    world.answers.send("rule").unwrap();
     (0..12).for_each(|_| world.answers.send("chat").unwrap());
     drop(world.session.wait_for_review());
     let asked: Vec<_> = world.prompts.try_iter().map(|prompt| prompt.user).collect();
-    assert_eq!(asked[0], "Agent: I ran npm.\nUser: Hello\nKind?");
-    assert_eq!(asked[1..], ["User: Use pnpm.\nKind?"; 4]);
+    assert_eq!(asked[1], "Agent: I ran npm.\nUser: Hello\nKind?");
+    assert_eq!(asked[2..], ["Message: \"Use pnpm.\"\nKind?"; 4]);
 }
 
 #[test]
 fn a_failing_model_disturbs_nothing() {
     let mut world = world();
     for answers in
-        [&[""][..], &["time out"], &["rule", "rule", "Use pnpm.", "time out"], &["panic"]]
+        [&[""; 5][..], &["time out"], &["rule", "rule", "Use pnpm.", "time out"], &["panic"]]
     {
         assert!(matches!(world.review(answers)[..], [Effect::ImprovementFailed { .. }]));
         assert_eq!(world.text(), OLD);

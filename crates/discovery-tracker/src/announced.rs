@@ -84,7 +84,7 @@ impl Current<'_> {
     fn sketch_of(&self, catalogs: &Catalogs) -> Sketch {
         let offered = catalogs.keyed().filter(|(skill, flags, _)| {
             if flags.is_always_usable {
-                self.access.may_load(skill)
+                self.access.is_allowed(skill)
             } else {
                 self.offered_before(skill)
             }

@@ -40,15 +40,16 @@ impl Default for ModelAccess {
 
 impl fmt::Debug for ModelAccess {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut access = f.debug_struct("Reader");
+        let mut access = f.debug_struct("ModelAccess");
         access.field("has_skill_tool", &self.has_skill_tool).field("paths", &self.paths);
         access.finish_non_exhaustive()
     }
 }
 
 impl ModelAccess {
-    pub(crate) fn may_load(&self, skill: &SkillInfo) -> bool {
-        self.can_load(skill) && !self.is_denied.as_ref().is_some_and(|is_denied| is_denied(skill))
+    pub(crate) fn is_allowed(&self, skill: &SkillInfo) -> bool {
+        self.has_route_to(skill)
+            && !self.is_denied.as_ref().is_some_and(|is_denied| is_denied(skill))
     }
 
     pub(crate) fn meets_requirements_of(&self, skill: &SkillInfo) -> bool {
@@ -57,7 +58,7 @@ impl ModelAccess {
     }
 
     /// Whether the model has any way to the skill's text.
-    pub fn can_load(&self, skill: &SkillInfo) -> bool {
+    pub fn has_route_to(&self, skill: &SkillInfo) -> bool {
         self.has_skill_tool
             || (skill.untrusted_source().is_none()
                 && skill.shown_path(self.paths.as_ref()).is_some())

@@ -140,7 +140,7 @@ impl Tracker {
     pub fn is_offered(&self, skill: &SkillInfo) -> bool {
         skill.model_may_use()
             && !self.is_gate_closed(skill)
-            && self.access.may_load(skill)
+            && self.access.is_allowed(skill)
             && self.access.meets_requirements_of(skill)
     }
 
@@ -430,7 +430,7 @@ impl Tracker {
         let mut entries = Vec::new();
         // Unlike a `for` loop, this compiles to one tight loop for each layer of the catalogs.
         self.catalogs.with_flags().for_each(|(skill, flags)| {
-            let is_usable = flags.is_always_usable && self.access.may_load(skill);
+            let is_usable = flags.is_always_usable && self.access.is_allowed(skill);
             if is_usable || self.is_offered(skill) {
                 entries.push(self.entry(skill, flags));
             }

@@ -171,7 +171,7 @@ fn improve_refuses_with_a_reason() {
     world.check("improve mine --transcript talk.jsonl", "", 1, &["not a project skill"]);
     world.check("improve ship --transcript .agents/skills/ship/SKILL.md", "", 1, &["must be JSON"]);
     world.check(&format!("{IMPROVE} --json"), "", 2, &["--yes"]);
-    world.check(&format!("{IMPROVE} --yes"), "", 1, &["shell snippet `id`"]);
+    world.check(&format!("{IMPROVE} --yes"), "", 1, &["refused: it adds the shell snippet `id`\n"]);
     assert_eq!(world.read(SKILL), OLD);
 }
 
@@ -191,7 +191,7 @@ fn a_project_names_no_model_and_no_key_strays() {
 #[test]
 fn a_session_proposes_only_when_told_to() {
     let world = World::new();
-    let (_, requests) = world.serve("home", &[&ANSWERS[..], &["chat"; 4]].concat());
+    let (_, requests) = world.serve("home", &[&["task"][..], &ANSWERS, &["chat"; 3]].concat());
     for (line, is_on) in [("session", false), ("session --improve", true)] {
         let mut child = world.start(line);
         let (mut input, mut lines) =

@@ -1,20 +1,21 @@
 //! Finds out whether one message of the user's holds a lasting correction.
 //!
-//! A small model's judgement is noisy, so three votes decide: the model's, that of the message's own
-//! wording, and where those two differ, the model's on the user's words alone. A large model agrees with
-//! itself, and so outvotes the wording, which knows only English.
+//! The model first judges the user's words alone, so that the assistant's can never justify an update.
+//! A small model says yes too often. So unless the wording speaks of later cases too, the model must
+//! say yes again with the assistant's words before it.
 
 use skill_support::text::{one_line, truncate};
 
+use crate::model::answer_to;
 use crate::section::words;
 use crate::{Error, Model, Prompt, UserMessage, prompt};
 
 const MAX_RULE_BYTES: usize = 1024;
 
-/// Phrases with which a user speaks of all later cases, or of the ways of a team.
+/// English phrases with which a user speaks of all later cases, or of the ways of a team.
 const LASTING: &str = "always, never, ever, every, whenever, each time, from now on, going forward, \
     in future, in the future, next time, anymore, any more, no longer, we, our, convention, policy";
-/// Phrases with which a user limits a correction to the case at hand.
+/// English phrases with which a user limits a correction to the case at hand.
 const PASSING: &str = "this time, this once, this one, this particular, for this, for now, right now, \
     for the moment, just for, one off, today, tonight, temporarily, i meant, no wait, not yet";
 
@@ -24,24 +25,30 @@ pub(crate) fn lasting_rule(
     message: &UserMessage,
 ) -> Result<Option<String>, Error> {
     let is_limited = has_any(message.user(), PASSING);
-    let by_wording =
-        has_any(message.user(), LASTING) && !is_limited && !message.user().ends_with('?');
-    let mut is_lasting = says_lasting(model, &prompt::kind(message), is_limited)?;
-    if is_lasting != by_wording {
-        is_lasting = says_lasting(model, &prompt::kind_without_context(message), is_limited)?;
-    }
-    if !is_lasting {
+    if !says_lasting(model, &prompt::kind_without_context(message), is_limited)? {
         return Ok(None);
     }
-    let answer = model.complete(&prompt::rule(message))?;
-    let rule = answer.lines().find(|line| words(line).next().is_some()).ok_or(Error::Nonsense)?;
+    let is_plain =
+        has_any(message.user(), LASTING) && !is_limited && !message.user().ends_with('?');
+    if !is_plain && !says_lasting(model, &prompt::kind(message), is_limited)? {
+        return Ok(None);
+    }
+    let answer = answer_to(model, &prompt::rule(message))?;
+    // A line that ends in a colon only announces the instruction.
+    let is_rule = |line: &&str| {
+        words(line).next().is_some()
+            && !line.trim_end().ends_with([':', '：'])
+            && !line.starts_with("```")
+    };
+    let rule = answer.lines().find(is_rule).ok_or(Error::Nonsense)?;
+    let rule = rule.trim_start_matches(['#', '>', ' ']).trim_start_matches("- ");
     Ok(Some(truncate(&one_line(rule), MAX_RULE_BYTES).to_owned()))
 }
 
-/// One vote of the model's. `is_limited` says that the user spoke of the case at hand.
+/// Whether the model takes the message for a rule or a correction. `is_limited` says that the user spoke of the case at hand.
 fn says_lasting(model: &dyn Model, question: &Prompt, is_limited: bool) -> Result<bool, Error> {
     const KINDS: [&str; 6] = ["task", "question", "chat", "exception", "rule", "correction"];
-    let answer = model.complete(question)?;
+    let answer = answer_to(model, question)?;
     if words(&answer).next().is_none() {
         return Err(Error::Nonsense);
     }

@@ -36,5 +36,11 @@ pub enum Error {
     Nonsense,
     /// No text for an update passed the checks.
     #[error("the model's rewrite was refused: {0}")]
-    Refused(#[from] RewriteError),
+    Refused(RewriteError),
+}
+
+impl From<RewriteError> for Error {
+    fn from(error: RewriteError) -> Self {
+        Self::Refused(error)
+    }
 }

@@ -6,7 +6,7 @@ use skill_support::fence::fences;
 use skill_types::text::hidden_characters;
 
 use crate::prompt::{RULE_LABEL, SECTION_LABEL};
-use crate::section::{headings, is_key_word, without_margins, words, words_missing_from};
+use crate::section::{headings, is_key_word, without_margins, word_set, words, words_missing_from};
 
 /// A new body may be twice as long as the old one, and this much more.
 const GROWTH_BYTES: usize = 4096;
@@ -63,8 +63,9 @@ pub(crate) fn check_section(
         return Err(RewriteError::DroppedText);
     }
     // Asked to add a line, a small model may put it in the place of an unrelated one.
+    let new_words = word_set(new);
     for line in old.lines() {
-        let lost = words_missing_from(new, line);
+        let lost: Vec<_> = words(line).filter(|word| !new_words.contains(word)).collect();
         let is_meant = lost.iter().any(|word| is_key_word(word) && topic.contains(word));
         if 2 * lost.len() > words(line).count() && !is_meant {
             return Err(RewriteError::DroppedText);

@@ -11,6 +11,16 @@ pub trait Model: Send + Sync {
     fn complete(&self, prompt: &Prompt) -> Result<String, ModelError>;
 }
 
+/// The model's answer, without the reasoning that some models put before it.
+pub(crate) fn answer_to(model: &dyn Model, prompt: &Prompt) -> Result<String, ModelError> {
+    let answer = model.complete(prompt)?;
+    if !answer.trim_start().starts_with("<think>") {
+        return Ok(answer);
+    }
+    let (_, rest) = answer.split_once("</think>").ok_or(ModelError::CutShort)?;
+    Ok(rest.to_owned())
+}
+
 /// One question for a model.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]

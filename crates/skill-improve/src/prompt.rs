@@ -25,13 +25,13 @@ exception: something to do differently only this once
 rule: says how things are to be done always, or never again
 correction: says that the team or the project uses another tool, name, number or place than the agent did";
 
-const KIND_EXAMPLES: [Example; 20] = [
+/// Their order matters to a small model. With these it leans towards `task`.
+const KIND_EXAMPLES: [Example; 17] = [
     ("", "deploy the api to staging", "task"),
     ("I formatted it with black.", "we switched to ruff, black is gone", "correction"),
     ("Starting the full backup.", "leave out the logs just for today, I'm in a hurry", "exception"),
     ("The image is built.", "always scan it with trivy before pushing", "rule"),
     ("The build is green.", "great, how long did it take?", "question"),
-    ("", "set up the database for version 3.2", "task"),
     ("Two checks failed.", "look into it and run them again", "task"),
     ("I set the timeout to 30 seconds.", "that's wrong, our timeouts are 90 seconds", "correction"),
     ("Which port should I use?", "take 8081", "task"),
@@ -42,7 +42,6 @@ const KIND_EXAMPLES: [Example; 20] = [
         "task",
     ),
     ("Shall I sort the imports too?", "yes, and do so every time", "rule"),
-    ("I indented with 2 spaces.", "our style is 4, stop changing it", "correction"),
     ("The draft is ready.", "ok looks fine, thanks", "chat"),
     ("I renamed the function.", "no, the other one, in utils.py", "task"),
     (
@@ -57,7 +56,6 @@ const KIND_EXAMPLES: [Example; 20] = [
     ),
     ("The page is done.", "you keep forgetting the alt text. every image needs it", "rule"),
     ("Shall I start?", "sure", "chat"),
-    ("", "please prepare the invoice run for March", "task"),
 ];
 
 /// What kind of message is this? Only a `rule` or a `correction` may change the skill.
@@ -65,11 +63,23 @@ pub(crate) fn kind(message: &UserMessage) -> Prompt {
     about(message, KIND_SYSTEM, &KIND_EXAMPLES, "\nKind?")
 }
 
-/// The same question about the user's words alone. A small model makes other mistakes on it.
+/// The same question about the user's words alone.
 pub(crate) fn kind_without_context(message: &UserMessage) -> Prompt {
     let ask = |user: &str| format!("Message: \"{}\"\nKind?", remove_hidden(&one_line(user)));
-    let examples = KIND_EXAMPLES.map(|(_, user, answer)| (ask(user), answer.to_owned()));
-    Prompt { system: KIND_SYSTEM.to_owned(), examples: examples.into(), user: ask(message.user()) }
+    // These two at the end make a small model lean towards a correction, so that it misses few.
+    let last = [
+        ("", "our style is 4, stop changing it", "correction"),
+        ("", "set up the database for version 3.2", "task"),
+    ];
+    let examples = KIND_EXAMPLES
+        .iter()
+        .chain(&last)
+        .map(|(_, user, answer)| (ask(user), (*answer).to_owned()));
+    Prompt {
+        system: KIND_SYSTEM.to_owned(),
+        examples: examples.collect(),
+        user: ask(message.user()),
+    }
 }
 
 /// The user's message as one instruction that stands by itself.

@@ -6,7 +6,7 @@ use crate::correction::lasting_rule;
 use crate::revise::revise;
 use crate::update::is_same_wording;
 use crate::user_message::push_bounded;
-use crate::{Edit, Error, Model, Target, Update, UserMessage};
+use crate::{Edit, Error, Model, ModelError, Target, Update, UserMessage};
 
 const MAX_UPDATES: usize = 10;
 const MAX_REASON_BYTES: usize = 1024;
@@ -48,34 +48,48 @@ impl Review {
     ///
     /// # Errors
     ///
-    /// If the model fails, or if it found corrections and no text for any of them passed the checks.
+    /// If the model fails. An answer that is cut short, empty or refused costs only its own message, and
+    /// is an error only if no other gives an update.
     pub fn run(&self, model: &dyn Model, target: &Target) -> Result<Option<Proposal>, Error> {
         let mut body = target.body.clone();
-        let (mut updates, mut failed_check) = (Vec::<Update>::new(), None);
-        for user_message in &self.user_messages {
-            let reason = truncate(&one_line(user_message.user()), MAX_REASON_BYTES).to_owned();
-            let Some(change) = lasting_rule(model, user_message)? else { continue };
-            let is_known = |earlier: &Update| is_same_wording(&earlier.change, &change);
-            if self.rejected.iter().chain(&updates).any(is_known) {
-                continue;
-            }
-            match revise(model, &body, &change, user_message) {
-                Ok(Some(revision)) => {
-                    body = revision.body;
-                    updates.push(Update { section: revision.section, change, reason });
-                }
-                Ok(None) => {}
-                Err(Error::Refused(error)) => failed_check = Some(error),
+        let (mut updates, mut last_error) = (Vec::new(), None);
+        for message in &self.user_messages {
+            match self.update_for(message, model, &mut body, &updates) {
+                Ok(update) => updates.extend(update),
+                // These concern one message, and the others may still give an update.
+                Err(
+                    error @ (Error::Refused(_)
+                    | Error::Nonsense
+                    | Error::Model(ModelError::CutShort)),
+                ) => last_error = Some(error),
                 Err(error) => return Err(error),
             }
             if updates.len() == MAX_UPDATES {
                 break;
             }
         }
-        match failed_check {
-            _ if !updates.is_empty() => Ok(Some(Proposal { updates, edit: target.edit(&body)? })),
-            Some(error) => Err(error.into()),
-            None => Ok(None),
+        if updates.is_empty() {
+            return last_error.map_or(Ok(None), Err);
         }
+        Ok(Some(Proposal { updates, edit: target.edit(&body)? }))
+    }
+
+    /// Works one message into the body, if it holds a correction that is neither made nor rejected.
+    fn update_for(
+        &self,
+        message: &UserMessage,
+        model: &dyn Model,
+        body: &mut String,
+        made: &[Update],
+    ) -> Result<Option<Update>, Error> {
+        let Some(change) = lasting_rule(model, message)? else { return Ok(None) };
+        if self.rejected.iter().chain(made).any(|earlier| is_same_wording(&earlier.change, &change))
+        {
+            return Ok(None);
+        }
+        let Some(revision) = revise(model, body, &change, message)? else { return Ok(None) };
+        *body = revision.body;
+        let reason = truncate(&one_line(message.user()), MAX_REASON_BYTES).to_owned();
+        Ok(Some(Update { section: revision.section, change, reason }))
     }
 }

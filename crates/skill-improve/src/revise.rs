@@ -2,9 +2,12 @@
 
 use std::collections::HashSet;
 
+use skill_support::fence::fences;
+
 use crate::guard::{check_body, check_section};
+use crate::model::answer_to;
 use crate::section::{
-    Section, headings, is_key_word, sections, without_margins, word_set, words_missing_from,
+    Section, headings, sections, without_margins, word_set, words, words_missing_from,
 };
 use crate::{Error, Model, ModelError, UserMessage, prompt};
 
@@ -16,14 +19,6 @@ pub(crate) struct Revision {
     pub(crate) body: String,
     /// The title of the section that has the rule.
     pub(crate) section: String,
-}
-
-/// What a model made of one section.
-enum Answer {
-    Revised(String),
-    AlreadyThere,
-    /// It changed nothing, or its text failed a check.
-    Unusable,
 }
 
 /// The body with the rule in it, or `None` if it has that already.
@@ -42,15 +37,12 @@ pub(crate) fn revise(
         return Ok(Some(Revision { body: new_body, section: String::new() }));
     };
     // A user who reminds the agent of a step has not changed it.
-    if body.lines().any(|line| rule_words.is_subset(&word_set(line))) {
+    if body.lines().any(|line| states_rule(line, rule)) {
         return Ok(None);
     }
 
-    let text = match ask(model, body, section, rule, &topic)? {
-        Answer::Revised(text) => text,
-        Answer::AlreadyThere => return Ok(None),
-        Answer::Unusable => with_line_added(section.text, rule),
-    };
+    let rewritten = ask(model, body, section, rule, &topic)?;
+    let text = rewritten.unwrap_or_else(|| with_line_added(section.text, rule));
     let mut new_body = section.replaced_in(body, &text);
     check_body(body, &new_body)?;
 
@@ -64,7 +56,7 @@ pub(crate) fn revise(
     for (index, _) in further.take(MAX_FURTHER_SECTIONS) {
         let current = sections(&new_body);
         if let Some(other) = current.get(index)
-            && let Answer::Revised(text) = ask(model, &new_body, other, rule, &topic)?
+            && let Some(text) = ask(model, &new_body, other, rule, &topic)?
             && words_missing_from(&text, other.text).iter().any(|word| replaced.contains(word))
         {
             new_body = other.replaced_in(&new_body, &text);
@@ -94,37 +86,50 @@ fn best_section<'a>(
         .map(|(section, _)| section)
 }
 
+/// The section as the model rewrites it. `None` if it changes nothing, or its text fails a check.
 fn ask(
     model: &dyn Model,
     body: &str,
     section: &Section<'_>,
     rule: &str,
     topic: &HashSet<String>,
-) -> Result<Answer, ModelError> {
-    let answer = match model.complete(&prompt::revise(section.text, rule)) {
-        Err(ModelError::CutShort) => return Ok(Answer::Unusable),
+) -> Result<Option<String>, ModelError> {
+    let answer = match answer_to(model, &prompt::revise(section.text, rule)) {
+        Err(ModelError::CutShort) => return Ok(None),
         answer => answer?,
     };
     let answer = skill_parse::decode(answer.as_bytes());
-    let text = without_wrapping(&answer);
-    // A small model also returns a section unchanged when it cannot find a place for the rule.
-    if text == section.text && has_key_words(text, rule) {
-        return Ok(Answer::AlreadyThere);
-    }
+    let text = without_wrapping(&answer, section.text);
     let passes = check_section(section.text, text, topic).is_ok()
         && check_body(body, &section.replaced_in(body, text)).is_ok();
-    Ok(if passes { Answer::Revised(text.to_owned()) } else { Answer::Unusable })
+    Ok(passes.then(|| text.to_owned()))
 }
 
-/// Whether the text has all the key words of the rule.
-fn has_key_words(text: &str, rule: &str) -> bool {
-    let in_text = word_set(text);
-    word_set(rule).iter().filter(|word| is_key_word(word)).all(|word| in_text.contains(word))
+/// Whether a line has the rule's words in their order, and negates nothing that the rule does not.
+fn states_rule(line: &str, rule: &str) -> bool {
+    let is_negation = |word: &String| {
+        ["never", "not", "no", "don", "avoid", "without", "不", "别"].contains(&word.as_str())
+    };
+    let mut of_line = words(line);
+    words(rule).all(|word| of_line.any(|other| other == word))
+        && !words_missing_from(rule, line).iter().any(is_negation)
 }
 
-/// Takes off what models put around a section: its label, or a heading.
-fn without_wrapping(answer: &str) -> &str {
-    let text = without_margins(answer.strip_prefix(prompt::SECTION_LABEL).unwrap_or(answer));
+/// Takes off what models put around a section: a code fence, a heading, or parts of the question.
+fn without_wrapping<'a>(answer: &'a str, section: &str) -> &'a str {
+    let mut text = without_margins(answer);
+    if !section.contains(prompt::RULE_LABEL)
+        && let Some((before, _)) = text.split_once(&format!("\n\n{}", prompt::RULE_LABEL))
+    {
+        text = before;
+    }
+    if !section.starts_with("```")
+        && text.starts_with("```")
+        && let Some((_, inside)) = text.split_once('\n')
+    {
+        text = without_margins(inside.strip_suffix("```").unwrap_or(text));
+    }
+    let text = without_margins(text.strip_prefix(prompt::SECTION_LABEL).unwrap_or(text));
     match headings(text).next() {
         Some(heading) if heading.start == 0 => without_margins(&text[heading.end..]),
         _ => text,
@@ -133,11 +138,19 @@ fn without_wrapping(answer: &str) -> &str {
 
 /// The text with the rule at its end: as one more item if it ends in a list, or as a paragraph.
 fn with_line_added(text: &str, rule: &str) -> String {
-    let last_line = text.lines().last().unwrap_or_default();
-    let marker = last_line.split(' ').next().unwrap_or_default();
-    match marker.strip_suffix('.').and_then(|digits| digits.parse::<u16>().ok()) {
-        Some(number) => format!("{text}\n{}. {rule}", u32::from(number) + 1),
-        None if ["-", "*", "+"].contains(&marker) => format!("{text}\n{marker} {rule}"),
-        None => format!("{text}\n\n{rule}"),
+    if fences(text).any(|fence| !fence.closed) {
+        // At the end it would be part of the code.
+        return format!("{rule}\n\n{text}");
     }
+    let last_line = text.lines().last().unwrap_or_default();
+    let (marker, item) = last_line.split_once(' ').unwrap_or_default();
+    if let Some(digits) = marker.strip_suffix(['.', ')'])
+        && let Ok(number) = digits.parse::<u16>()
+    {
+        return format!("{text}\n{}{} {rule}", u32::from(number) + 1, &marker[digits.len()..]);
+    }
+    if ["-", "*", "+"].contains(&marker) && words(item).next().is_some() {
+        return format!("{text}\n{marker} {rule}");
+    }
+    format!("{text}\n\n{rule}")
 }

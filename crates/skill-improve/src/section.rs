@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use pulldown_cmark::{Event, Parser, Tag};
+use skill_support::text::is_unspaced;
 
 /// The text from one heading to the next heading of any level.
 #[derive(Debug)]
@@ -56,16 +57,20 @@ pub(crate) fn without_margins(text: &str) -> &str {
     text[text[..indented].rfind('\n').map_or(0, |at| at + 1)..].trim_end()
 }
 
-/// Runs of letters and digits, in lower case.
+/// Runs of letters and digits, in lower case. In a script without spaces, each character is a word.
 pub(crate) fn words(text: &str) -> impl Iterator<Item = String> {
-    text.split(|c: char| !c.is_alphanumeric())
-        .filter(|word| !word.is_empty())
-        .map(str::to_lowercase)
+    let runs = text.split(|c: char| !c.is_alphanumeric());
+    let pieces = runs.flat_map(|run| run.split_inclusive(is_unspaced));
+    let words = pieces.flat_map(|piece| {
+        let (spaced, last) = piece.split_at(piece.trim_end_matches(is_unspaced).len());
+        [spaced, last]
+    });
+    words.filter(|word| !word.is_empty()).map(str::to_lowercase)
 }
 
 /// Whether a word is long enough to carry meaning, or is a number.
 pub(crate) fn is_key_word(word: &str) -> bool {
-    word.len() >= 4 || word.contains(|c: char| c.is_numeric())
+    word.len() >= 4 || word.contains(|c: char| c.is_numeric() || is_unspaced(c))
 }
 
 pub(crate) fn word_set(text: &str) -> HashSet<String> {

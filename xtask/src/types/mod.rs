@@ -79,7 +79,7 @@ fn read(schema: &Value) -> anyhow::Result<Definitions> {
     if let Some(options) = all["Open"]["properties"].as_object_mut() {
         options.retain(|key, _| !NOT_OPTIONS.contains(&key.as_str()));
     }
-    let mut reader = ModelAccess { all: &all, found: Definitions::new(), is_input: true };
+    let mut reader = SchemaReader { all: &all, found: Definitions::new(), is_input: true };
     for (in_schema, name) in INPUTS {
         reader.define(name, &all[in_schema])?;
     }
@@ -90,13 +90,13 @@ fn read(schema: &Value) -> anyhow::Result<Definitions> {
     Ok(reader.found)
 }
 
-struct ModelAccess<'a> {
+struct SchemaReader<'a> {
     all: &'a Map<String, Value>,
     found: Definitions,
     is_input: bool,
 }
 
-impl<'a> ModelAccess<'a> {
+impl<'a> SchemaReader<'a> {
     fn define(&mut self, name: &str, schema: &Value) -> anyhow::Result<Type> {
         if !self.found.contains_key(name) {
             let shape = match &self.variants(schema)?[..] {

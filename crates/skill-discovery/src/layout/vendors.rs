@@ -52,7 +52,7 @@ impl Layout {
         let mut files = BTreeMap::new();
         for vendor in users_vendors.iter().chain(&self.vendors) {
             let (spec, is_read) = (vendor.spec(), self.vendors.contains(vendor));
-            for name in spec.switches {
+            for name in spec.switch_files {
                 if let Some(home) = &self.home {
                     files.insert(home.join(&vendor.at_home).join(name), (spec, true, is_read));
                 }

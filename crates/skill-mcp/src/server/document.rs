@@ -11,7 +11,7 @@ use skill_support::text::truncate;
 use skill_types::text::{hidden_characters, remove_hidden};
 use skill_types::{Code, Diagnostic, SkillFields, SkillInfo, Visibility};
 
-use super::served::served_name;
+use super::served::{is_served, served_name};
 use crate::frontmatter::{self, Fields};
 
 const MAX_DESCRIPTION_BYTES: usize = 1024;
@@ -27,7 +27,9 @@ impl Document {
         let parsed = skill_parse::parse_within(&raw, &limits.file)
             .map_err(|error| skill.location.place(error))?;
         let own = &parsed.frontmatter.fields;
-        if own.disable_model_invocation || own.paths_unreadable {
+        let mut as_it_is_now = skill.clone();
+        as_it_is_now.fields = own.clone();
+        if !is_served(&as_it_is_now) {
             let message = "it has been hidden from the model since it was found";
             return Err(skill.location.place(Diagnostic::new(Code::Withheld, message)));
         }

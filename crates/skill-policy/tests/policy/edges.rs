@@ -231,3 +231,136 @@ fn braces_are_expanded_up_to_a_limit() {
     lines("Bash(cat *)", "Read(.env)", Granted, &["cat {a,b}{c,d}"]);
     lines("Bash(cat *)", "Bash(cat x *)", NotCovered, &[&format!("cat {}", "{a,b}".repeat(30))]);
 }
+
+#[test]
+fn a_denial_sees_through_each_wrapper_and_its_options() {
+    let wrappers = [
+        "time -f x",
+        "stdbuf -o L",
+        "ionice -c 2",
+        "flock -w 1 file",
+        "chrt 1",
+        "taskset 1",
+        "chroot /x",
+        "nsenter -t 1",
+        "strace -o log",
+        "env -u X",
+        "exec -a name",
+    ];
+    for wrapper in wrappers {
+        lines("Bash", "Bash(rm *)", Denied, &[&format!("{wrapper} rm x")]);
+        lines("Bash", "Bash(rm *)", Granted, &[&format!("{wrapper} ls x")]);
+    }
+    lines("Bash", "Bash(rm *)", Denied, &["parallel -j 2 rm x"]);
+    lines(
+        "Bash(make *)",
+        "",
+        NotCovered,
+        &["PATH=. timeout 1 make", "timeout $x make", "./timeout 1 make"],
+    );
+}
+
+#[test]
+fn a_shell_that_reads_its_code_from_a_stream_may_run_anything() {
+    lines(
+        "Bash",
+        "Bash(rm *)",
+        Denied,
+        &[
+            "sh <<< 'rm x'",
+            "sudo sh <<< 'rm x'",
+            "bash -s a <<< 'rm x'",
+            "bash /dev/stdin <<< 'rm x'",
+        ],
+    );
+    lines(
+        "Bash",
+        "Bash(rm *)",
+        NotCovered,
+        &["cat f | sh", "cat f | bash -s a", "source <(cat f)", "sh -c 'if ('", "eval $x"],
+    );
+    lines(
+        "Bash",
+        "Bash(rm *)",
+        Granted,
+        &["bash build.sh", "bash build.sh <<< 'rm x'", "source env.sh", "eval ls"],
+    );
+}
+
+#[test]
+fn a_denial_of_a_file_holds_however_a_command_names_it() {
+    lines(
+        "Bash",
+        "Edit(README.md)",
+        Denied,
+        &["dd if=a of=README.md", "git rm README.md", "cp -t . x/README.md", "cp x/README.md/ ."],
+    );
+    lines(
+        "Bash",
+        "Edit(README.md)",
+        Granted,
+        &["dd if=README.md of=a", "git log README.md", "cp README.md x/a", "rm -- a"],
+    );
+    lines("Bash", "Read(.env)", Denied, &["dd if=.env", "cat -- .env", "cat .en[v]"]);
+    lines("Bash", "Read(.env)", Granted, &["grep --exclude=.env x src"]);
+    lines("Bash", "Edit(README.md)", NotCovered, &["cp -t $x a", "rsync -R x/a ."]);
+    lines("Bash", "Read(~/a)", Granted, &["cat '~/a'"]);
+}
+
+#[test]
+fn only_a_plain_cat_of_a_here_document_needs_no_grant() {
+    for command in ["rm <<'E'", "cat .env <<'E'", "PATH=. cat <<'E'"] {
+        lines("Bash(git *)", "", NotCovered, &[&format!("git commit -m \"$({command}\nx\nE\n)\"")]);
+    }
+    lines("Bash(git *)", "", NotCovered, &["git commit -m \"$(cat)\""]);
+}
+
+#[test]
+fn a_word_that_could_become_an_option_gets_no_wide_grant() {
+    lines(
+        "Bash(find *)",
+        "",
+        NotCovered,
+        &[
+            "find . $x",
+            "find . \"$x\"",
+            "find . -$x",
+            "find . a$x",
+            "find . a$(ls)",
+            "find . a`ls`",
+        ],
+    );
+    lines("Bash(find *)", "", Granted, &["find \"./$x\" -name a"]);
+    lines("Bash", "Bash(rm *)", NotCovered, &["read 'a[$(rm x)]'", "read 1a"]);
+    lines("Bash(git *)", "", Granted, &["git log >&-", "git log $a_b"]);
+}
+
+#[test]
+fn a_call_says_what_it_does_and_what_it_touches() {
+    let mut tools = ToolMap::default();
+    let mut own = ToolMap::default();
+    own.insert("open", Access::Read, "file");
+    tools.extend(own);
+    let describe = |tool: &str, input: Value| {
+        let call = ToolCall::new(tool, input);
+        let action = tools.action(&call);
+        let touched = action.touched(&places());
+        let touched = touched.iter().map(|it| {
+            format!(" {}{}", it.path.display(), if it.is_read_whole { " whole" } else { "" })
+        });
+        format!("{:?} {}{}", action.access(), action.runs_code(), touched.collect::<String>())
+    };
+    assert_eq!(describe("open", json!({"file": "a"})), "Some(Read) false /p/a whole");
+    assert_eq!(describe("Read", json!({"file_path": "a", "offset": 9})), "Some(Read) false /p/a");
+    assert_eq!(describe("Write", json!({"file_path": "a"})), "Some(Write) false /p/a");
+    assert_eq!(
+        describe("Read", json!({"file_path": "/src/a.rs"})),
+        "Some(Read) false /src/a.rs whole"
+    );
+    assert_eq!(describe("Bash", json!({"command": "cat a"})), "Some(Shell) true");
+    assert_eq!(describe("custom", json!({"command": "x"})), "None true");
+    assert_eq!(describe("custom", json!({"command": null})), "None false");
+    let patch = "*** Begin Patch\n*** Add File: a\n+x\n*** Delete File: b\n*** End Patch";
+    assert_eq!(patched_paths(patch), ["a", "b"]);
+    check("", "Read(secrets/**)", "glob", json!({"pattern": "secrets/*"}), Denied);
+}
