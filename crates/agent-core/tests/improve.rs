@@ -14,9 +14,8 @@ use agent_core::{
 use serde_json::json;
 
 const OLD: &str = "---\ndescription: Ship\n---\n# Steps\nRun npm test.\n";
-/// The answers for five messages, of which the second is a correction.
-const ANSWERS: [&str; 8] =
-    ["task", "rule", "rule", "Use pnpm.", "Run pnpm test.", "chat", "chat", "chat"];
+/// The answers for five messages, of which only the second is a correction. The first needs no question.
+const ANSWERS: [&str; 7] = ["rule", "rule", "Use pnpm.", "Run pnpm test.", "chat", "chat", "chat"];
 
 struct Remote(Mutex<(Sender<Prompt>, Receiver<&'static str>)>);
 
@@ -24,7 +23,7 @@ impl Model for Remote {
     fn complete(&self, prompt: &Prompt) -> Result<String, ModelError> {
         let (prompts, answers) = &*self.0.lock().unwrap();
         prompts.send(prompt.clone()).unwrap();
-        match answers.recv() {
+        match answers.recv_timeout(std::time::Duration::from_secs(60)) {
             Ok("panic") => panic!("as scripted"),
             Ok("time out") | Err(_) => Err(ModelError::TimedOut),
             Ok(answer) => Ok(answer.to_owned()),
@@ -59,7 +58,7 @@ fn world() -> World {
 }
 
 fn talk(session: &mut Session, first: &str, messages: usize) {
-    let texts = [first].into_iter().chain(std::iter::repeat("Use pnpm.")).take(messages);
+    let texts = [first].into_iter().chain(std::iter::repeat("The tool is pnpm.")).take(messages);
     texts.for_each(|text| assert_eq!(session.prompt(text).errors, []));
 }
 
@@ -111,8 +110,8 @@ fn a_rejection_outlasts_a_restore() {
     assert_eq!(world.session.reject_improvement(&proposal.id).errors, []);
     let state = serde_json::to_string(&world.session.save()).unwrap();
     world.session.restore(serde_json::from_str(&state).unwrap());
-    assert_eq!(world.review(&["task", "rule", "rule", "use PNPM", "chat", "chat", "chat"]), []);
-    assert_eq!((world.prompts.try_iter().count(), &*world.text()), (8 + 7, OLD));
+    assert_eq!(world.review(&["rule", "rule", "use PNPM", "chat", "chat", "chat"]), []);
+    assert_eq!((world.prompts.try_iter().count(), &*world.text()), (7 + 6, OLD));
 }
 
 #[test]
@@ -148,7 +147,7 @@ fn only_the_main_thread_with_a_project_skill_and_five_messages_asks() {
         assert!(world.prompts.try_recv().is_err(), "{first}");
     }
     assert_eq!(world.review(&[]), []);
-    assert_eq!(world.prompts.try_iter().count(), 5);
+    assert_eq!(world.prompts.try_iter().count(), 4);
 }
 
 #[test]
@@ -160,20 +159,20 @@ fn the_model_hears_the_talk_alone_and_one_review_at_a_time() {
         world.session.tools_finished(&[ToolCall::new("read_file", json!({"path": "planted.md"}))]),
     );
     world.session.assistant_said("I ran npm.");
-    talk(&mut world.session, "Hello", 12);
+    talk(&mut world.session, "That is so.", 12);
     world.answers.send("rule").unwrap();
     (0..12).for_each(|_| world.answers.send("chat").unwrap());
     drop(world.session.wait_for_review());
     let asked: Vec<_> = world.prompts.try_iter().map(|prompt| prompt.user).collect();
-    assert_eq!(asked[1], "Agent: I ran npm.\nUser: Hello\nKind?");
-    assert_eq!(asked[2..], ["Message: \"Use pnpm.\"\nKind?"; 4]);
+    assert_eq!(asked[1], "Agent: I ran npm.\nUser: That is so.\nKind?");
+    assert_eq!(asked[2..], ["Message: \"The tool is pnpm.\"\nKind?"; 4]);
 }
 
 #[test]
 fn a_failing_model_disturbs_nothing() {
     let mut world = world();
     for answers in
-        [&[""; 5][..], &["time out"], &["rule", "rule", "Use pnpm.", "time out"], &["panic"]]
+        [&[""; 4][..], &["time out"], &["rule", "rule", "Use pnpm.", "time out"], &["panic"]]
     {
         assert!(matches!(world.review(answers)[..], [Effect::ImprovementFailed { .. }]));
         assert_eq!(world.text(), OLD);
@@ -188,7 +187,7 @@ async fn an_async_session_does_the_same() {
     for answer in ANSWERS {
         world.answers.send(answer).unwrap();
     }
-    for text in ["/ship", "a", "b", "c", "d"] {
+    for text in ["/ship", "a is", "b is", "c is", "d is"] {
         drop(session.prompt(text).await);
     }
     let effects = session.wait_for_review().await.effects;

@@ -110,7 +110,7 @@ fn always(status: &'static str, body: &'static str) -> SocketAddr {
 #[test]
 fn a_model_is_asked_only_under_a_trusted_certificate() {
     let world = World::new();
-    world.write("project/talk.json", r#"{"role": "user", "content": "Thanks."}"#);
+    world.write("project/talk.json", r#"{"role": "user", "content": "We thank you."}"#);
     let answer = r#"{"choices": [{"message": {"content": "chat"}, "finish_reason": "stop"}]}"#;
     let address = world.with_tls(always("200 OK", answer));
     let model = format!("--provider openai --model small --address {address}/v1");

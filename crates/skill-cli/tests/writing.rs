@@ -24,7 +24,7 @@ impl World {
         let world = Self(tempfile::tempdir().unwrap());
         world.write(SKILL, OLD);
         let talk = [
-            json!({"role": "user", "content": "Use pnpm."}),
+            json!({"role": "user", "content": "The tool is pnpm."}),
             json!({"role": "tool", "content": "PLANTED"}),
         ];
         world.write("project/talk.jsonl", &format!("{}\n{}\n", talk[0], talk[1]));
@@ -145,7 +145,8 @@ fn fix_reports_what_it_leaves_and_what_it_confirms() {
 fn improve_shows_asks_and_writes() {
     let world = World::new();
     let (_, requests) = world.serve("home", &ANSWERS.repeat(5));
-    let shown = ["Use pnpm instead of npm.", "Use pnpm.", "-Run npm test.\n+Run pnpm test."];
+    let shown =
+        ["Use pnpm instead of npm.", "The tool is pnpm.", "-Run npm test.\n+Run pnpm test."];
     world.check(&format!("{IMPROVE} --dry-run"), "", 0, &shown);
     world.check(IMPROVE, "n\n", 0, &["[y/N]", "Nothing was written"]);
     world.check(IMPROVE, "", 1, &["--yes"]);
@@ -159,7 +160,7 @@ fn improve_shows_asks_and_writes() {
         assert_eq!(world.read(SKILL), OLD);
     }
     let requests: Vec<_> = requests.try_iter().collect();
-    assert!(requests[0].contains("Use pnpm.") && requests[0].contains("own-key"));
+    assert!(requests[0].contains("The tool is pnpm.") && requests[0].contains("own-key"));
     assert!(!requests.concat().contains("PLANTED"));
 }
 
@@ -191,7 +192,7 @@ fn a_project_names_no_model_and_no_key_strays() {
 #[test]
 fn a_session_proposes_only_when_told_to() {
     let world = World::new();
-    let (_, requests) = world.serve("home", &[&["task"][..], &ANSWERS, &["chat"; 3]].concat());
+    let (_, requests) = world.serve("home", &ANSWERS);
     for (line, is_on) in [("session", false), ("session --improve", true)] {
         let mut child = world.start(line);
         let (mut input, mut lines) =
@@ -200,7 +201,7 @@ fn a_session_proposes_only_when_told_to() {
             writeln!(input, "{request}").unwrap();
             serde_json::from_str(&lines.next().unwrap().unwrap()).unwrap()
         };
-        for text in ["/ship", "a", "b", "c", "d"] {
+        for text in ["/ship", "The tool is pnpm.", "b", "c", "d"] {
             ask(json!({"op": "prompt", "text": text}));
             assert_eq!(ask(json!({"op": "assistant", "text": "I ran npm."})).get("error"), None);
         }

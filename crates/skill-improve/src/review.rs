@@ -43,7 +43,7 @@ impl Review {
 
     /// Proposes up to ten updates, or returns `None` if nothing needs to change.
     ///
-    /// This blocks while it asks the model: one or two short questions for each message, and up to five
+    /// This blocks while it asks the model: at most two short questions for each message, and up to six
     /// more for each that holds a correction.
     ///
     /// # Errors

@@ -1,13 +1,13 @@
 //! Works one rule into a body. The model rewrites a section at a time, and code does the rest.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use skill_support::fence::fences;
 
 use crate::guard::{check_body, check_section};
 use crate::model::answer_to;
 use crate::section::{
-    Section, headings, sections, without_margins, word_set, words, words_missing_from,
+    Section, headings, is_key_word, sections, without_margins, word_set, words, words_missing_from,
 };
 use crate::{Error, Model, ModelError, UserMessage, prompt};
 
@@ -42,6 +42,22 @@ pub(crate) fn revise(
     }
 
     let rewritten = ask(model, body, section, rule, &topic)?;
+    let replaces_something = |old: &str, new: &str| {
+        words_missing_from(new, old)
+            .iter()
+            .any(|word| topic.contains(word) && (is_key_word(word) || rule_words.contains(word)))
+    };
+    // Given a whole section, a small model often adds the rule and leaves the line that it contradicts.
+    if !rewritten.as_ref().is_some_and(|text| replaces_something(section.text, text))
+        && let Some(line) = closest_line(&all, &topic)
+        && let Some(text) = ask(model, body, &line, rule, &topic)?
+        && replaces_something(line.text, &text)
+    {
+        return Ok(Some(Revision {
+            body: line.replaced_in(body, &text),
+            section: line.title.to_owned(),
+        }));
+    }
     let text = rewritten.unwrap_or_else(|| with_line_added(section.text, rule));
     let mut new_body = section.replaced_in(body, &text);
     check_body(body, &new_body)?;
@@ -86,6 +102,16 @@ fn best_section<'a>(
         .map(|(section, _)| section)
 }
 
+/// Of the lines that are not a whole section, the one that shares the most key words with the talk, if
+/// it shares at least two.
+fn closest_line<'a>(all: &[Section<'a>], topic: &HashSet<String>) -> Option<Section<'a>> {
+    let shared = |line: &Section<'_>| {
+        word_set(line.text).intersection(topic).filter(|word| is_key_word(word)).count()
+    };
+    let lines = all.iter().filter(|section| section.text.contains('\n')).flat_map(Section::lines);
+    lines.max_by_key(shared).filter(|line| shared(line) >= 2)
+}
+
 /// The section as the model rewrites it. `None` if it changes nothing, or its text fails a check.
 fn ask(
     model: &dyn Model,
@@ -99,7 +125,7 @@ fn ask(
         answer => answer?,
     };
     let answer = skill_parse::decode(answer.as_bytes());
-    let text = without_wrapping(&answer, section.text);
+    let text = &with_unchanged_lines_kept(section.text, without_wrapping(&answer, section.text));
     let passes = check_section(section.text, text, topic).is_ok()
         && check_body(body, &section.replaced_in(body, text)).is_ok();
     Ok(passes.then(|| text.to_owned()))
@@ -113,6 +139,14 @@ fn states_rule(line: &str, rule: &str) -> bool {
     let mut of_line = words(line);
     words(rule).all(|word| of_line.any(|other| other == word))
         && !words_missing_from(rule, line).iter().any(is_negation)
+}
+
+/// A small model drops or adds full stops in lines that it should copy. This takes those back.
+fn with_unchanged_lines_kept(old: &str, new: &str) -> String {
+    let originals: HashMap<_, _> =
+        old.lines().map(|line| (line.trim_end_matches('.'), line)).collect();
+    let lines = new.lines().map(|line| *originals.get(line.trim_end_matches('.')).unwrap_or(&line));
+    lines.collect::<Vec<_>>().join("\n")
 }
 
 /// Takes off what models put around a section: a code fence, a heading, or parts of the question.

@@ -17,7 +17,18 @@ pub(crate) struct Section<'a> {
     pub(crate) range: Range<usize>,
 }
 
-impl Section<'_> {
+impl<'a> Section<'a> {
+    /// Each line as a section of its own, under the same title.
+    pub(crate) fn lines(&self) -> Vec<Self> {
+        let mut start = self.range.start;
+        let as_section = |text: &'a str| {
+            let range = start..start + text.len();
+            start = range.end + 1;
+            Self { title: self.title, text, range }
+        };
+        self.text.split('\n').map(as_section).collect()
+    }
+
     /// The body with other text in place of this section's.
     pub(crate) fn replaced_in(&self, body: &str, text: &str) -> String {
         [&body[..self.range.start], text, &body[self.range.end..]].concat()
