@@ -21,7 +21,7 @@ const PASSING: &str = "this time, this once, this one, this particular, for this
 
 /// English words with which a user states how things are, or sets one thing against another.
 const STATING: &str = "is, are, was, were, has, have, got, must, should, need, needs, goes, comes, \
-    belong, belongs, live, lives, counts, not, stop, again, keep";
+    belong, belongs, live, lives, counts, not, instead, stop, again, keep";
 const COMMON_ENGLISH: &str = "the, to, it, and, of, you, that, this, with, for";
 
 /// What a message's own words suggest.

@@ -141,11 +141,14 @@ fn states_rule(line: &str, rule: &str) -> bool {
         && !words_missing_from(rule, line).iter().any(is_negation)
 }
 
-/// A small model drops or adds full stops in lines that it should copy. This takes those back.
+/// A small model drops the full stops of lines that it should copy. This puts them back.
 fn with_unchanged_lines_kept(old: &str, new: &str) -> String {
+    let sentences = old.lines().filter_map(|line| {
+        line.strip_suffix('.')?.ends_with(|c: char| !c.is_whitespace() && c != '.').then_some(line)
+    });
     let originals: HashMap<_, _> =
-        old.lines().map(|line| (line.trim_end_matches('.'), line)).collect();
-    let lines = new.lines().map(|line| *originals.get(line.trim_end_matches('.')).unwrap_or(&line));
+        sentences.map(|line| (line.trim_end_matches('.'), line)).collect();
+    let lines = new.lines().map(|line| *originals.get(line).unwrap_or(&line));
     lines.collect::<Vec<_>>().join("\n")
 }
 

@@ -146,6 +146,10 @@ fn a_contradicted_line_is_rewritten_alone_if_the_section_only_grew() {
         project.review(&["rule", rule, &grown, "- Return status 422 for invalid fields."]);
     assert_eq!(project.apply(&proposal.unwrap().unwrap()), list.replace("400", "422"));
 
+    let with_dots = "Run npm test.\n\n...\n\nDone";
+    let answer = with_dots.replace("npm", "pnpm");
+    assert_eq!(Project::with(with_dots).after_rewrite(&answer), answer);
+
     // A rule that contradicts nothing is added, and full stops that the model dropped come back.
     let (rule, project) = ("Log the invalid fields.", Project::with(list));
     let grown = format!("{list}\n- {rule}");
@@ -255,6 +259,7 @@ fn only_a_lasting_correction_leads_to_an_update() {
         ("We use pnpm.", &["task, not a rule"], false),
         ("We use pnpm.", &["Bananas."], false),
         ("Bei uns gilt nur pnpm.", &["rule", "correction"], true),
+        ("Use pnpm instead of npm.", &["rule", "rule"], true),
         ("The tool is pnpm.", &["rule", "task"], false),
         ("Do we use pnpm?", &["rule", "question"], false),
         ("Run the tests with pnpm.", &[], false),

@@ -113,7 +113,7 @@ pub fn run() -> anyhow::Result<()> {
                 Shell::Bash,
                 &format!("{}a{}", open.repeat(count), close.repeat(count)),
             );
-            time(|| Policy::default().judge(&Action::run(&command), &rules, &PathContext::at("/p")))
+            time(|| Policy::default().judge(&Action::run(&command), rules, &PathContext::at("/p")))
         };
         row(
             format!("`{}`", open.replace('|', "\\|").trim_end_matches('\n')),

@@ -13,7 +13,7 @@ libfuzzer_sys::fuzz_target!(|line: &str| {
         (list("Bash(git *) Edit(docs/**)"), list("Bash(git push *) Read(.env)"));
     let command = ShellCommand::new(Shell::Bash, line);
     let rules = &InForce::new([&grants], [&denials]);
-    if Policy::default().judge(&Action::run(&command), &rules, &PathContext::at("/p"))
+    if Policy::default().judge(&Action::run(&command), rules, &PathContext::at("/p"))
         == Verdict::Granted
     {
         let analysis = CommandAnalysis::of(&command);

@@ -90,7 +90,7 @@ fn an_expansion_may_break_only_a_denial_that_it_could_spell() {
 #[test]
 fn a_denial_that_cannot_be_read_stands_for_its_tool() {
     let fetch = |denial, expected| {
-        check("WebFetch", denial, "WebFetch", json!({"url": "https://a.org/"}), expected)
+        check("WebFetch", denial, "WebFetch", json!({"url": "https://a.org/"}), expected);
     };
     fetch("WebFetch(b.org)", Denied);
     fetch("WebFetch(https://b.org)", Denied);
@@ -144,7 +144,7 @@ fn a_search_needs_a_grant_for_wherever_its_filter_leads() {
             "grep",
             json!({"pattern": "x", "path": "src", "glob": glob}),
             expected,
-        )
+        );
     };
     search("*.rs", Granted);
     search("../*.md", NotCovered);
@@ -168,7 +168,7 @@ fn a_denial_holds_for_each_way_of_reading_a_path() {
 #[test]
 fn a_domain_is_matched_whole() {
     let fetch = |url, expected| {
-        check("WebFetch(domain:*.a.org)", "", "WebFetch", json!({"url": url}), expected)
+        check("WebFetch(domain:*.a.org)", "", "WebFetch", json!({"url": url}), expected);
     };
     fetch("https://www.a.org:8080/", Granted);
     fetch("https://a.org/", NotCovered);
@@ -181,7 +181,7 @@ fn a_domain_is_matched_whole() {
 #[test]
 fn a_list_of_words_is_judged_as_its_line_would_be() {
     let run = |grant, argv: Value, expected| {
-        check(grant, "", "shell", json!({"command": argv}), expected)
+        check(grant, "", "shell", json!({"command": argv}), expected);
     };
     run("Bash(git log)", json!(["git", "log"]), Granted);
     run("Bash(git log x)", json!(["git", "log x"]), NotCovered);
