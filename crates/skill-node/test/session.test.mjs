@@ -44,7 +44,7 @@ test("a conversation", async (t) => {
   );
   assert.deepEqual(
     (await resumed.context(["A summary."])).messages.map((it) => it.kind),
-    ["listing", "history"],
+    ["listing", "reattached"],
   );
   assert.equal((await resumed.prompt("a\ud83d")).messages.at(-1).content, "a\ufffd");
 });

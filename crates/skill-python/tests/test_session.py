@@ -34,7 +34,7 @@ def test_a_conversation(library_of, tmp_path):
     resumed = library.session(state=session.save())
     assert resumed.poll().messages == []
     assert "More." in resumed.call_tool("skill", {"name": "guide", "file": "more.md"}).content
-    assert [it.kind for it in resumed.context(["A summary."]).messages] == ["listing", "history"]
+    assert [it.kind for it in resumed.context(["A summary."]).messages] == ["listing", "reattached"]
     assert resumed.search("protobuf")[0].name == resumed.why("proto").skill.name == "proto"
 
 

@@ -24,7 +24,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
             body.contains('\u{10ffff}') || !command.script.contains('\u{10ffff}'),
             "an argument is in a script"
         );
-        SnippetOutcome::Refused("fuzzing".into())
+        SnippetOutcome::Refused(command.display.as_str().into())
     });
     let _ = (
         expansion.mentions(),
