@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use discovery_tracker::Budget;
-use skill_expand::{Runner, SystemRunner};
+use skill_expand::{Job, Runner, SystemRunner};
 use skill_policy::ToolMap;
 use skill_search::Ranker;
 use skill_types::{Code, Diagnostic, PathMap, ToolRule};
@@ -116,8 +116,8 @@ impl Default for Snippets {
         Self {
             runner: Arc::new(SystemRunner),
             async_runner: None,
-            timeout: Duration::from_secs(30),
-            output_bytes: 30_000,
+            timeout: Job::DEFAULT_TIMEOUT,
+            output_bytes: Job::DEFAULT_OUTPUT_BYTES,
         }
     }
 }

@@ -2,11 +2,12 @@
 
 use std::collections::HashSet;
 
-use skill_support::fence::fences;
 use skill_types::text::hidden_characters;
 
 use crate::prompt::{RULE_LABEL, SECTION_LABEL};
-use crate::section::{headings, is_key_word, without_margins, word_set, words, words_missing_from};
+use crate::section::{
+    ends_in_code, headings, is_key_word, without_margins, word_set, words, words_missing_from,
+};
 
 /// A new body may be twice as long as the old one, and this much more.
 const GROWTH_BYTES: usize = 4096;
@@ -85,7 +86,6 @@ pub(crate) fn check_body(old: &str, new: &str) -> Result<(), RewriteError> {
     if new.len() > 2 * old.len() + GROWTH_BYTES {
         return Err(RewriteError::TooLong);
     }
-    let ends_in_code = |text| fences(text).any(|fence| !fence.closed);
     if ends_in_code(new) && !ends_in_code(old) {
         return Err(RewriteError::CutShort);
     }

@@ -2,12 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use skill_support::fence::fences;
-
 use crate::guard::{check_body, check_section};
 use crate::model::answer_to;
 use crate::section::{
-    Section, headings, is_key_word, sections, without_margins, word_set, words, words_missing_from,
+    Section, ends_in_code, headings, is_key_word, sections, without_margins, word_set, words,
+    words_missing_from,
 };
 use crate::{Error, Model, ModelError, UserMessage, prompt};
 
@@ -175,7 +174,7 @@ fn without_wrapping<'a>(answer: &'a str, section: &str) -> &'a str {
 
 /// The text with the rule at its end: as one more item if it ends in a list, or as a paragraph.
 fn with_line_added(text: &str, rule: &str) -> String {
-    if fences(text).any(|fence| !fence.closed) {
+    if ends_in_code(text) {
         // At the end it would be part of the code.
         return format!("{rule}\n\n{text}");
     }

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use pulldown_cmark::{Event, Parser, Tag};
+use skill_support::fence::fences;
 use skill_support::text::is_unspaced;
 
 /// The text from one heading to the next heading of any level.
@@ -59,6 +60,11 @@ pub(crate) fn sections(body: &str) -> Vec<Section<'_>> {
 pub(crate) fn headings(text: &str) -> impl Iterator<Item = Range<usize>> {
     let events = Parser::new(text).into_offset_iter();
     events.filter(|(event, _)| matches!(event, Event::Start(Tag::Heading { .. }))).map(|(_, at)| at)
+}
+
+/// Whether a text leaves a code fence open.
+pub(crate) fn ends_in_code(text: &str) -> bool {
+    fences(text).any(|fence| !fence.closed)
 }
 
 /// Removes blank lines before a text and white space after it. The indentation of its first line

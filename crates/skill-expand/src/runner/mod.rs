@@ -51,9 +51,20 @@ pub struct Job<'a> {
 }
 
 impl<'a> Job<'a> {
-    /// A job with the default bounds: 30 seconds, and 30,000 bytes of output.
+    /// How long a command may run by default.
+    pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
+    /// How many bytes of output are kept by default.
+    pub const DEFAULT_OUTPUT_BYTES: usize = 30_000;
+
+    /// A job with the default bounds.
     pub fn new(command: &'a ShellCommand, cwd: &'a Path, cancel: &'a Cancel) -> Self {
-        Self { command, cwd, timeout: Duration::from_secs(30), output_bytes: 30_000, cancel }
+        Self {
+            command,
+            cwd,
+            timeout: Self::DEFAULT_TIMEOUT,
+            output_bytes: Self::DEFAULT_OUTPUT_BYTES,
+            cancel,
+        }
     }
 
     /// The same job with other bounds.
